@@ -1,0 +1,51 @@
+project('emberline', 'c',
+  version: '0.1.0',
+  license: 'GPL-3.0-or-later',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+application_id = 'io.github.emberline.Emberline'
+helper_dir = get_option('libexecdir') / 'emberline'
+
+add_project_arguments(
+  cc.get_supported_arguments(
+    '-Wfloat-conversion', '-Wformat=2', '-Wmissing-prototypes', '-Wold-style-definition', '-Wpointer-arith',
+    '-Wshadow', '-Wstrict-prototypes', '-Wundef', '-Wvla', '-Wwrite-strings',
+    '-Wno-missing-field-initializers', '-Wno-unused-parameter',
+    # Rows are read both as structs and as cells.
+    '-fno-strict-aliasing',
+  ),
+  '-D_GNU_SOURCE',
+  '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74',
+  '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74',
+  '-DGDK_VERSION_MIN_REQUIRED=GDK_VERSION_4_8',
+  '-DGDK_VERSION_MAX_ALLOWED=GDK_VERSION_4_8',
+  '-DADW_VERSION_MIN_REQUIRED=ADW_VERSION_1_2',
+  '-DADW_VERSION_MAX_ALLOWED=ADW_VERSION_1_2',
+  language: 'c',
+)
+
+config = configuration_data()
+config.set_quoted('EM_VERSION', meson.project_version())
+config.set_quoted('EM_APP_ID', application_id)
+config.set_quoted('EM_PREFIX', get_option('prefix'))
+config.set_quoted('EM_BIN_DIR', get_option('bindir'))
+config.set_quoted('EM_DATA_DIR', get_option('datadir'))
+config.set_quoted('EM_HELPER_DIR', helper_dir)
+config.set_quoted('GETTEXT_PACKAGE', 'emberline')
+configure_file(output: 'config.h', configuration: config)
+
+includes = include_directories('.', 'src')
+
+# Each folder is a static library that depends only on those before it.
+subdir('src/base')
+subdir('src/store')
+subdir('src/symbols')
+subdir('src/ingest')
+subdir('src/import')
+subdir('src/cli')
+
+# The programs are built side by side, which is how they find one another before they are installed.
+emberline = executable('emberline', 'src/cli/main.c', dependencies: cli_dep, install: true)

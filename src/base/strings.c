@@ -1,0 +1,76 @@
+#include "base/strings.h"
+
+#include "base/id-map.h"
+
+struct EmStrings {
+  GStringChunk *arena;
+  GArray *spans;   /* EmSpan by id, each followed by a NUL. */
+  EmIdMap by_hash; /* A string whose hash is taken stands at the next free key. */
+};
+
+static guint64 hash_text(EmSpan text) {
+  guint64 hash = em_span_length(text), word = 0;
+  for (; em_span_length(text) >= sizeof word; text.start += sizeof word) {
+    memcpy(&word, text.start, sizeof word);
+    hash = (hash ^ word) * G_GUINT64_CONSTANT(0xff51afd7ed558ccd);
+    hash ^= hash >> 31;
+  }
+  for (word = 0; text.start < text.end; text.start++)
+    word = word << 8 | (guint8)*text.start;
+  return (hash ^ word) * G_GUINT64_CONSTANT(0xc4ceb9fe1a85ec53);
+}
+
+EmStrings *em_strings_new(void) {
+  EmStrings *strings = g_new0(EmStrings, 1);
+  strings->arena = g_string_chunk_new(1 << 16);
+  strings->spans = g_array_new(FALSE, TRUE, sizeof(EmSpan));
+  g_array_set_size(strings->spans, 1);
+  return strings;
+}
+
+void em_strings_free(EmStrings *strings) {
+  g_string_chunk_free(strings->arena);
+  g_array_unref(strings->spans);
+  em_id_map_clear(&strings->by_hash);
+  g_free(strings);
+}
+
+/* The id of `text`, or 0 and the key that is free for it. */
+static EmStringId find(const EmStrings *strings, EmSpan text, guint64 *key) {
+  EmStringId id = 0;
+  for (*key = hash_text(text); (id = em_id_map_get(&strings->by_hash, *key)); ++*key) {
+    const EmSpan known = g_array_index(strings->spans, EmSpan, id);
+    if (em_span_length(known) == em_span_length(text) &&
+        memcmp(known.start, text.start, em_span_length(text)) == 0)
+      break;
+  }
+  return id;
+}
+
+EmStringId em_strings_intern(EmStrings *strings, EmSpan text) {
+  if (em_span_is_empty(text))
+    return 0;
+  guint64 key = 0;
+  EmStringId id = find(strings, text, &key);
+  g_autofree char *repaired = NULL;
+  if (!id && !g_utf8_validate_len(text.start, em_span_length(text), NULL)) {
+    repaired = g_utf8_make_valid(text.start, (gssize)em_span_length(text));
+    text = em_span(repaired);
+    id = find(strings, text, &key);
+  }
+  if (id)
+    return id;
+  const char *copy = g_string_chunk_insert_len(strings->arena, text.start, (gssize)em_span_length(text));
+  const EmSpan stored = {copy, copy + em_span_length(text)};
+  em_id_map_set(&strings->by_hash, key, strings->spans->len);
+  g_array_append_val(strings->spans, stored);
+  return strings->spans->len - 1;
+}
+
+const char *em_strings_get(const EmStrings *strings, EmStringId id) {
+  return id < strings->spans->len ? g_array_index(strings->spans, EmSpan, id).start : NULL;
+}
+
+guint32 em_strings_count(const EmStrings *strings) {
+  return strings->spans->len;
+}

@@ -1,0 +1,87 @@
+/* `emberline`: runs a subcommand, or hands over to the window's program, so that it need not link GTK. */
+#include "base/paths.h"
+#include "cli/cli.h"
+#include "config.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { EXIT_OK, EXIT_FAILED, EXIT_USAGE };
+
+static const EmCommand *const commands[] = {&em_command_import, &em_command_sql};
+
+static void print_help(void) {
+  printf(
+      "%s\n  emberline %s\n  emberline %s\n\n%s\n\n%s\n", _("Usage:"), _("[FILE…]"),
+      _("COMMAND [OPTION…] ARGUMENT…"),
+      _("Finds out why a program or machine is slow. Without a command, opens the window.\n"
+        "FILE is a recording, perf.data, perf script text, folded stacks or ftrace text; - is standard input."),
+      _("Commands:"));
+  for (guint i = 0; i < G_N_ELEMENTS(commands); i++)
+    printf("  %-8s %s\n", commands[i]->name, _(commands[i]->summary));
+  printf("\n%s\n  -v, -V, --version  %s\n  -h, --help         %s\n", _("Options:"), _("Show the version"),
+         _("Show this help; after a command, show that command’s"));
+}
+
+static int finish_output(void) {
+  if (fflush(stdout) == 0 && !ferror(stdout))
+    return EXIT_OK;
+  em_cli_say(_("Cannot write the output: %s."), g_strerror(errno));
+  return EXIT_FAILED;
+}
+
+static int run_command(const EmCommand *command, char **arguments) {
+  g_auto(GStrv) argv = g_strdupv(arguments);
+  g_autoptr(GError) error = NULL;
+  if (command->run(command, &argv, &error))
+    return finish_output();
+  em_cli_say("%s", error->message);
+  if (!g_error_matches(error, EM_ERROR, EM_ERROR_USAGE))
+    return EXIT_FAILED;
+  em_cli_say(_("See “emberline %s --help”."), command->name);
+  return EXIT_USAGE;
+}
+
+/* Mistakes are told here, where there is a terminal to tell them on. */
+static int check_window_arguments(char **argv) {
+  for (char **argument = argv + 1; *argument; argument++) {
+    const gboolean is_option = (*argument)[0] == '-' && (*argument)[1];
+    if (g_str_equal(*argument, "-") || (!is_option && access(*argument, R_OK) == 0))
+      continue;
+    if (is_option || (argument == argv + 1 && errno == ENOENT && !strpbrk(*argument, "./"))) {
+      em_cli_say(_("“%s” is neither a command nor a file. See “emberline --help”."), *argument);
+      return EXIT_USAGE;
+    }
+    em_cli_say(_("Cannot open “%s”: %s."), *argument, g_strerror(errno));
+    return EXIT_FAILED;
+  }
+  return EXIT_OK;
+}
+
+static int open_window(char **argv) {
+  const int status = check_window_arguments(argv);
+  if (status != EXIT_OK)
+    return status;
+  g_autofree char *program = em_path_of_helper("emberline-window");
+  argv[0] = program;
+  execv(program, argv);
+  em_cli_say(_("Cannot start the window (%s): %s. See “emberline --help” for the commands."), program,
+             g_strerror(errno));
+  return EXIT_FAILED;
+}
+
+int main(int argc, char **argv) {
+  em_init_locale();
+  const char *first = argc > 1 ? argv[1] : "";
+  for (guint i = 0; i < G_N_ELEMENTS(commands); i++)
+    if (g_str_equal(first, commands[i]->name))
+      return run_command(commands[i], argv + 1);
+  if (g_strv_contains((const char *const[]){"-v", "-V", "--version", NULL}, first))
+    printf("emberline %s\n", EM_VERSION);
+  else if (g_strv_contains((const char *const[]){"-h", "--help", "help", NULL}, first))
+    print_help();
+  else
+    return open_window(argv);
+  return finish_output();
+}

@@ -1,0 +1,80 @@
+#include "import/cache.h"
+
+#include "base/paths.h"
+#include "config.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Raise this whenever a decoder or tracker would give other rows for the same file. */
+#define IMPORTER_VERSION 1
+#define ABANDONED_SECONDS 3600
+
+char *em_cache_entry_for(const char *path) {
+  g_autofree char *real = g_str_equal(path, "-") ? NULL : realpath(path, NULL);
+  g_autofree char *folder = em_path_of_folder(g_get_user_cache_dir(), NULL);
+  struct stat status;
+  if (!real || !folder || stat(real, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+    return NULL;
+  /* The change time catches a file that was replaced by one of the same size and modification time. */
+  g_autofree char *key =
+      g_strdup_printf("%s %d %jd %jd.%ld %jd.%ld %s", EM_VERSION, IMPORTER_VERSION, (intmax_t)status.st_size,
+                      (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+                      (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec, real);
+  g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
+  return g_strdup_printf("%s/%.32s.emberline", folder, digest);
+}
+
+EmRecording *em_cache_open(const char *entry) {
+  EmRecording *recording = em_recording_open(entry, NULL);
+  if (recording)
+    utimensat(AT_FDCWD, entry, (struct timespec[]){{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_OMIT}}, 0);
+  return recording;
+}
+
+EmOutput *em_cache_open_passing(GError **error) {
+  g_autofree char *folder = em_path_of_folder(g_get_user_cache_dir(), NULL);
+  g_autofree char *name = g_uuid_string_random();
+  g_autofree char *path =
+      g_build_filename(folder && access(folder, W_OK) == 0 ? folder : g_get_tmp_dir(), name, NULL);
+  return em_output_open_named(path, error);
+}
+
+typedef struct {
+  char *path;
+  gint64 size, used;
+} Entry;
+
+static gint compare_by_recency(gconstpointer a, gconstpointer b) {
+  const Entry *first = a, *second = b;
+  return (first->used < second->used) - (first->used > second->used);
+}
+
+void em_cache_trim(const char *keep, gint64 bytes) {
+  g_autofree char *folder = g_path_get_dirname(keep);
+  g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+  g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+  for (const char *name; listing && (name = g_dir_read_name(listing));) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    struct stat status;
+    if (stat(path, &status) != 0)
+      continue;
+    if (g_str_has_suffix(name, ".emberline")) {
+      const Entry entry = {g_strdup(path), status.st_size,
+                           g_str_equal(path, keep) ? G_MAXINT64 : status.st_atime};
+      g_array_append_val(entries, entry);
+    } else if (strstr(name, ".part-") && status.st_mtime < time(NULL) - ABANDONED_SECONDS) {
+      unlink(path);
+    }
+  }
+  g_array_sort(entries, compare_by_recency);
+  for (guint i = 0; i < entries->len; i++) {
+    const Entry *entry = &g_array_index(entries, Entry, i);
+    bytes -= entry->size;
+    if (bytes < 0 && i > 0)
+      unlink(entry->path);
+    g_free(entry->path);
+  }
+}

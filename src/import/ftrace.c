@@ -1,0 +1,177 @@
+/* ftrace text, as the kernel, trace-cmd report, atrace, systrace, bytrace and hitrace write it:
+ *
+ *     NAME-TID [(TGID)] [CPU] [FLAGS] TIME: EVENT: TEXT
+ *
+ * Only a line's first header counts, so a marker's text cannot pass for an event. */
+#include "base/error.h"
+#include "import/formats.h"
+#include "import/function-graph.h"
+#include "import/trace-markers.h"
+#include "ingest/threads.h"
+
+typedef struct {
+  EmSpan thread_name;
+  gint64 tid, pid;
+  gboolean has_unit; /* Clocks such as "counter" and "x86-tsc" print whole ticks. */
+  EmTraceEvent event;
+} Line;
+
+/* What stands before "[CPU]", read from the right because a name may hold anything. */
+static gboolean parse_task(EmSpan text, Line *line) {
+  while (text.end > text.start && text.end[-1] == ' ')
+    text.end--;
+  line->pid = -1;
+  if (em_span_take_suffix(&text, ")")) {
+    const char *open = em_span_find_last_char(text, '(');
+    if (!open)
+      return FALSE;
+    if (!em_span_to_int(em_span_trim((EmSpan){open + 1, text.end}), &line->pid))
+      line->pid = -1;
+    text.end = open;
+  }
+  text = em_span_trim(text);
+  const char *digits = text.end;
+  while (digits > text.start && em_is_digit(digits[-1]))
+    digits--;
+  if (digits == text.start || digits[-1] != '-')
+    return FALSE;
+  line->thread_name = (EmSpan){text.start, digits - 1};
+  return em_span_to_int((EmSpan){digits, text.end}, &line->tid);
+}
+
+static gboolean parse_time(EmSpan word, Line *line) {
+  if (!em_span_take_suffix(&word, ":"))
+    return FALSE;
+  line->has_unit = em_span_find_char(word, '.') || em_span_find_char(word, ',');
+  return em_span_take_fixed(&word, line->has_unit ? 9 : 0, &line->event.ts) && em_span_is_empty(word) &&
+         em_time_is_valid(line->event.ts);
+}
+
+static gboolean parse_line(EmSpan text, Line *line) {
+  for (EmSpan rest = text; (rest.start = em_span_find_char(rest, '['));) {
+    const EmSpan task = {text.start, rest.start++};
+    if (!em_span_take_int(&rest, &line->event.cpu) || !em_span_take(&rest, "]") || !parse_task(task, line))
+      continue;
+    if (!parse_time(em_span_take_word(&rest), line) && !parse_time(em_span_take_word(&rest), line))
+      return FALSE;
+    em_span_skip_blanks(&rest);
+    const char *name = rest.start;
+    while (rest.start < rest.end && (g_ascii_isalnum(*rest.start) || *rest.start == '_'))
+      rest.start++;
+    line->event.name = (EmSpan){name, rest.start};
+    em_span_take(&rest, ":");
+    line->event.text = em_span_trim(rest);
+    return TRUE;
+  }
+  return FALSE;
+}
+
+static gboolean is_html(EmSpan head) {
+  EmSpan line;
+  if (!em_probe_line(&head, &line))
+    return FALSE;
+  line = em_span_trim(line);
+  return (em_span_length(line) >= 14 && g_ascii_strncasecmp(line.start, "<!DOCTYPE html", 14) == 0) ||
+         em_span_has_prefix(line, "<html");
+}
+
+static int probe(EmSpan head) {
+  /* A systrace page may hold megabytes of viewer before its trace. */
+  if (is_html(head))
+    return EM_PROBE_CERTAIN;
+  int score = 0;
+  Line line;
+  for (EmSpan text; em_probe_line(&head, &text);)
+    score +=
+        parse_line(text, &line) || em_span_has_prefix(text, "# tracer: ") || em_function_graph_is_line(text);
+  return score * 2;
+}
+
+/* Markers are "tracing_mark_write: TEXT", "0: TEXT", or trace-cmd's "print: CALLER: TEXT". */
+static gboolean take_marker(EmTraceEvent *event) {
+  if (!em_span_is(event->name, "print"))
+    return em_span_is(event->name, "tracing_mark_write") || em_span_is(event->name, "0");
+  EmSpan rest = event->text;
+  const EmSpan caller = em_span_take_word(&rest);
+  if (em_span_has_suffix(caller, ":") && !em_span_find_char(caller, '|'))
+    event->text = rest;
+  return TRUE;
+}
+
+static gboolean decode_event(EmIngest *ingest, Line *line) {
+  EmTraceEvent *event = &line->event;
+  event->utid = em_threads_get(ingest->threads, line->tid, line->pid);
+  /* The name in the header is a cached one, and "<...>" or "<1234>" where the kernel had none. */
+  if (!em_catalog_thread(ingest->catalog, event->utid)->name &&
+      !(em_span_has_prefix(line->thread_name, "<") && em_span_has_suffix(line->thread_name, ">")))
+    em_threads_set_name(ingest->threads, event->utid, line->thread_name);
+  if (take_marker(event)) {
+    em_trace_marker_decode(ingest, event);
+    return TRUE;
+  }
+  EmEventResult result = em_trace_event_decode(ingest, event);
+  if (result == EM_EVENT_UNKNOWN)
+    result = em_function_graph_decode_event(ingest, event);
+  if (result == EM_EVENT_UNKNOWN)
+    em_warn_about(&ingest->warnings, EM_WARN_IGNORED_EVENT, 1, event->name);
+  if (result != EM_EVENT_MALFORMED)
+    em_ingest_note_time(ingest, event->ts);
+  return result != EM_EVENT_MALFORMED;
+}
+
+/* Whether it is a line that tracers write between events. Notes what they say of losses. */
+static gboolean decode_remark(EmIngest *ingest, EmSpan text) {
+  gint64 kept = 0, written = 0, lost = 1;
+  if (em_span_take(&text, "# entries-in-buffer/entries-written: ")) {
+    if (em_span_take_int(&text, &kept) && em_span_take(&text, "/") && em_span_take_int(&text, &written) &&
+        kept >= 0 && written > kept)
+      em_warn(&ingest->warnings, EM_WARN_OVERWRITTEN, written - kept);
+    return TRUE;
+  }
+  if (em_span_has_prefix(text, "CPU:") &&
+      em_span_find(text, "EVENTS")) { /* "[LOST 12 EVENTS]", "[12 EVENTS DROPPED]" */
+    em_span_take_until(&text, '[');
+    em_span_take(&text, "LOST ");
+    em_span_take_int(&text, &lost);
+    em_warn(&ingest->warnings, EM_WARN_LOST_EVENTS, lost);
+    return TRUE;
+  }
+  return em_span_is_empty(text) || *text.start == '#' || em_span_has_prefix(text, "=> ") ||
+         em_span_has_prefix(text, "-----");
+}
+
+static gboolean decode(EmInput *input, EmIngest *ingest, GError **error) {
+  const gboolean in_html = is_html(input->waiting);
+  g_autoptr(EmFunctionGraph) graph = em_function_graph_new(ingest);
+  gboolean has_begun = FALSE, has_header = FALSE, has_ticks = FALSE, is_closed = FALSE;
+  em_catalog_set(ingest->catalog, EM_KEY_CLOCK, em_span("ftrace"));
+
+  for (EmSpan text; em_input_line(input, &text);) {
+    Line line;
+    if (in_html && !em_span_take_suffix(&text, "\\n\\"))
+      em_span_take_suffix(&text, "\\n\";");
+    if (parse_line(text, &line)) {
+      has_begun = TRUE;
+      is_closed = FALSE;
+      has_ticks |= !line.has_unit;
+      if (!decode_event(ingest, &line))
+        em_skip_bad_line(input, ingest);
+    } else if (em_function_graph_decode_line(graph, text)) {
+      has_begun = TRUE;
+    } else if (!decode_remark(ingest, em_span_trim(text)) && has_begun && !in_html) {
+      em_skip_bad_line(input, ingest);
+    } else if (in_html) {
+      has_header |= em_span_has_prefix(text, "# tracer: ");
+      is_closed |= em_span_find(text, "</script>") != NULL;
+    }
+  }
+  em_warn(&ingest->warnings, EM_WARN_CLOCK_UNIT, has_ticks);
+  if (!in_html)
+    return TRUE;
+  input->lacks_line_end = FALSE;
+  input->is_cut |= !is_closed;
+  return has_begun || has_header ||
+         em_fail(error, EM_ERROR_INPUT, _("it is a web page without a systrace in it"));
+}
+
+const EmFormat em_format_ftrace = {"ftrace", probe, decode};

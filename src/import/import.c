@@ -1,0 +1,163 @@
+#include "import/import.h"
+
+#include "base/error.h"
+#include "base/output.h"
+#include "base/units.h"
+#include "import/cache.h"
+#include "import/formats.h"
+#include "import/wrappers.h"
+
+#include <unistd.h>
+
+#define PROBE_BYTES (128 << 10)
+#define SQLITE_SIGNATURE "SQLite format 3"
+
+static const EmFormat *const formats[] = {&em_format_perf_data, &em_format_ftrace, &em_format_perf_script,
+                                          &em_format_folded};
+
+gboolean em_probe_line(EmSpan *head, EmSpan *line) {
+  while (!em_span_is_empty(*head)) {
+    *line = em_span_take_until(head, '\n');
+    while (em_span_take_suffix(line, "\r")) {
+    }
+    if (!em_span_is_empty(em_span_trim(*line)))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+void em_skip_bad_line(EmInput *input, EmIngest *ingest) {
+  const EmLabel number = em_label("#%" G_GINT64_FORMAT, input->line_number);
+  if (input->lacks_line_end)
+    input->is_cut = TRUE;
+  else
+    em_warn_about(&ingest->warnings, EM_WARN_BAD_LINE, 1, em_span(number.text));
+}
+
+static gboolean take_error(EmInput *input, GError **error) {
+  if (!input->error)
+    return TRUE;
+  g_clear_error(error); /* What a decoder made of the early end matters less than why it came. */
+  g_propagate_error(error, g_steal_pointer(&input->error));
+  return FALSE;
+}
+
+static const EmFormat *recognise(EmInput *input, GError **error) {
+  const EmSpan head = em_input_peek(input, PROBE_BYTES);
+  const EmFormat *best = NULL;
+  int best_score = 0;
+  if (!take_error(input, error))
+    return NULL;
+  for (guint i = 0; i < G_N_ELEMENTS(formats); i++) {
+    const int score = formats[i]->probe(head);
+    best = score > best_score ? formats[i] : best;
+    best_score = MAX(score, best_score);
+  }
+  if (!best && input->is_cut)
+    em_fail(error, EM_ERROR_INPUT, _("it is cut off or damaged before any data"));
+  else if (em_span_is_empty(head))
+    em_fail(error, EM_ERROR_INPUT, _("it is empty"));
+  else if (!best)
+    em_fail(error, EM_ERROR_INPUT,
+            _("it is not perf.data, perf script text, folded stacks, ftrace text or an Emberline recording"));
+  return best;
+}
+
+static gboolean decode(EmInput *input, const char *output, GError **error) {
+  const EmFormat *format = recognise(input, error);
+  g_autoptr(EmIngest) ingest = format ? em_ingest_new(output, EM_WRITE_ONCE, error) : NULL;
+  if (!ingest)
+    return FALSE;
+  em_catalog_set(ingest->catalog, EM_KEY_FORMAT, em_span(format->name));
+  const gboolean decoded = format->decode(input, ingest, error);
+  if (!take_error(input, error) || !decoded)
+    return FALSE;
+  if (input->is_cut || input->lacks_line_end)
+    em_warn(&ingest->warnings, input->is_cut ? EM_WARN_CUT_OFF : EM_WARN_LAST_LINE, 1);
+  em_warn(&ingest->warnings, EM_WARN_OTHER_MEMBERS, input->other_members);
+  return em_ingest_finish(ingest, error);
+}
+
+static gboolean is_recording(EmInput *input) {
+  return em_span_has_prefix(em_input_peek(input, sizeof SQLITE_SIGNATURE), SQLITE_SIGNATURE);
+}
+
+/* For a recording that comes packed or through a pipe. */
+static gboolean copy(EmInput *input, EmOutput *output, GError **error) {
+  for (EmSpan data; !em_span_is_empty(data = em_input_peek(input, 1));
+       em_input_skip(input, em_span_length(data)))
+    fwrite(data.start, 1, em_span_length(data), output->stream);
+  fflush(output->stream);
+  g_autoptr(EmRecording) recording =
+      take_error(input, error) ? em_recording_open(output->temporary, error) : NULL;
+  return recording != NULL;
+}
+
+/* Takes `input`. */
+static gboolean convert(EmInput *input, EmOutput *output, GError **error) {
+  g_autoptr(EmInput) content = em_input_unwrap(input);
+  return is_recording(content) ? copy(content, output, error) : decode(content, output->temporary, error);
+}
+
+/* Turns a bare cause into the whole sentence. */
+static void explain(const char *path, GError **error) {
+  if (!error || !*error)
+    return;
+  g_autofree char *cause = (*error)->message;
+  g_autofree char *name =
+      g_str_equal(path, "-") ? g_strdup(_("standard input")) : g_filename_display_name(path);
+  (*error)->message =
+      g_strdup_printf((*error)->code == EM_ERROR_OUTPUT ? _("Cannot store what was read from “%s”: %s.")
+                                                        : _("Cannot open “%s”: %s."),
+                      name, cause);
+}
+
+static gboolean is_recording_file(const char *path, EmInput *input) {
+  return !g_str_equal(path, "-") && g_file_test(path, G_FILE_TEST_IS_REGULAR) && is_recording(input);
+}
+
+gboolean em_import(const char *path, const char *output_path, EmProgress *progress, GError **error) {
+  g_autoptr(EmOutput) output = em_output_open_named(output_path, error);
+  if (!output)
+    return FALSE;
+  g_autoptr(EmInput) input = em_input_open(path, progress, error);
+  gboolean ok = FALSE;
+  if (input && is_recording_file(path, input)) {
+    g_autoptr(EmRecording) recording = em_recording_open(path, error);
+    ok = recording && em_recording_copy(recording, output->temporary, error);
+  } else if (input) {
+    ok = convert(g_steal_pointer(&input), output, error);
+  }
+  explain(path, error);
+  return ok && em_output_commit(output, error);
+}
+
+/* Takes `input`. Where it has no entry, or the cache cannot be written, the import lasts while it is open. */
+static EmRecording *open_through_cache(const char *path, EmInput *taken, GError **error) {
+  g_autoptr(EmInput) input = taken;
+  g_autofree char *entry = em_cache_entry_for(path);
+  EmRecording *recording = entry ? em_cache_open(entry) : NULL;
+  if (recording)
+    return recording;
+
+  g_autoptr(EmOutput) output = entry ? em_output_open_named(entry, NULL) : NULL;
+  const gboolean is_kept = output != NULL;
+  if (!is_kept && !(output = em_cache_open_passing(error)))
+    return NULL;
+  if (!convert(g_steal_pointer(&input), output, error) ||
+      !(recording = em_recording_open(output->temporary, error)))
+    return NULL;
+  if (is_kept && em_output_commit(output, NULL))
+    em_cache_trim(entry, EM_CACHE_BYTES);
+  return recording;
+}
+
+EmRecording *em_open(const char *path, EmProgress *progress, GError **error) {
+  g_autoptr(EmInput) input = em_input_open(path, progress, error);
+  EmRecording *recording = NULL;
+  if (input)
+    recording = is_recording_file(path, input) ? em_recording_open(path, error)
+                                               : open_through_cache(path, g_steal_pointer(&input), error);
+  explain(path, error);
+  return recording;
+}

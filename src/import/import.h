@@ -1,0 +1,11 @@
+/* From any supported file to a recording. Errors are one sentence that names the file and the cause. */
+#pragma once
+
+#include "base/progress.h"
+#include "store/recording.h"
+
+/* Converts `path` ("-" for standard input) into the recording `output`, which is whole or untouched. */
+gboolean em_import(const char *path, const char *output, EmProgress *progress, GError **error);
+
+/* Opens a recording as it is, and any other file through the cache, where it is imported once. */
+EmRecording *em_open(const char *path, EmProgress *progress, GError **error);

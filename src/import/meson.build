@@ -1,0 +1,23 @@
+import_deps = [ingest_dep, dependency('gio-2.0'), dependency('libarchive'), dependency('libtraceevent', include_type: 'system')]
+import_lib = static_library('import',
+  'cache.c',
+  'folded.c',
+  'ftrace.c',
+  'function-graph.c',
+  'import.c',
+  'input.c',
+  'perf-data.c',
+  'perf-events.c',
+  'perf-features.c',
+  'perf-maps.c',
+  'perf-records.c',
+  'perf-script-lines.c',
+  'perf-script.c',
+  'perf-tracepoints.c',
+  'trace-events.c',
+  'trace-markers.c',
+  'wrappers.c',
+  include_directories: includes,
+  dependencies: import_deps,
+)
+import_dep = declare_dependency(link_with: import_lib, include_directories: includes, dependencies: import_deps)

@@ -1,0 +1,121 @@
+#include "import/perf-events.h"
+
+#include <linux/perf_event.h>
+
+/* Bits of perf_event_attr's flags, and one of read_format that older headers lack. */
+enum {
+  FLAG_FREQUENCY = 1 << 10,
+  FLAG_SAMPLE_ID_ALL = 1 << 18,
+  FLAG_USE_CLOCK_ID = 1 << 25,
+  FORMAT_LOST = 1 << 4
+};
+
+void em_perf_events_add(EmPerfEvents *events, EmCursor attributes, EmCursor ids) {
+  EmPerfEvent event = {.type = em_cursor_u32(&attributes)};
+  em_cursor_u32(&attributes);
+  event.config = em_cursor_u64(&attributes);
+  const guint64 period = em_cursor_u64(&attributes);
+  event.sample_type = em_cursor_u64(&attributes);
+  event.read_format = em_cursor_u64(&attributes);
+  const guint64 flags = em_cursor_u64(&attributes);
+  em_cursor_take(&attributes,
+                 offsetof(struct perf_event_attr, clockid) - offsetof(struct perf_event_attr, wakeup_events));
+  event.clock = flags & FLAG_USE_CLOCK_ID ? (gint32)em_cursor_u32(&attributes) : -1;
+  event.period = flags & FLAG_FREQUENCY ? 1 : MAX(period, 1);
+  event.has_id_trailer = (flags & FLAG_SAMPLE_ID_ALL) != 0;
+  g_array_append_val(events->list, event);
+  while (em_cursor_left(&ids) >= sizeof(guint64))
+    em_id_map_set(&events->by_id, em_cursor_u64(&ids), events->list->len);
+}
+
+EmPerfEvent *em_perf_events_find(const EmPerfEvents *events, guint64 id) {
+  /* Records that perf made up itself carry the id 0. */
+  const guint32 number =
+      events->list->len == 1 || (id == 0 && events->list->len) ? 1 : em_id_map_get(&events->by_id, id);
+  return number ? &g_array_index(events->list, EmPerfEvent, number - 1) : NULL;
+}
+
+char *em_perf_event_make_name(const EmPerfEvent *event) {
+  static const char *const hardware[] = {
+      "cycles",        "instructions", "cache-references",        "cache-misses",           "branches",
+      "branch-misses", "bus-cycles",   "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles"};
+  static const char *const software[] = {
+      "cpu-clock",    "task-clock",   "page-faults",      "context-switches", "cpu-migrations",
+      "minor-faults", "major-faults", "alignment-faults", "emulation-faults", "dummy"};
+  if (event->type == PERF_TYPE_HARDWARE && event->config < G_N_ELEMENTS(hardware))
+    return g_strdup(hardware[event->config]);
+  if (event->type == PERF_TYPE_SOFTWARE && event->config < G_N_ELEMENTS(software))
+    return g_strdup(software[event->config]);
+  return g_strdup_printf("type%u/0x%" G_GINT64_MODIFIER "x", event->type, event->config);
+}
+
+/* The bytes that those of `fields` take which are in `present`; each is one word. */
+static guint64 size_of(guint64 present, guint64 fields) {
+  return sizeof(guint64) * __builtin_popcountll(present & fields);
+}
+
+static guint64 word_at(EmCursor body, guint64 offset) {
+  em_cursor_take(&body, offset);
+  return em_cursor_u64(&body);
+}
+
+/* All events of a recording put the id in the same place, so the first one's layout finds it. */
+static EmPerfEvent *event_of(const EmPerfEvents *events, EmCursor body, gboolean is_sample) {
+  if (events->list->len <= 1)
+    return em_perf_events_find(events, 0);
+  const guint64 type = g_array_index(events->list, EmPerfEvent, 0).sample_type,
+                last = em_cursor_left(&body) - sizeof(guint64);
+  if (type & PERF_SAMPLE_IDENTIFIER)
+    return em_perf_events_find(events, word_at(body, is_sample ? 0 : last));
+  if (!(type & PERF_SAMPLE_ID))
+    return em_perf_events_find(events, 0);
+  return em_perf_events_find(
+      events, word_at(body, is_sample ? size_of(type, PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+                                                          PERF_SAMPLE_ADDR)
+                                      : last - size_of(type, PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)));
+}
+
+static void skip_counts(EmCursor *body, guint64 format) {
+  const guint64 count = format & PERF_FORMAT_GROUP ? em_cursor_u64(body) : 1;
+  em_cursor_take(body, size_of(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+  em_cursor_take_items(body, count, sizeof(guint64) + size_of(format, PERF_FORMAT_ID | FORMAT_LOST));
+}
+
+gboolean em_perf_parse_sample(const EmPerfEvents *events, EmCursor body, EmPerfSample *sample) {
+  *sample = (EmPerfSample){.event = event_of(events, body, TRUE), .pid = -1, .tid = -1, .ts = -1, .cpu = -1};
+  if (!sample->event)
+    return FALSE;
+  const guint64 type = sample->event->sample_type;
+  em_cursor_take(&body, size_of(type, PERF_SAMPLE_IDENTIFIER));
+  sample->has_ip = (type & PERF_SAMPLE_IP) != 0;
+  if (sample->has_ip)
+    sample->ip = em_cursor_u64(&body);
+  if (type & PERF_SAMPLE_TID) {
+    sample->pid = (gint32)em_cursor_u32(&body);
+    sample->tid = (gint32)em_cursor_u32(&body);
+  }
+  if (type & PERF_SAMPLE_TIME)
+    sample->ts = (gint64)em_cursor_u64(&body);
+  em_cursor_take(&body, size_of(type, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID));
+  if (type & PERF_SAMPLE_CPU)
+    sample->cpu = (gint32)em_cursor_u64(&body);
+  sample->period = type & PERF_SAMPLE_PERIOD ? em_cursor_u64(&body) : sample->event->period;
+  if (type & PERF_SAMPLE_READ)
+    skip_counts(&body, sample->event->read_format);
+  if (type & PERF_SAMPLE_CALLCHAIN)
+    sample->chain = em_cursor_take_items(&body, em_cursor_u64(&body), sizeof(guint64));
+  if (type & PERF_SAMPLE_RAW)
+    sample->raw = em_cursor_take(&body, em_cursor_u32(&body));
+  sample->end = body.at;
+  return !body.failed;
+}
+
+gint64 em_perf_parse_time(const EmPerfEvents *events, EmCursor body) {
+  const EmPerfEvent *event = event_of(events, body, FALSE);
+  if (!event || !event->has_id_trailer || !(event->sample_type & PERF_SAMPLE_TIME))
+    return 0;
+  return (gint64)word_at(body, em_cursor_left(&body) -
+                                   size_of(event->sample_type, PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
+                                                                   PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
+                                                                   PERF_SAMPLE_IDENTIFIER));
+}

@@ -1,0 +1,43 @@
+/* The events of a perf recording, and the layout that each gives to its records. See perf_event_open(2). */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/id-map.h"
+#include "base/strings.h"
+
+typedef struct {
+  guint32 type;
+  guint64 config, sample_type, read_format;
+  guint64 period; /* What a sample weighs if it does not say. */
+  gboolean has_id_trailer;
+  gint32 clock; /* A clockid_t, or -1 for perf's own. */
+  EmStringId name;
+} EmPerfEvent;
+
+/* A zeroed struct with `list` set is empty. */
+typedef struct {
+  GArray *list; /* EmPerfEvent */
+  EmIdMap by_id;
+} EmPerfEvents;
+
+/* Absent numbers are -1. */
+typedef struct {
+  EmPerfEvent *event;
+  guint64 ip;
+  gboolean has_ip;
+  gint64 pid, tid, ts, cpu;
+  guint64 period;
+  EmCursor chain, raw;
+  const guint8 *end; /* Nothing after this is needed to parse the record again. */
+} EmPerfSample;
+
+/* `ids` is an array of the 64-bit ids that its records carry. */
+void em_perf_events_add(EmPerfEvents *events, EmCursor attributes, EmCursor ids);
+EmPerfEvent *em_perf_events_find(const EmPerfEvents *events, guint64 id);
+/* The usual name of a generic event, or one made of its numbers. To be freed. */
+char *em_perf_event_make_name(const EmPerfEvent *event);
+
+/* `body` is a record without its header. */
+gboolean em_perf_parse_sample(const EmPerfEvents *events, EmCursor body, EmPerfSample *sample);
+/* The time of any other kernel record; 0 if it has none. */
+gint64 em_perf_parse_time(const EmPerfEvents *events, EmCursor body);

@@ -1,0 +1,200 @@
+#include "import/perf-maps.h"
+
+#include "ingest/symbolise.h"
+
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#define SEVERAL G_MAXUINT32
+
+typedef struct {
+  guint64 start, end;
+  guint64 bias; /* What turns an address into the module's offset. */
+  EmModuleId module;
+} Map;
+
+typedef struct {
+  guint64 device, inode;
+} Identity;
+
+struct EmPerfMaps {
+  EmIngest *ingest;
+  GPtrArray *spaces; /* Arrays of Map, sorted and disjoint. The first is the kernel's. */
+  EmIdMap space_by_pid;
+  EmIdMap modules;                          /* By path, and build id or inode. */
+  EmIdMap module_by_path, build_id_by_path; /* SEVERAL where a path has more than one. */
+  GArray *identities;                       /* By module. */
+  EmModuleId kernel;
+  gint64 last_pid; /* Neighbouring frames mostly lie in the same mapping. */
+  Map last;
+};
+
+static void free_space(gpointer space) {
+  g_array_unref(space);
+}
+
+static void set_once(EmIdMap *map, guint64 key, guint32 id) {
+  const guint32 known = em_id_map_get(map, key);
+  em_id_map_set(map, key, known && known != id ? SEVERAL : id);
+}
+
+static EmModuleId get_module(EmPerfMaps *maps, const EmPerfMapping *mapping, EmFrameFlags flags) {
+  const EmStringId path = em_ingest_text(maps->ingest, mapping->path);
+  const guint64 key = em_pair(path, mapping->build_id ? mapping->build_id
+                                    : flags           ? 0
+                                                      : (guint32)mapping->inode);
+  EmModuleId module = em_id_map_get(&maps->modules, key);
+  if (module)
+    return module;
+  module = em_samples_add_module(maps->ingest->samples, path, flags);
+  em_catalog_module(maps->ingest->catalog, module)->build_id = mapping->build_id;
+  em_id_map_set(&maps->modules, key, module);
+  set_once(&maps->module_by_path, path, module);
+  g_array_set_size(maps->identities, module + 1);
+  g_array_index(maps->identities, Identity, module) = (Identity){mapping->device, mapping->inode};
+  return module;
+}
+
+EmPerfMaps *em_perf_maps_new(EmIngest *ingest) {
+  EmPerfMaps *maps = g_new0(EmPerfMaps, 1);
+  maps->ingest = ingest;
+  maps->spaces = g_ptr_array_new_with_free_func(free_space);
+  g_ptr_array_add(maps->spaces, g_array_new(FALSE, FALSE, sizeof(Map)));
+  maps->identities = g_array_new(FALSE, TRUE, sizeof(Identity));
+  maps->kernel = get_module(maps, &(EmPerfMapping){.path = em_span(EM_KERNEL_PATH)}, EM_FRAME_KERNEL);
+  return maps;
+}
+
+void em_perf_maps_free(EmPerfMaps *maps) {
+  g_ptr_array_unref(maps->spaces);
+  g_array_unref(maps->identities);
+  em_id_map_clear(&maps->space_by_pid);
+  em_id_map_clear(&maps->modules);
+  em_id_map_clear(&maps->module_by_path);
+  em_id_map_clear(&maps->build_id_by_path);
+  g_free(maps);
+}
+
+static GArray *space_of(EmPerfMaps *maps, gint64 pid) {
+  guint32 index = em_id_map_get(&maps->space_by_pid, pid);
+  if (!index) {
+    index = maps->spaces->len;
+    g_ptr_array_add(maps->spaces, g_array_new(FALSE, FALSE, sizeof(Map)));
+    em_id_map_set(&maps->space_by_pid, pid, index);
+  }
+  return g_ptr_array_index(maps->spaces, index);
+}
+
+/* The first map that ends after `address`. */
+static guint find(const GArray *space, guint64 address) {
+  guint low = 0, high = space->len;
+  while (low < high) {
+    const guint middle = (low + high) / 2;
+    if (g_array_index(space, Map, middle).end <= address)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+static void insert(GArray *space, Map map) {
+  const guint first = find(space, map.start);
+  guint end = first, count = 0;
+  while (end < space->len && g_array_index(space, Map, end).start < map.end)
+    end++;
+  Map pieces[3];
+  if (first < end && g_array_index(space, Map, first).start < map.start) {
+    pieces[count] = g_array_index(space, Map, first);
+    pieces[count++].end = map.start;
+  }
+  pieces[count++] = map;
+  if (first < end && g_array_index(space, Map, end - 1).end > map.end) {
+    pieces[count] = g_array_index(space, Map, end - 1);
+    pieces[count++].start = map.end;
+  }
+  g_array_insert_vals(g_array_remove_range(space, first, end - first), first, pieces, count);
+}
+
+static gboolean is_anonymous(EmSpan path) {
+  return em_span_has_prefix(path, "//anon") || em_span_has_prefix(path, "[anon") ||
+         em_span_has_prefix(path, "/memfd:") || em_span_has_prefix(path, "/dev/zero") ||
+         em_span_has_prefix(path, "/anon_hugepage") || em_span_is(path, "[heap]");
+}
+
+void em_perf_maps_add(EmPerfMaps *maps, const EmPerfMapping *mapping) {
+  EmSpan base_symbol = mapping->path;
+  if (mapping->in_kernel && em_span_take(&base_symbol, EM_KERNEL_PATH)) { /* "[kernel.kallsyms]_text" */
+    EmModule *kernel = em_catalog_module(maps->ingest->catalog, maps->kernel);
+    *kernel = (EmModule){(gint64)mapping->offset, kernel->path, mapping->build_id,
+                         em_ingest_text(maps->ingest, base_symbol), kernel->flags};
+    return;
+  }
+  const EmFrameFlags flags = mapping->in_kernel            ? EM_FRAME_KERNEL
+                             : is_anonymous(mapping->path) ? EM_FRAME_JIT
+                                                           : 0;
+  const Map map = {mapping->start, mapping->start + MIN(mapping->size, G_MAXUINT64 - mapping->start),
+                   flags ? 0 : mapping->offset - mapping->start, get_module(maps, mapping, flags)};
+  if (map.end > map.start)
+    insert(mapping->in_kernel ? g_ptr_array_index(maps->spaces, 0) : space_of(maps, mapping->pid), map);
+  maps->last = (Map){0};
+}
+
+void em_perf_maps_reset(EmPerfMaps *maps, gint64 pid, gint64 parent) {
+  GArray *space = g_array_set_size(space_of(maps, pid), 0);
+  const GArray *inherited = parent < 0 ? NULL : space_of(maps, parent);
+  if (inherited)
+    g_array_append_vals(space, inherited->data, inherited->len);
+  maps->last = (Map){0};
+}
+
+void em_perf_maps_set_build_id(EmPerfMaps *maps, EmSpan path, gboolean in_kernel, EmStringId build_id) {
+  if (in_kernel && em_span_find(path, "vmlinux"))
+    path = em_span(EM_KERNEL_PATH);
+  if (build_id)
+    set_once(&maps->build_id_by_path, em_ingest_text(maps->ingest, path), build_id);
+}
+
+EmLocationId em_perf_maps_locate(EmPerfMaps *maps, gint64 pid, gboolean in_kernel, guint64 address,
+                                 gboolean is_return) {
+  const gint64 owner = in_kernel ? G_MININT64 : pid;
+  if (owner != maps->last_pid || address < maps->last.start || address >= maps->last.end) {
+    const GArray *space = in_kernel ? g_ptr_array_index(maps->spaces, 0) : space_of(maps, pid);
+    const guint index = find(space, address);
+    const gboolean is_mapped = index < space->len && g_array_index(space, Map, index).start <= address;
+    maps->last_pid = owner;
+    maps->last = is_mapped ? g_array_index(space, Map, index) : (Map){.module = in_kernel ? maps->kernel : 0};
+  }
+  return em_samples_locate(maps->ingest->samples, maps->last.module, address + maps->last.bias, is_return);
+}
+
+static gboolean is_unchanged(const char *path, const Identity *identity, gboolean is_this_machine,
+                             gint64 recorded) {
+  struct stat status;
+  if (!path || stat(path, &status) != 0 || (recorded && status.st_ctime > recorded))
+    return FALSE;
+  return identity->inode
+             ? identity->inode == status.st_ino && (is_this_machine || identity->device == status.st_dev)
+             : is_this_machine;
+}
+
+void em_perf_maps_finish(EmPerfMaps *maps, gint64 recorded) {
+  EmCatalog *catalog = maps->ingest->catalog;
+  struct utsname machine;
+  const gboolean is_this_machine = uname(&machine) == 0 &&
+                                   g_strcmp0(em_catalog_get(catalog, EM_KEY_HOST), machine.nodename) == 0 &&
+                                   g_strcmp0(em_catalog_get(catalog, EM_KEY_KERNEL), machine.release) == 0;
+  for (EmModuleId id = maps->kernel; id < maps->identities->len; id++) {
+    EmModule *module = em_catalog_module(catalog, id);
+    /* perf lists build ids by path, which says nothing where several files had that path. */
+    const guint32 listed = em_id_map_get(&maps->build_id_by_path, module->path);
+    if (!module->build_id && listed != SEVERAL &&
+        em_id_map_get(&maps->module_by_path, module->path) != SEVERAL)
+      module->build_id = listed;
+    if (id == maps->kernel
+            ? is_this_machine
+            : is_unchanged(em_catalog_text(catalog, module->path),
+                           &g_array_index(maps->identities, Identity, id), is_this_machine, recorded))
+      em_samples_vouch_for(maps->ingest->samples, id);
+  }
+}

@@ -1,0 +1,32 @@
+/* Which file is mapped where, in each process and in the kernel, as time goes on. */
+#pragma once
+
+#include "ingest/samples.h"
+
+typedef struct EmPerfMaps EmPerfMaps;
+
+typedef struct {
+  gint64 pid;
+  gboolean in_kernel;
+  guint64 start, size, offset;
+  EmSpan path;
+  EmStringId build_id;
+  guint64 device, inode; /* 0 where the record does not say. */
+} EmPerfMapping;
+
+EmPerfMaps *em_perf_maps_new(EmIngest *ingest);
+void em_perf_maps_free(EmPerfMaps *maps);
+
+/* Replaces whatever was mapped there. */
+void em_perf_maps_add(EmPerfMaps *maps, const EmPerfMapping *mapping);
+/* Gives `pid` a copy of its parent's mappings or, with a negative `parent`, none. */
+void em_perf_maps_reset(EmPerfMaps *maps, gint64 pid, gint64 parent);
+/* May come before or after the file's mappings. */
+void em_perf_maps_set_build_id(EmPerfMaps *maps, EmSpan path, gboolean in_kernel, EmStringId build_id);
+
+EmLocationId em_perf_maps_locate(EmPerfMaps *maps, gint64 pid, gboolean in_kernel, guint64 address,
+                                 gboolean is_return);
+
+/* Gives modules their build ids, and vouches for those without one that are evidently unchanged.
+ * `recorded` is when the recording was written, in seconds of the real-time clock, or 0. */
+void em_perf_maps_finish(EmPerfMaps *maps, gint64 recorded);

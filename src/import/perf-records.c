@@ -1,0 +1,261 @@
+#include "import/perf-records.h"
+
+#include "ingest/threads.h"
+#include "symbols/symbol-table.h"
+
+#include <linux/perf_event.h>
+#include <sys/sysmacros.h>
+#include <time.h>
+
+#define SORT_BUDGET (128 << 20)
+/* What follows this marker is a cookie, not an address. */
+#define CONTEXT_USER_DEFERRED ((guint64)-640)
+
+EmPerfRecords *em_perf_records_new(EmIngest *ingest) {
+  EmPerfRecords *records = g_new0(EmPerfRecords, 1);
+  records->ingest = ingest;
+  records->events.list = g_array_new(FALSE, FALSE, sizeof(EmPerfEvent));
+  records->maps = em_perf_maps_new(ingest);
+  records->tracepoints = em_tracepoints_new(ingest);
+  records->sorter = em_sorter_new(SORT_BUDGET);
+  records->frames = g_array_new(FALSE, FALSE, sizeof(EmLocationId));
+  return records;
+}
+
+void em_perf_records_free(EmPerfRecords *records) {
+  g_array_unref(records->events.list);
+  em_id_map_clear(&records->events.by_id);
+  em_perf_maps_free(records->maps);
+  em_tracepoints_free(records->tracepoints);
+  em_sorter_free(records->sorter);
+  g_array_unref(records->frames);
+  g_free(records);
+}
+
+EmStringId em_perf_intern_build_id(EmIngest *ingest, EmCursor bytes, gsize size) {
+  g_autofree char *text = em_build_id_to_text(bytes.at, MIN(size, em_cursor_left(&bytes)));
+  return text[strspn(text, "0")] ? em_ingest_text(ingest, em_span(text)) : 0;
+}
+
+static gboolean is_in_kernel(guint16 misc) {
+  return (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+}
+
+typedef enum { IN_USER, IN_KERNEL, ELSEWHERE } Context;
+
+static EmLocationId locate(EmPerfRecords *records, gint64 pid, Context context, guint64 address,
+                           gboolean is_return) {
+  if (context == ELSEWHERE)
+    return em_samples_locate(records->ingest->samples, 0, address, FALSE); /* A guest or hypervisor. */
+  return em_perf_maps_locate(records->maps, pid, context == IN_KERNEL, address, is_return);
+}
+
+static EmStackId intern_stack(EmPerfRecords *records, const EmPerfSample *sample, guint16 misc) {
+  const guint16 mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+  const Context own = mode == PERF_RECORD_MISC_KERNEL ? IN_KERNEL
+                      : mode == PERF_RECORD_MISC_USER ? IN_USER
+                                                      : ELSEWHERE;
+  EmCursor chain = sample->chain;
+  g_array_set_size(records->frames, em_cursor_left(&chain) / sizeof(guint64) + 1);
+  EmLocationId *frames = (void *)records->frames->data;
+  guint count = 0;
+  Context context = own;
+  for (gboolean is_return = FALSE; em_cursor_left(&chain);) {
+    const guint64 address = em_cursor_u64(&chain);
+    if (address == CONTEXT_USER_DEFERRED)
+      break;
+    if (address >= PERF_CONTEXT_MAX)
+      context = address == PERF_CONTEXT_KERNEL ? IN_KERNEL
+                : address == PERF_CONTEXT_USER ? IN_USER
+                                               : ELSEWHERE;
+    else
+      frames[count++] = locate(records, sample->pid, context, address, is_return);
+    is_return = address < PERF_CONTEXT_MAX;
+  }
+  if (count == 0 && sample->has_ip)
+    frames[count++] = locate(records, sample->pid, own, sample->ip, FALSE);
+  EmStackId stack = 0;
+  while (count > 0)
+    stack = em_samples_push(records->ingest->samples, stack, frames[--count]);
+  return stack;
+}
+
+static EmStringId name_of(EmPerfRecords *records, EmPerfEvent *event) {
+  if (!event->name) {
+    g_autofree char *name =
+        event->type == PERF_TYPE_TRACEPOINT ? em_tracepoints_name(records->tracepoints, event->config) : NULL;
+    if (!name)
+      name = em_perf_event_make_name(event);
+    event->name = em_ingest_text(records->ingest, em_span(name));
+  }
+  return event->name;
+}
+
+static void apply_sample(EmPerfRecords *records, const EmPerfSample *sample, guint16 misc) {
+  EmIngest *ingest = records->ingest;
+  const EmUtid utid = em_threads_get(ingest->threads, sample->tid, sample->pid);
+  if (sample->ts >= 0)
+    em_ingest_note_time(ingest, sample->ts);
+  em_samples_add(ingest->samples, utid, name_of(records, sample->event),
+                 (EmSampleRow){MAX(sample->ts, 0), MAX(sample->cpu, EM_NO_CPU),
+                               intern_stack(records, sample, misc), (double)sample->period});
+  if (sample->event->type == PERF_TYPE_TRACEPOINT)
+    em_tracepoints_decode(records->tracepoints, sample, utid);
+  if (sample->event->sample_type & PERF_SAMPLE_STACK_USER)
+    em_warn(&ingest->warnings, EM_WARN_NOT_UNWOUND, 1);
+}
+
+static void apply_mapping(EmPerfRecords *records, EmCursor *body, guint32 type, guint16 misc) {
+  EmPerfMapping mapping = {.pid = (gint32)em_cursor_u64(body), .in_kernel = is_in_kernel(misc)};
+  mapping.start = em_cursor_u64(body);
+  mapping.size = em_cursor_u64(body);
+  mapping.offset = em_cursor_u64(body);
+  if (type == PERF_RECORD_MMAP2) {
+    EmCursor identity = em_cursor_take(body, 32); /* With the protection and flags at its end. */
+    const guint32 major_or_size = em_cursor_u32(&identity);
+    if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+      mapping.build_id =
+          em_perf_intern_build_id(records->ingest, em_cursor_take(&identity, 20), major_or_size & 0xff);
+    } else {
+      mapping.device = makedev(major_or_size, em_cursor_u32(&identity));
+      mapping.inode = em_cursor_u64(&identity);
+    }
+  }
+  mapping.path = em_cursor_string(body);
+  const gboolean is_guest = (misc & PERF_RECORD_MISC_CPUMODE_MASK) >= PERF_RECORD_MISC_GUEST_KERNEL;
+  if (!body->failed && !is_guest && !(misc & PERF_RECORD_MISC_MMAP_DATA))
+    em_perf_maps_add(records->maps, &mapping);
+}
+
+static void apply_name(EmPerfRecords *records, EmCursor *body, guint16 misc) {
+  const gint32 pid = (gint32)em_cursor_u32(body), tid = (gint32)em_cursor_u32(body);
+  if (body->failed)
+    return;
+  if (misc & PERF_RECORD_MISC_COMM_EXEC)
+    em_perf_maps_reset(records->maps, pid, -1);
+  em_threads_set_name(records->ingest->threads, em_threads_get(records->ingest->threads, tid, pid),
+                      em_cursor_string(body));
+}
+
+/* perf also makes up forks, without a time, for the threads that it found running. */
+static void apply_fork(EmPerfRecords *records, EmCursor *body, guint16 misc) {
+  EmIngest *ingest = records->ingest;
+  const gint32 pid = (gint32)em_cursor_u32(body), parent_pid = (gint32)em_cursor_u32(body);
+  const gint32 tid = (gint32)em_cursor_u32(body), parent_tid = (gint32)em_cursor_u32(body);
+  const gboolean is_real = em_cursor_u64(body) != 0 && !(misc & PERF_RECORD_MISC_FORK_EXEC);
+  if (body->failed || tid <= 0)
+    return;
+  if (is_real)
+    em_threads_retire(ingest->threads, tid);
+  const EmUtid utid = em_threads_get(ingest->threads, tid, pid);
+  const EmUpid parent = pid == tid && parent_pid > 0 && parent_pid != pid
+                            ? em_threads_get_process(ingest->threads, parent_pid)
+                            : 0;
+  if (parent)
+    em_catalog_process(ingest->catalog, em_catalog_thread(ingest->catalog, utid)->upid)->parent = parent;
+  if (!is_real)
+    return;
+  const EmUtid creator = em_threads_get(ingest->threads, parent_tid, parent_pid);
+  const char *name = em_catalog_text(ingest->catalog, em_catalog_thread(ingest->catalog, creator)->name);
+  if (name && parent_tid > 0)
+    em_threads_set_name(ingest->threads, utid, em_span(name));
+  if (pid != parent_pid)
+    em_perf_maps_reset(records->maps, pid, parent_pid);
+}
+
+static void add_count(gint64 *total, guint64 count) {
+  *total += (gint64)MIN(count, (guint64)(G_MAXINT64 - *total));
+}
+
+static void apply(EmPerfRecords *records, EmCursor body) {
+  const guint32 type = em_cursor_u32(&body);
+  const guint16 misc = em_cursor_u32(&body);
+  EmPerfSample sample;
+  switch (type) {
+  case PERF_RECORD_SAMPLE:
+    body.failed = !em_perf_parse_sample(&records->events, body, &sample) || sample.ts >= EM_TIME_MAX;
+    if (!body.failed)
+      apply_sample(records, &sample, misc);
+    break;
+  case PERF_RECORD_MMAP:
+  case PERF_RECORD_MMAP2:
+    apply_mapping(records, &body, type, misc);
+    break;
+  case PERF_RECORD_COMM:
+    apply_name(records, &body, misc);
+    break;
+  case PERF_RECORD_FORK:
+    apply_fork(records, &body, misc);
+    break;
+  case PERF_RECORD_LOST:
+    em_cursor_u64(&body);
+    add_count(&records->lost, em_cursor_u64(&body));
+    break;
+  case PERF_RECORD_LOST_SAMPLES:
+    add_count(&records->lost_samples, em_cursor_u64(&body));
+    break;
+  case PERF_RECORD_THROTTLE:
+    em_warn(&records->ingest->warnings, EM_WARN_THROTTLED, 1);
+    break;
+  case PERF_RECORD_SWITCH:
+  case PERF_RECORD_SWITCH_CPU_WIDE:
+    em_warn_about(&records->ingest->warnings, EM_WARN_IGNORED_EVENT, 1, em_span("PERF_RECORD_SWITCH"));
+    break;
+  default:
+    break;
+  }
+  if (body.failed)
+    em_warn(&records->ingest->warnings, EM_WARN_BAD_RECORD, 1);
+}
+
+void em_perf_records_push(EmPerfRecords *records, EmCursor record) {
+  EmCursor body = record;
+  const guint32 type = em_cursor_u64(&body);
+  EmPerfSample sample = {.ts = -1};
+  if (type != PERF_RECORD_SAMPLE)
+    sample.ts = em_perf_parse_time(&records->events, body);
+  else if (em_perf_parse_sample(&records->events, body, &sample))
+    record.end = sample.end;
+  if (sample.ts <= 0 || sample.ts >= EM_TIME_MAX) {
+    apply(records, record);
+    return;
+  }
+  records->latest = MAX(records->latest, sample.ts);
+  em_sorter_push(records->sorter, sample.ts, record.at, em_cursor_left(&record));
+}
+
+static void apply_until(EmPerfRecords *records, gint64 limit) {
+  for (EmCursor record; em_sorter_pop(records->sorter, limit, &record);)
+    apply(records, record);
+}
+
+void em_perf_records_end_round(EmPerfRecords *records) {
+  apply_until(records, records->round_limit);
+  records->round_limit = records->latest;
+}
+
+static const char *name_clock(const EmPerfEvents *events) {
+  switch (events->list->len ? g_array_index(events->list, EmPerfEvent, 0).clock : -1) {
+  case CLOCK_REALTIME:
+    return "realtime";
+  case CLOCK_MONOTONIC:
+    return "monotonic";
+  case CLOCK_MONOTONIC_RAW:
+    return "monotonic_raw";
+  case CLOCK_BOOTTIME:
+    return "boottime";
+  case CLOCK_TAI:
+    return "tai";
+  default:
+    return "perf";
+  }
+}
+
+gboolean em_perf_records_finish(EmPerfRecords *records, gint64 recorded, GError **error) {
+  apply_until(records, G_MAXINT64);
+  em_perf_maps_finish(records->maps, recorded);
+  em_catalog_set(records->ingest->catalog, EM_KEY_CLOCK, em_span(name_clock(&records->events)));
+  /* Newer perf sums up the same losses once more at the end, as lost samples. */
+  em_warn(&records->ingest->warnings, EM_WARN_LOST_EVENTS, MAX(records->lost, records->lost_samples));
+  return em_sorter_check(records->sorter, error);
+}

@@ -1,0 +1,38 @@
+/* The records that the kernel writes for perf_event_open(2), whatever carries them. They are put in time
+ * order before they are applied, since a sample means nothing without the mappings of its moment. */
+#pragma once
+
+#include "import/perf-events.h"
+#include "import/perf-maps.h"
+#include "import/perf-tracepoints.h"
+#include "ingest/sorter.h"
+
+#define EM_PERF_HEADER_SIZE 8
+
+/* The carrier describes events, layouts and build ids through the first four fields. */
+typedef struct {
+  EmIngest *ingest;
+  EmPerfEvents events;
+  EmPerfMaps *maps;
+  EmTracepoints *tracepoints;
+
+  EmSorter *sorter;
+  gint64 latest, round_limit;
+  GArray *frames;
+  gint64 lost, lost_samples;
+} EmPerfRecords;
+
+EmPerfRecords *em_perf_records_new(EmIngest *ingest);
+void em_perf_records_free(EmPerfRecords *records);
+
+/* One whole record, header included. */
+void em_perf_records_push(EmPerfRecords *records, EmCursor record);
+/* Says that every CPU's buffer has been read once more: no later record is older than the round before. */
+void em_perf_records_end_round(EmPerfRecords *records);
+/* Applies the rest. `recorded` is as for em_perf_maps_finish(). The error gives the bare cause. */
+gboolean em_perf_records_finish(EmPerfRecords *records, gint64 recorded, GError **error);
+
+/* Interns the build id in a field of 20 bytes, of which `size` count. */
+EmStringId em_perf_intern_build_id(EmIngest *ingest, EmCursor bytes, gsize size);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(EmPerfRecords, em_perf_records_free)

@@ -1,0 +1,202 @@
+#include "import/perf-tracepoints.h"
+
+#include "import/trace-events.h"
+#include "ingest/sched.h"
+
+#include <event-parse.h>
+
+#define SIGNATURE "\027\010\104tracing"
+#define MAX_FIELDS 7
+
+typedef enum { SWITCH, WAKEUP, FIRST_WAKEUP, POWER } Meaning;
+
+static const struct {
+  const char *name;
+  Meaning meaning;
+  const char *fields[MAX_FIELDS];
+} wanted[] = {
+    {"sched_switch",
+     SWITCH,
+     {"prev_pid", "prev_prio", "prev_comm", "next_pid", "next_prio", "next_comm", "prev_state"}},
+    {"sched_waking", WAKEUP, {"pid", "prio", "comm"}},
+    {"sched_wakeup", WAKEUP, {"pid", "prio", "comm"}},
+    {"sched_wakeup_new", FIRST_WAKEUP, {"pid", "prio", "comm"}},
+    {EM_COUNTER_FREQUENCY, POWER, {"state", "cpu_id"}},
+    {EM_COUNTER_IDLE, POWER, {"state", "cpu_id"}},
+};
+
+typedef struct {
+  char *name;
+  struct tep_event *event; /* NULL unless it is wanted. */
+  Meaning meaning;
+  const struct tep_format_field *fields[MAX_FIELDS];
+} Layout;
+
+struct EmTracepoints {
+  EmIngest *ingest;
+  struct tep_handle *parser;
+  GArray *layouts;
+  EmIdMap by_id;  /* To an index of `layouts`, and one more. */
+  EmIdMap states; /* From sched_switch's bits to their letters. */
+};
+
+static void clear_layout(gpointer layout) {
+  g_free(((Layout *)layout)->name);
+}
+
+EmTracepoints *em_tracepoints_new(EmIngest *ingest) {
+  EmTracepoints *tracepoints = g_new0(EmTracepoints, 1);
+  tracepoints->ingest = ingest;
+  tracepoints->parser = tep_alloc();
+  tracepoints->layouts = g_array_new(FALSE, FALSE, sizeof(Layout));
+  g_array_set_clear_func(tracepoints->layouts, clear_layout);
+  return tracepoints;
+}
+
+void em_tracepoints_free(EmTracepoints *tracepoints) {
+  tep_free(tracepoints->parser);
+  g_array_unref(tracepoints->layouts);
+  em_id_map_clear(&tracepoints->by_id);
+  em_id_map_clear(&tracepoints->states);
+  g_free(tracepoints);
+}
+
+static void parse_fields(EmTracepoints *tracepoints, Layout *layout, guint index, EmSpan text,
+                         const char *subsystem, int id) {
+  if (tep_parse_event(tracepoints->parser, text.start, em_span_length(text), subsystem) != 0)
+    return;
+  struct tep_event *event = tep_find_event(tracepoints->parser, id);
+  for (int i = 0; event && i < MAX_FIELDS && wanted[index].fields[i]; i++)
+    if (!(layout->fields[i] = tep_find_field(event, wanted[index].fields[i])))
+      return;
+  layout->event = event;
+  layout->meaning = wanted[index].meaning;
+}
+
+/* A layout starts "name: NAME\nID: NUMBER\n". */
+static void add_layout(EmTracepoints *tracepoints, EmSpan text, const char *subsystem) {
+  EmSpan rest = text, name = em_span_take_until(&rest, '\n');
+  gint64 id = 0;
+  if (!em_span_take(&name, "name: ") || !em_span_take(&rest, "ID: ") || !em_span_take_int(&rest, &id))
+    return;
+  Layout layout = {.name = g_strdup_printf("%s:%.*s", subsystem, (int)em_span_length(name), name.start)};
+  for (guint i = 0; i < G_N_ELEMENTS(wanted); i++)
+    if (em_span_is(name, wanted[i].name))
+      parse_fields(tracepoints, &layout, i, text, subsystem, (int)id);
+  em_id_map_set(&tracepoints->by_id, id, g_array_append_val(tracepoints->layouts, layout)->len);
+}
+
+static void add_subsystem(EmTracepoints *tracepoints, EmCursor *data, EmSpan name) {
+  g_autofree char *subsystem = em_span_dup(name);
+  for (guint32 count = em_cursor_u32(data); count > 0 && !data->failed; count--)
+    add_layout(tracepoints, em_cursor_padded_string(data, em_cursor_u64(data)), subsystem);
+}
+
+void em_tracepoints_add_layouts(EmTracepoints *tracepoints, EmCursor data) {
+  if (!em_span_has_prefix(em_cursor_string(&data), SIGNATURE))
+    return;
+  em_cursor_uint(&data, 1); /* The byte order, which is the file's. */
+  tep_set_long_size(tracepoints->parser, (int)em_cursor_uint(&data, 1));
+  em_cursor_u32(&data);                           /* The page size. */
+  for (int headers = 0; headers < 2; headers++) { /* "header_page" and "header_event". */
+    em_cursor_string(&data);
+    em_cursor_take(&data, em_cursor_u64(&data));
+  }
+  add_subsystem(tracepoints, &data, em_span("ftrace"));
+  for (guint32 count = em_cursor_u32(&data); count > 0 && !data.failed; count--)
+    add_subsystem(tracepoints, &data, em_cursor_string(&data));
+}
+
+static const Layout *find_layout(const EmTracepoints *tracepoints, guint64 id) {
+  const guint32 number = em_id_map_get(&tracepoints->by_id, id);
+  return number ? &g_array_index(tracepoints->layouts, Layout, number - 1) : NULL;
+}
+
+char *em_tracepoints_name(const EmTracepoints *tracepoints, guint64 id) {
+  const Layout *layout = find_layout(tracepoints, id);
+  return layout ? g_strdup(layout->name) : NULL;
+}
+
+/* The bytes of a field. Reading past the record sets `raw->failed`. */
+static EmCursor field_bytes(EmCursor *raw, const struct tep_format_field *field) {
+  EmCursor rest = *raw;
+  em_cursor_take(&rest, (guint)field->offset);
+  EmCursor bytes = em_cursor_take(&rest, (guint)field->size);
+  if (field->flags & TEP_FIELD_IS_DYNAMIC) { /* 16 bits of offset, and 16 of length. */
+    const guint32 place = em_cursor_u32(&bytes);
+    rest = *raw;
+    em_cursor_take(&rest,
+                   (place & 0xffff) +
+                       (field->flags & TEP_FIELD_IS_RELATIVE ? (guint64)field->offset + field->size : 0));
+    bytes = em_cursor_take(&rest, place >> 16);
+  }
+  raw->failed |= bytes.failed;
+  return bytes;
+}
+
+static gint64 read_number(EmCursor *raw, const struct tep_format_field *field) {
+  EmCursor bytes = field_bytes(raw, field);
+  const gsize size = MIN(em_cursor_left(&bytes), sizeof(guint64));
+  const guint64 value = size ? em_cursor_uint(&bytes, size) : 0;
+  return size == sizeof(gint32) ? (gint32)value : (gint64)value;
+}
+
+static EmSchedTask read_task(EmCursor *raw, const struct tep_format_field *const *fields) {
+  EmCursor name = field_bytes(raw, fields[2]);
+  return (EmSchedTask){read_number(raw, fields[0]), read_number(raw, fields[1]), em_cursor_string(&name)};
+}
+
+/* The meaning of the bits has changed between kernels, so the recorded print format spells them. */
+static EmSpan spell_state(EmTracepoints *tracepoints, const Layout *layout, EmCursor raw, gint64 bits) {
+  EmStringId state = em_id_map_get(&tracepoints->states, bits);
+  if (!state) {
+    g_autofree char *copy = g_malloc0(em_cursor_left(&raw) + G_MAXUINT16);
+    struct tep_record record = {.data = memcpy(copy, raw.at, em_cursor_left(&raw)),
+                                .size = (int)em_cursor_left(&raw)};
+    struct trace_seq text;
+    trace_seq_init(&text);
+    tep_print_event(tracepoints->parser, &text, &record, "%s", TEP_PRINT_INFO);
+    const EmSpan letters = em_trace_field((EmSpan){text.buffer, text.buffer + text.len}, "prev_state=");
+    state = em_ingest_text(tracepoints->ingest, em_span_is_empty(letters) ? em_span("?") : letters);
+    trace_seq_destroy(&text);
+    em_id_map_set(&tracepoints->states, bits, state);
+  }
+  return em_span(em_catalog_text(tracepoints->ingest->catalog, state));
+}
+
+static gboolean decode(EmTracepoints *tracepoints, const Layout *layout, const EmPerfSample *sample,
+                       EmUtid utid) {
+  EmIngest *ingest = tracepoints->ingest;
+  EmCursor raw = sample->raw;
+  if (layout->meaning == POWER) {
+    const gint64 state = read_number(&raw, layout->fields[0]), cpu = read_number(&raw, layout->fields[1]);
+    if (raw.failed || cpu < 0 || cpu >= EM_MAX_CPUS)
+      return FALSE;
+    em_ingest_counter(ingest, em_ingest_text(ingest, em_span(layout->event->name)), (gint32)cpu, 0,
+                      (EmCounterRow){sample->ts, (double)state});
+    return TRUE;
+  }
+  EmSwitch change = {.previous = read_task(&raw, layout->fields)};
+  if (layout->meaning == SWITCH) {
+    change.next = read_task(&raw, layout->fields + 3);
+    const gint64 bits = read_number(&raw, layout->fields[6]);
+    if (raw.failed)
+      return FALSE;
+    change.state = spell_state(tracepoints, layout, raw, bits);
+    em_sched_switch(ingest->sched, sample->ts, sample->cpu, &change);
+  } else if (!raw.failed) {
+    if (layout->meaning == FIRST_WAKEUP)
+      em_sched_create(ingest->sched, change.previous.tid);
+    em_sched_wake(ingest->sched, sample->ts, &change.previous, utid);
+  }
+  return !raw.failed;
+}
+
+void em_tracepoints_decode(EmTracepoints *tracepoints, const EmPerfSample *sample, EmUtid utid) {
+  const Layout *layout = find_layout(tracepoints, sample->event->config);
+  if (!layout)
+    em_warn(&tracepoints->ingest->warnings, EM_WARN_NO_LAYOUT, 1);
+  else if (layout->event && sample->ts >= 0 && em_cursor_left(&sample->raw) &&
+           !decode(tracepoints, layout, sample, utid))
+    em_warn(&tracepoints->ingest->warnings, EM_WARN_BAD_RECORD, 1);
+}

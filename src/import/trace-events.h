@@ -1,0 +1,20 @@
+/* The text of kernel tracepoints, as ftrace, trace-cmd and perf script print it. */
+#pragma once
+
+#include "ingest/ingest.h"
+
+typedef struct {
+  gint64 ts;
+  gint64 cpu;
+  EmUtid utid; /* The thread that was on the CPU. */
+  EmSpan name; /* Without its subsystem: "sched_switch". */
+  EmSpan text;
+} EmTraceEvent;
+
+typedef enum { EM_EVENT_USED, EM_EVENT_UNKNOWN, EM_EVENT_MALFORMED } EmEventResult;
+
+/* Feeds scheduling, frequency and idle events to the trackers. */
+EmEventResult em_trace_event_decode(EmIngest *ingest, const EmTraceEvent *event);
+
+/* The word after `key`, such as "cpu_id=", where that starts a word of `text`; empty if it is absent. */
+EmSpan em_trace_field(EmSpan text, const char *key);

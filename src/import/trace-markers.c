@@ -1,0 +1,110 @@
+#include "import/trace-markers.h"
+
+#include "ingest/slices.h"
+#include "ingest/threads.h"
+
+/* These are added by tools, at times of their own (even 0), so they do not widen the recording. */
+static void decode_clock_sync(EmIngest *ingest, gint64 ts, EmSpan text) {
+  gint64 value = 0;
+  if (em_span_take(&text, "parent_ts=") && em_span_take_fixed(&text, 9, &value) && value)
+    em_ingest_clock(ingest, "monotonic", ts, value);
+  else if (em_span_take(&text, "realtime_ts=") && em_span_take_fixed(&text, 6, &value))
+    em_ingest_clock(ingest, "realtime", ts, value);
+}
+
+/* Newer hitrace adds "|" and a level with tag numbers, such as "|I62", and then arguments. */
+static EmSpan drop_hitrace_level(EmSpan text) {
+  for (const char *bar = text.start; (bar = em_span_find_char((EmSpan){bar, text.end}, '|')); bar++)
+    if (text.end - bar > 2 && strchr("DICM", bar[1]) && em_is_digit(bar[2]))
+      return (EmSpan){text.start, bar};
+  return text;
+}
+
+/* Splits "name|12", "name|12|category" or hitrace's "name 12". */
+static gboolean split_number(EmSpan text, EmSpan *name, EmSpan *number) {
+  double value = 0;
+  *name = text;
+  for (const char *split;
+       (split = em_span_find_last_char(*name, '|')) || (split = em_span_find_last_char(*name, ' '));) {
+    *number = em_span_trim((EmSpan){split + 1, name->end});
+    name->end = split;
+    if (em_span_to_double(*number, &value))
+      return TRUE;
+    if (*split == ' ')
+      break;
+  }
+  return FALSE;
+}
+
+static gboolean decode_numbered(EmIngest *ingest, gint64 ts, char type, EmAsyncKey key, EmSpan text) {
+  EmSpan name, number;
+  EmCounterRow reading = {ts, 0};
+  if (!split_number(text, &name, &number))
+    return FALSE;
+  if (type == 'C') {
+    em_span_to_double(number, &reading.value);
+    em_ingest_counter(ingest, em_ingest_text(ingest, name), EM_NO_CPU, key.upid, reading);
+    return TRUE;
+  }
+  if (!em_span_to_int(number, &key.cookie))
+    key.cookie = em_ingest_text(ingest, number);
+  key.scope = em_ingest_text(ingest, type == 'G' || type == 'H' ? em_span_take_until(&name, '|') : name);
+  if (type == 'S' || type == 'G')
+    em_slices_begin_async(ingest->slices, key, ts, em_ingest_text(ingest, name));
+  else
+    em_slices_end_async(ingest->slices, key, ts);
+  return TRUE;
+}
+
+/* "T|pid|…", where T is the type. */
+static gboolean decode_typed(EmIngest *ingest, EmNest nest, gint64 ts, EmSpan text) {
+  const EmSpan type = em_span_take_until(&text, '|');
+  gint64 pid = -1;
+  const gboolean has_pid = em_span_to_int(em_span_trim(em_span_take_until(&text, '|')), &pid);
+  if (em_span_length(type) != 1 || (!has_pid && *type.start != 'E'))
+    return FALSE;
+  if (em_span_take(&text, "H:"))
+    text = em_span_trim(drop_hitrace_level(text));
+
+  switch (*type.start) {
+  case 'B': {
+    /* The tgid column knows better: a program in a PID namespace writes its own idea of its pid. */
+    const EmThread *thread = em_catalog_thread(ingest->catalog, nest.utid);
+    if (!thread->upid)
+      em_threads_get(ingest->threads, thread->tid, pid);
+    em_slices_begin(ingest->slices, nest, ts, em_ingest_text(ingest, text));
+    return TRUE;
+  }
+  case 'E':
+    em_slices_end(ingest->slices, nest, ts, 0, -1);
+    return TRUE;
+  case 'I':
+  case 'N':
+    if (*type.start == 'N')
+      em_span_take_until(&text, '|');
+    em_slices_instant(ingest->slices, nest, ts, em_ingest_text(ingest, text));
+    return TRUE;
+  case 'C':
+  case 'S':
+  case 'F':
+  case 'G':
+  case 'H':
+    return decode_numbered(ingest, ts, *type.start,
+                           (EmAsyncKey){em_threads_get_process(ingest->threads, pid), nest.category, 0, 0},
+                           text);
+  default:
+    return FALSE;
+  }
+}
+
+void em_trace_marker_decode(EmIngest *ingest, const EmTraceEvent *event) {
+  EmSpan text = em_span_trim(event->text);
+  if (em_span_take(&text, "trace_event_clock_sync: ")) {
+    decode_clock_sync(ingest, event->ts, text);
+    return;
+  }
+  const EmNest nest = {event->utid, (gint32)event->cpu, em_ingest_text(ingest, em_span("marker"))};
+  em_ingest_note_time(ingest, event->ts);
+  if (!decode_typed(ingest, nest, event->ts, text))
+    em_slices_instant(ingest->slices, nest, event->ts, em_ingest_text(ingest, text));
+}

@@ -1,0 +1,28 @@
+/* Interns locations and stacks, so that a sample is a row of integers.
+ * Raw locations get their symbols at the end, each distinct one once. */
+#pragma once
+
+#include "ingest/ingest.h"
+
+typedef struct EmSamples EmSamples;
+typedef guint32 EmModuleId;
+typedef guint32 EmLocationId;
+
+EmSamples *em_samples_new(EmIngest *ingest);
+void em_samples_free(EmSamples *samples);
+
+/* A new module. Its entry in the catalog may be completed until the end. */
+EmModuleId em_samples_add_module(EmSamples *samples, EmStringId path, EmFrameFlags flags);
+/* Says that this machine's file is the recorded one, although there is no build id to prove it. */
+void em_samples_vouch_for(EmSamples *samples, EmModuleId module);
+
+/* A file offset in a module; an address for the kernel, JIT code and module 0. */
+EmLocationId em_samples_locate(EmSamples *samples, EmModuleId module, guint64 offset, gboolean is_return);
+/* A location that the source has already named. The frame's `id` and `location` are ignored. */
+EmLocationId em_samples_name(EmSamples *samples, const EmFrameRow *frame);
+/* The stack of `callers` (0 for none) and one more frame inside them. */
+EmStackId em_samples_push(EmSamples *samples, EmStackId callers, EmLocationId location);
+
+void em_samples_add(EmSamples *samples, EmUtid utid, EmStringId event, EmSampleRow row);
+/* Finds the symbols, and writes the locations and their frames. */
+void em_samples_finish(EmSamples *samples);

@@ -1,0 +1,163 @@
+#include "ingest/slices.h"
+
+/* One track, and the slice that is open on it. */
+typedef struct {
+  EmTrackId track;
+  gboolean is_open;
+  EmSliceRow row;
+  EmStringId scope;
+  gint64 cookie;
+} Line;
+
+typedef struct {
+  EmTrack model; /* For the tracks of its lines. */
+  GArray *lines;
+  guint depth; /* Of a nest: its open lines. Of asynchronous work: no line below this is free. */
+} Group;
+
+struct EmSlices {
+  EmIngest *ingest;
+  GArray *groups;
+  EmIdMap nests, idle_nests, instants, processes; /* To an index of `groups`, and one more. */
+};
+
+static void clear_group(gpointer group) {
+  g_array_unref(((Group *)group)->lines);
+}
+
+EmSlices *em_slices_new(EmIngest *ingest) {
+  EmSlices *slices = g_new0(EmSlices, 1);
+  slices->ingest = ingest;
+  slices->groups = g_array_new(FALSE, FALSE, sizeof(Group));
+  g_array_set_clear_func(slices->groups, clear_group);
+  return slices;
+}
+
+void em_slices_free(EmSlices *slices) {
+  g_array_unref(slices->groups);
+  em_id_map_clear(&slices->nests);
+  em_id_map_clear(&slices->idle_nests);
+  em_id_map_clear(&slices->instants);
+  em_id_map_clear(&slices->processes);
+  g_free(slices);
+}
+
+static Group *get_group(EmSlices *slices, EmIdMap *map, guint32 owner, const EmTrack *model) {
+  guint32 number = em_id_map_get(map, em_pair(owner, model->name));
+  if (!number) {
+    const Group group = {*model, g_array_new(FALSE, TRUE, sizeof(Line)), 0};
+    number = g_array_append_val(slices->groups, group)->len;
+    em_id_map_set(map, em_pair(owner, model->name), number);
+  }
+  return &g_array_index(slices->groups, Group, number - 1);
+}
+
+static Group *get_nest(EmSlices *slices, EmNest nest) {
+  const gboolean per_cpu = em_catalog_is_idle(slices->ingest->catalog, nest.utid);
+  const EmTrack model = {
+      .kind = EM_TRACK_SPAN, .cpu = per_cpu ? nest.cpu : EM_NO_CPU, .utid = nest.utid, .name = nest.category};
+  return get_group(slices, per_cpu ? &slices->idle_nests : &slices->nests,
+                   per_cpu ? (guint32)nest.cpu : nest.utid, &model);
+}
+
+static Group *get_process(EmSlices *slices, EmAsyncKey key) {
+  return get_group(
+      slices, &slices->processes, key.upid,
+      &(EmTrack){.kind = EM_TRACK_ASYNC, .cpu = EM_NO_CPU, .upid = key.upid, .name = key.category});
+}
+
+static Line *line_at(const Group *group, guint index) {
+  return &g_array_index(group->lines, Line, index);
+}
+
+static Line *open_line(EmSlices *slices, Group *group, guint index, gint64 ts, EmStringId name) {
+  if (index == group->lines->len) {
+    group->model.depth = index;
+    g_array_set_size(group->lines, index + 1);
+    line_at(group, index)->track = em_writer_add_track(slices->ingest->writer, &group->model);
+  }
+  Line *line = line_at(group, index);
+  line->is_open = TRUE;
+  line->row = (EmSliceRow){.ts = ts, .dur = EM_UNFINISHED, .name = name, .category = group->model.name};
+  return line;
+}
+
+static void write_line(EmSlices *slices, Line *line) {
+  em_writer_append(slices->ingest->writer, line->track, &line->row, sizeof line->row);
+  line->is_open = FALSE;
+}
+
+static void close_line(EmSlices *slices, Line *line, gint64 ts, gint64 dur) {
+  if (ts < line->row.ts)
+    em_warn(&slices->ingest->warnings, EM_WARN_OUT_OF_ORDER, 1);
+  line->row.dur = dur >= 0 ? MIN(dur, EM_TIME_MAX - 1) : MAX(ts - line->row.ts, 0);
+  em_ingest_note_time(slices->ingest, MIN(line->row.ts + line->row.dur, EM_TIME_MAX - 1));
+  write_line(slices, line);
+}
+
+void em_slices_begin(EmSlices *slices, EmNest nest, gint64 ts, EmStringId name) {
+  Group *group = get_nest(slices, nest);
+  const gint64 caller = group->depth ? line_at(group, group->depth - 1)->row.name : 0;
+  open_line(slices, group, group->depth++, ts, name)->row.caller = caller;
+}
+
+void em_slices_end(EmSlices *slices, EmNest nest, gint64 ts, EmStringId name, gint64 dur) {
+  Group *group = get_nest(slices, nest);
+  guint depth = group->depth;
+  while (name && depth && line_at(group, depth - 1)->row.name != name)
+    depth--;
+  if (depth == 0) {
+    em_warn(&slices->ingest->warnings, EM_WARN_UNMATCHED_END, 1);
+    return;
+  }
+  em_warn(&slices->ingest->warnings, EM_WARN_UNMATCHED_BEGIN, group->depth - depth);
+  while (group->depth > depth)
+    close_line(slices, line_at(group, --group->depth), ts, -1);
+  close_line(slices, line_at(group, --group->depth), ts, dur);
+}
+
+gint64 em_slices_open_since(EmSlices *slices, EmNest nest) {
+  const Group *group = get_nest(slices, nest);
+  return group->depth ? line_at(group, group->depth - 1)->row.ts : EM_UNKNOWN;
+}
+
+void em_slices_instant(EmSlices *slices, EmNest nest, gint64 ts, EmStringId name) {
+  Group *group = get_group(
+      slices, &slices->instants, nest.utid,
+      &(EmTrack){.kind = EM_TRACK_INSTANT, .cpu = EM_NO_CPU, .utid = nest.utid, .name = nest.category});
+  close_line(slices, open_line(slices, group, 0, ts, name), ts, 0);
+}
+
+void em_slices_begin_async(EmSlices *slices, EmAsyncKey key, gint64 ts, EmStringId name) {
+  Group *group = get_process(slices, key);
+  while (group->depth < group->lines->len && line_at(group, group->depth)->is_open)
+    group->depth++;
+  Line *line = open_line(slices, group, group->depth, ts, name);
+  line->scope = key.scope;
+  line->cookie = key.cookie;
+}
+
+void em_slices_end_async(EmSlices *slices, EmAsyncKey key, gint64 ts) {
+  Group *group = get_process(slices, key);
+  for (guint index = group->lines->len; index-- > 0;) {
+    Line *line = line_at(group, index);
+    if (line->is_open && line->scope == key.scope && line->cookie == key.cookie) {
+      close_line(slices, line, ts, -1);
+      group->depth = MIN(group->depth, index);
+      return;
+    }
+  }
+  em_warn(&slices->ingest->warnings, EM_WARN_UNMATCHED_END, 1);
+}
+
+void em_slices_finish(EmSlices *slices) {
+  for (guint i = 0; i < slices->groups->len; i++) {
+    const Group *group = &g_array_index(slices->groups, Group, i);
+    for (guint index = 0; index < group->lines->len; index++) {
+      if (!line_at(group, index)->is_open)
+        continue;
+      em_warn(&slices->ingest->warnings, EM_WARN_UNMATCHED_BEGIN, 1);
+      write_line(slices, line_at(group, index));
+    }
+  }
+}

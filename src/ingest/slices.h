@@ -1,0 +1,38 @@
+/* Pairs the begins and ends of calls and of asynchronous work.
+ * Slices of one track never overlap: a nest has a track for each depth, and a process as many lines of
+ * asynchronous work as were open at once. */
+#pragma once
+
+#include "ingest/ingest.h"
+
+typedef struct EmSlices EmSlices;
+
+/* Calls that nest in one another: those of one category on one thread. */
+typedef struct {
+  EmUtid utid;
+  gint32 cpu; /* Tells apart the idle thread's CPUs; otherwise ignored. */
+  EmStringId category;
+} EmNest;
+
+/* What tells one piece of asynchronous work from another. */
+typedef struct {
+  EmUpid upid;
+  EmStringId category;
+  EmStringId scope; /* The name, or that of a track which several names share. */
+  gint64 cookie;
+} EmAsyncKey;
+
+EmSlices *em_slices_new(EmIngest *ingest);
+void em_slices_free(EmSlices *slices);
+
+void em_slices_begin(EmSlices *slices, EmNest nest, gint64 ts, EmStringId name);
+/* Ends the innermost call or, given a `name`, the innermost of that name and all inside it.
+ * `dur` is its duration where the source measured one, and negative otherwise. */
+void em_slices_end(EmSlices *slices, EmNest nest, gint64 ts, EmStringId name, gint64 dur);
+/* When the innermost open call began; EM_UNKNOWN if none is open. */
+gint64 em_slices_open_since(EmSlices *slices, EmNest nest);
+void em_slices_instant(EmSlices *slices, EmNest nest, gint64 ts, EmStringId name);
+void em_slices_begin_async(EmSlices *slices, EmAsyncKey key, gint64 ts, EmStringId name);
+void em_slices_end_async(EmSlices *slices, EmAsyncKey key, gint64 ts);
+/* Writes what has no end, as unfinished. */
+void em_slices_finish(EmSlices *slices);

@@ -1,0 +1,143 @@
+#include "ingest/sorter.h"
+
+#include "base/error.h"
+#include "base/paths.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#define RUN_BYTES (256 << 10)
+
+typedef struct __attribute__((packed)) {
+  gint64 ts;
+  guint32 size;
+} Header;
+
+/* A sorted stretch of records, each after its header. */
+typedef struct {
+  gint64 ts;     /* Of its next record. */
+  guint64 order; /* Of its arrival. */
+  guint8 *bytes; /* NULL while it is in the file. */
+  gsize size, at;
+  off_t offset;
+} Run;
+
+struct EmSorter {
+  GArray *heap; /* Run, earliest first. */
+  GByteArray *open;
+  gint64 open_first, open_last;
+  guint8 *spent; /* Holds the record that was last returned. */
+  guint64 runs;
+  gsize held, budget;
+  int fd;
+  off_t file_size;
+  int failure;
+};
+
+EmSorter *em_sorter_new(gsize budget) {
+  EmSorter *sorter = g_new(EmSorter, 1);
+  *sorter = (EmSorter){
+      .heap = g_array_new(FALSE, FALSE, sizeof(Run)), .open = g_byte_array_new(), .budget = budget, .fd = -1};
+  return sorter;
+}
+
+void em_sorter_free(EmSorter *sorter) {
+  for (guint i = 0; i < sorter->heap->len; i++)
+    g_free(g_array_index(sorter->heap, Run, i).bytes);
+  if (sorter->fd >= 0)
+    close(sorter->fd);
+  g_array_unref(sorter->heap);
+  g_byte_array_unref(sorter->open);
+  g_free(sorter->spent);
+  g_free(sorter);
+}
+
+static inline gboolean is_before(const Run *a, const Run *b) {
+  return a->ts < b->ts || (a->ts == b->ts && a->order < b->order);
+}
+
+static gboolean spill(EmSorter *sorter, Run *run) {
+  if (sorter->fd < 0)
+    sorter->fd = em_open_scratch_file();
+  run->offset = sorter->file_size;
+  errno = sorter->fd < 0 ? errno : ENOSPC; /* A short write sets none. */
+  if (sorter->fd < 0 || pwrite(sorter->fd, sorter->open->data, run->size, run->offset) != (ssize_t)run->size)
+    sorter->failure = errno;
+  sorter->file_size += (off_t)run->size;
+  return !sorter->failure;
+}
+
+static void seal(EmSorter *sorter) {
+  Run run = {.ts = sorter->open_first, .order = sorter->runs++, .size = sorter->open->len};
+  if (sorter->held + run.size <= sorter->budget) {
+    run.bytes = g_memdup2(sorter->open->data, run.size);
+    sorter->held += run.size;
+  }
+  const gboolean is_kept = run.bytes || spill(sorter, &run);
+  g_byte_array_set_size(sorter->open, 0);
+  if (!is_kept)
+    return;
+  Run *heap = (void *)g_array_append_val(sorter->heap, run)->data;
+  guint place = sorter->heap->len - 1;
+  for (; place && is_before(&run, &heap[(place - 1) / 2]); place = (place - 1) / 2)
+    heap[place] = heap[(place - 1) / 2];
+  heap[place] = run;
+}
+
+void em_sorter_push(EmSorter *sorter, gint64 ts, const void *record, guint32 size) {
+  if (sorter->open->len && (ts < sorter->open_last || sorter->open->len >= RUN_BYTES))
+    seal(sorter);
+  if (!sorter->open->len)
+    sorter->open_first = ts;
+  sorter->open_last = ts;
+  const Header header = {ts, size};
+  g_byte_array_append(g_byte_array_append(sorter->open, (const guint8 *)&header, sizeof header), record,
+                      size);
+}
+
+static void sift_down(Run *heap, guint count) {
+  for (guint place = 0, child = 1; child < count; place = child, child = 2 * place + 1) {
+    child += child + 1 < count && is_before(&heap[child + 1], &heap[child]);
+    if (!is_before(&heap[child], &heap[place]))
+      break;
+    const Run run = heap[place];
+    heap[place] = heap[child];
+    heap[child] = run;
+  }
+}
+
+gboolean em_sorter_pop(EmSorter *sorter, gint64 limit, EmCursor *record) {
+  g_clear_pointer(&sorter->spent, g_free);
+  if (sorter->open->len)
+    seal(sorter);
+  Run *heap = (void *)sorter->heap->data, *run = heap;
+  if (sorter->failure || !sorter->heap->len || run->ts > limit)
+    return FALSE;
+  if (!run->bytes) {
+    run->bytes = g_malloc(run->size);
+    sorter->held += run->size;
+    if (pread(sorter->fd, run->bytes, run->size, run->offset) != (ssize_t)run->size) {
+      sorter->failure = EIO;
+      return FALSE;
+    }
+  }
+  const Header *header = (const Header *)(run->bytes + run->at);
+  *record = em_cursor(header + 1, header->size);
+  run->at += sizeof *header + header->size;
+  if (run->at < run->size) {
+    run->ts = ((const Header *)(run->bytes + run->at))->ts;
+  } else {
+    sorter->spent = run->bytes;
+    sorter->held -= run->size;
+    g_array_remove_index_fast(sorter->heap, 0);
+    if (!sorter->heap->len)
+      sorter->file_size = 0;
+  }
+  sift_down(heap, sorter->heap->len);
+  return TRUE;
+}
+
+gboolean em_sorter_check(const EmSorter *sorter, GError **error) {
+  return !sorter->failure ||
+         em_fail(error, EM_ERROR_OUTPUT, _("a temporary file failed: %s"), g_strerror(sorter->failure));
+}

@@ -1,0 +1,21 @@
+/* Turns pids and tids, which get reused, into upids and utids, which name one life each. */
+#pragma once
+
+#include "store/catalog.h"
+
+typedef struct EmThreads EmThreads;
+
+EmThreads *em_threads_new(EmCatalog *catalog);
+void em_threads_free(EmThreads *threads);
+
+/* The present life of `tid`, which starts now if there is none; 0 for a negative tid. `pid` is its process,
+ * or negative if the source does not say. A tid that turns up in another process starts a new life. */
+EmUtid em_threads_get(EmThreads *threads, gint64 tid, gint64 pid);
+/* The same for a process. */
+EmUpid em_threads_get_process(EmThreads *threads, gint64 pid);
+
+/* Ends the present life of `tid`, and of its process if it leads one. */
+void em_threads_retire(EmThreads *threads, gint64 tid);
+
+/* The last name wins, and a process is named after its main thread. Empty names are ignored. */
+void em_threads_set_name(EmThreads *threads, EmUtid utid, EmSpan name);

@@ -1,0 +1,192 @@
+#include "store/codec.h"
+
+#include <zstd.h>
+
+/* No block of a recording is larger once unpacked; a header that claims more is damaged. */
+#define BLOCK_MAX (256 << 20)
+
+EmLayout em_layout_of(EmTrackKind kind) {
+  static const char *const cells[EM_N_TRACK_KINDS] = {
+      [EM_TRACK_NONE] = "tn",    [EM_TRACK_SCHED] = "tlusd",   [EM_TRACK_STATE] = "tlsnu",
+      [EM_TRACK_SPAN] = "tlsss", [EM_TRACK_ASYNC] = "tlsss",   [EM_TRACK_INSTANT] = "tlsss",
+      [EM_TRACK_COUNTER] = "tf", [EM_TRACK_SAMPLE] = "tdkf",   [EM_TRACK_METRIC] = "tlfffffffffffffffff",
+      [EM_TRACK_STACK] = "tdn",  [EM_TRACK_LOCATION] = "tddn", [EM_TRACK_FRAME] = "tdssdsnn",
+  };
+  return (EmLayout){cells[kind], strlen(cells[kind])};
+}
+
+static inline guint64 zigzag(guint64 value) {
+  return value << 1 ^ -(value >> 63);
+}
+
+static inline guint64 unzigzag(guint64 value) {
+  return value >> 1 ^ -(value & 1);
+}
+
+/* What a cell is expected to be, given the row before. Unsigned, because damaged input may wrap. */
+static inline guint64 predict(EmLayout layout, guint cell, const gint64 *previous) {
+  switch (layout.cells[cell]) {
+  case 't':
+    return (guint64)previous[0] + (em_layout_has_length(layout) ? MAX(previous[1], 0) : 0);
+  case 'l':
+    return layout.cells[2] == 'f' ? previous[cell] : 0; /* Readings come at a steady interval. */
+  case 'd':
+  case 'f':
+    return previous[cell];
+  default:
+    return 0;
+  }
+}
+
+/* Round doubles differ in their high bytes only; swapping makes those a short varint. */
+static inline guint64 to_residual(EmLayout layout, guint cell, const gint64 *row, const gint64 *previous) {
+  const guint64 expected = predict(layout, cell, previous);
+  return layout.cells[cell] == 'f' ? GUINT64_SWAP_LE_BE(row[cell] ^ expected) : zigzag(row[cell] - expected);
+}
+
+static const gint64 zero_row[EM_MAX_CELLS];
+
+static void resolve_residuals(EmLayout layout, gint64 *rows, guint count) {
+  const gint64 *previous = zero_row;
+  for (guint i = 0; i < count; i++, previous = rows, rows += layout.width) {
+    for (guint cell = 0; cell < layout.width; cell++) {
+      const guint64 expected = predict(layout, cell, previous), residual = rows[cell];
+      rows[cell] = (gint64)(layout.cells[cell] == 'f' ? GUINT64_SWAP_LE_BE(residual) ^ expected
+                                                      : unzigzag(residual) + expected);
+    }
+  }
+}
+
+guint8 *em_pack_row(EmLayout layout, const gint64 *row, gint64 *previous, guint8 *out) {
+  guint64 residuals[EM_MAX_CELLS], present = 0;
+  guint count = 0;
+  for (guint cell = 0; cell < layout.width; cell++) {
+    residuals[count] = to_residual(layout, cell, row, previous);
+    present |= (guint64)(residuals[count] != 0) << cell;
+    count += residuals[count] != 0;
+  }
+  out = em_put_varint(out, present);
+  for (guint i = 0; i < count; i++)
+    out = em_put_varint(out, residuals[i]);
+  memcpy(previous, row, layout.width * sizeof *row);
+  return out;
+}
+
+gint64 *em_unpack_rows(EmLayout layout, EmCursor bytes, guint count) {
+  if (count == 0 || count > EM_CHUNK_ROWS)
+    return NULL;
+  g_autofree gint64 *rows = g_new0(gint64, (gsize)count * layout.width);
+  for (gsize i = 0; i < count; i++) {
+    guint64 present = em_cursor_varint(&bytes);
+    if (present >> layout.width)
+      return NULL;
+    for (; present; present &= present - 1)
+      rows[i * layout.width + __builtin_ctzll(present)] = (gint64)em_cursor_varint(&bytes);
+  }
+  if (bytes.failed)
+    return NULL;
+  resolve_residuals(layout, rows, count);
+  return g_steal_pointer(&rows);
+}
+
+GBytes *em_encode_columns(EmLayout layout, const gint64 *rows, guint count) {
+  guint8 *bytes = g_malloc(((gsize)count * layout.width + 2) * EM_VARINT_MAX);
+  guint8 *out = em_put_varint(em_put_varint(bytes, count), layout.width);
+  for (guint cell = 0; cell < layout.width; cell++) {
+    const gint64 *previous = zero_row, *row = rows;
+    for (guint i = 0; i < count; i++, previous = row, row += layout.width)
+      out = em_put_varint(out, to_residual(layout, cell, row, previous));
+  }
+  return g_bytes_new_take(bytes, out - bytes);
+}
+
+gint64 *em_decode_columns(EmLayout layout, EmCursor bytes, guint *count) {
+  const guint64 stored_count = em_cursor_varint(&bytes), stored_width = em_cursor_varint(&bytes);
+  if (stored_count > EM_CHUNK_ROWS || stored_width > layout.width)
+    return NULL;
+  g_autofree gint64 *rows = g_new0(gint64, MAX(stored_count, 1) * layout.width);
+  for (guint cell = 0; cell < stored_width; cell++)
+    for (gsize i = 0; i < stored_count; i++)
+      rows[i * layout.width + cell] = (gint64)em_cursor_varint(&bytes);
+  if (bytes.failed)
+    return NULL;
+  *count = stored_count;
+  resolve_residuals(layout, rows, *count);
+  return g_steal_pointer(&rows);
+}
+
+gboolean em_rows_are_valid(EmLayout layout, const gint64 *rows, guint count, const EmIdLimits *limits) {
+  for (guint cell = 0; cell < layout.width; cell++) {
+    const char type = layout.cells[cell];
+    const gint64 low = type == 'l' ? EM_UNFINISHED : type == 't' ? -EM_TIME_MAX : 0;
+    const gint64 high = type == 's'   ? limits->strings
+                        : type == 'u' ? limits->threads
+                        : type == 'k' ? limits->stacks
+                                      : EM_TIME_MAX;
+    if (!strchr("tlsuk", type))
+      continue;
+    for (gsize i = 0; i < count; i++)
+      if (rows[i * layout.width + cell] < low || rows[i * layout.width + cell] >= high)
+        return FALSE;
+  }
+  return TRUE;
+}
+
+static gint compare_times(gconstpointer a, gconstpointer b, gpointer unused) {
+  const gint64 *first = a, *second = b;
+  return (*first > *second) - (*first < *second);
+}
+
+void em_rows_sort(EmLayout layout, gint64 *rows, guint count) {
+  for (gsize i = 1; i < count; i++) {
+    if (rows[i * layout.width] < rows[(i - 1) * layout.width]) {
+      g_qsort_with_data(rows, (gint)count, layout.width * sizeof *rows, compare_times, NULL);
+      return;
+    }
+  }
+}
+
+gint64 em_rows_end(EmLayout layout, const gint64 *rows, guint count) {
+  gint64 end = G_MININT64;
+  for (guint i = 0; i < count; i++, rows += layout.width)
+    end = MAX(end, em_interval_end(rows[0], em_layout_has_length(layout) ? rows[1] : 0));
+  return end;
+}
+
+static void free_compressor(gpointer context) {
+  ZSTD_freeCCtx(context);
+}
+
+static void free_decompressor(gpointer context) {
+  ZSTD_freeDCtx(context);
+}
+
+GBytes *em_compress(const void *data, gsize size) {
+  static GPrivate own = G_PRIVATE_INIT(free_compressor);
+  ZSTD_CCtx *context = g_private_get(&own);
+  if (!context) {
+    context = ZSTD_createCCtx();
+    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, 1);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
+    g_private_set(&own, context);
+  }
+  const gsize bound = ZSTD_compressBound(size);
+  guint8 *out = g_malloc(bound);
+  const gsize written = ZSTD_compress2(context, out, bound, data, size);
+  if (ZSTD_isError(written))
+    g_error("zstd: %s", ZSTD_getErrorName(written)); /* With room for the bound, only memory can fail. */
+  return g_bytes_new_take(out, written);
+}
+
+GBytes *em_decompress(const void *data, gsize size) {
+  static GPrivate own = G_PRIVATE_INIT(free_decompressor);
+  const guint64 expected = ZSTD_getFrameContentSize(data, size);
+  if (expected > BLOCK_MAX)
+    return NULL;
+  if (!g_private_get(&own))
+    g_private_set(&own, ZSTD_createDCtx());
+  g_autofree guint8 *out = g_malloc(expected + 1);
+  if (ZSTD_decompressDCtx(g_private_get(&own), out, expected, data, size) != expected)
+    return NULL;
+  return g_bytes_new_take(g_steal_pointer(&out), expected);
+}

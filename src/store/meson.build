@@ -1,0 +1,20 @@
+store_deps = [base_dep, dependency('sqlite3'), dependency('libzstd')]
+store_lib = static_library('store',
+  'blocks.c',
+  'catalog.c',
+  'chunk-sink.c',
+  'codec.c',
+  'database.c',
+  'query.c',
+  'recording.c',
+  'rows.c',
+  'schema.c',
+  'sql-tables.c',
+  'sql.c',
+  'stacks.c',
+  'summary.c',
+  'writer.c',
+  include_directories: includes,
+  dependencies: store_deps,
+)
+store_dep = declare_dependency(link_with: store_lib, include_directories: includes, dependencies: store_deps)

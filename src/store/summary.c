@@ -1,0 +1,106 @@
+#include "store/summary.h"
+
+#include <math.h>
+
+static gboolean is_point(EmTrackKind kind) {
+  return kind == EM_TRACK_COUNTER || kind == EM_TRACK_SAMPLE;
+}
+
+gboolean em_kind_has_summaries(EmTrackKind kind) {
+  return kind >= EM_TRACK_SCHED && kind <= EM_TRACK_SAMPLE;
+}
+
+EmLayout em_summary_layout(EmTrackKind kind) {
+  return (EmLayout){is_point(kind)           ? "tnfff"
+                    : kind == EM_TRACK_SCHED ? "tnlun"
+                                             : "tnlsn",
+                    sizeof(EmSummary) / sizeof(gint64)};
+}
+
+static inline void merge(EmSummary *into, const EmSummary *other, gboolean points) {
+  into->count += other->count;
+  if (points) {
+    into->min = MIN(into->min, other->min);
+    into->max = MAX(into->max, other->max);
+    if (other->ts >= into->ts) {
+      into->ts = other->ts;
+      into->last = other->last;
+    }
+    return;
+  }
+  into->busy += other->busy;
+  if ((guint64)other->dur > (guint64)into->dur || (other->dur == into->dur && other->ts < into->ts)) {
+    into->ts = other->ts;
+    into->dur = other->dur;
+    into->key = other->key;
+  }
+}
+
+static inline void add(GArray *buckets, gboolean points, int shift, const EmSummary *summary) {
+  EmSummary *last = buckets->len ? &g_array_index(buckets, EmSummary, buckets->len - 1) : NULL;
+  if (last && last->ts >> shift == summary->ts >> shift)
+    merge(last, summary, points);
+  else
+    g_array_append_vals(buckets, summary, 1);
+}
+
+void em_summaries_add(GArray *buckets, EmTrackKind kind, int shift, const EmSummary *summary) {
+  add(buckets, is_point(kind), shift, summary);
+}
+
+void em_summaries_add_rows(GArray *buckets, EmTrackKind kind, gint64 blank, int shift, const gint64 *rows,
+                           guint count) {
+  const guint width = em_layout_of(kind).width;
+  const guint value_cell =
+      (kind == EM_TRACK_SAMPLE ? offsetof(EmSampleRow, weight) : offsetof(EmCounterRow, value)) /
+      sizeof *rows;
+  for (guint i = 0; i < count; i++, rows += width) {
+    if (is_point(kind)) {
+      double value = 0;
+      memcpy(&value, &rows[value_cell], sizeof value);
+      add(buckets, TRUE, shift,
+          &(EmSummary){.ts = rows[0], .count = 1, .last = value, .min = value, .max = value});
+    } else if (!blank || rows[2] != blank) {
+      add(buckets, FALSE, shift,
+          &(EmSummary){.ts = rows[0], .count = 1, .dur = rows[1], .key = rows[2], .busy = MAX(rows[1], 0)});
+    }
+  }
+}
+
+int em_summary_shift_for(EmLayout layout, const gint64 *rows, guint count, guint most) {
+  /* Neighbours lie in different buckets at every shift up to the highest bit in which they differ. */
+  guint splits[64] = {0};
+  for (gsize i = 1; i < count; i++) {
+    const guint64 difference = rows[i * layout.width] ^ rows[(i - 1) * layout.width];
+    if (difference)
+      splits[63 - __builtin_clzll(difference)]++;
+  }
+  int shift = EM_MAX_SHIFT;
+  for (guint buckets = 1 + splits[63] + splits[62]; shift > 0 && buckets + splits[shift - 1] <= most;)
+    buckets += splits[--shift];
+  return shift;
+}
+
+static inline void add_metric(EmRollup *rollup, int metric, double sum, double known, double peak,
+                              double last) {
+  if (rollup->known.values[metric] == 0 || peak > rollup->peak.values[metric])
+    rollup->peak.values[metric] = peak;
+  rollup->sum.values[metric] += sum;
+  rollup->known.values[metric] += known;
+  rollup->last.values[metric] = last;
+}
+
+void em_rollup_add_row(EmRollup *rollup, const EmMetricRow *row, gint64 nanoseconds) {
+  for (int metric = 0; metric < EM_N_METRICS && nanoseconds > 0; metric++) {
+    const double value = row->values[metric];
+    if (!isnan(value))
+      add_metric(rollup, metric, value * (double)nanoseconds, (double)nanoseconds, value, value);
+  }
+}
+
+void em_rollup_add(EmRollup *rollup, const EmRollup *other) {
+  for (int metric = 0; metric < EM_N_METRICS; metric++)
+    if (other->known.values[metric] > 0)
+      add_metric(rollup, metric, other->sum.values[metric], other->known.values[metric],
+                 other->peak.values[metric], other->last.values[metric]);
+}

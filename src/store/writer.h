@@ -1,0 +1,37 @@
+/* Writes a recording, from one thread, in bounded memory.
+ *
+ * Rows wait in a growing buffer for each track, packed to a few bytes each. A full buffer becomes a chunk,
+ * and when all together pass one byte budget, they all do. Rows may come in any order. */
+#pragma once
+
+#include "store/catalog.h"
+
+typedef struct EmWriter EmWriter;
+
+typedef enum {
+  EM_WRITE_ONCE, /* No journal: the file means nothing until em_writer_finish(). */
+  EM_WRITE_LIVE, /* Each em_writer_commit() can be read at once, and survives a crash. */
+} EmWriteMode;
+
+/* `path` is absent or empty. Errors give the bare cause. */
+EmWriter *em_writer_new(const char *path, EmWriteMode mode, GError **error);
+void em_writer_free(EmWriter *writer);
+
+/* The caller fills it; it is saved with every commit. */
+EmCatalog *em_writer_catalog(EmWriter *writer);
+EmTrackId em_writer_add_track(EmWriter *writer, const EmTrack *track);
+/* `row` is the struct of the track's kind, and `size` its size. A failure shows at the next commit. */
+void em_writer_append(EmWriter *writer, EmTrackId track, const void *row, gsize size);
+
+/* For tests: makes buffers spill early. */
+void em_writer_set_budget(EmWriter *writer, gsize bytes);
+/* Whether going on is pointless, because a write has failed. */
+gboolean em_writer_has_failed(EmWriter *writer);
+/* The size of the database as of the last commit. */
+gint64 em_writer_size(const EmWriter *writer);
+
+gboolean em_writer_commit(EmWriter *writer, GError **error);
+/* Writes the rest and leaves one self-contained file. Only em_writer_free() may follow. */
+gboolean em_writer_finish(EmWriter *writer, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(EmWriter, em_writer_free)

@@ -1,0 +1,11 @@
+symbols_deps = [base_dep, dependency('libelf'), dependency('libdw'), cc.find_library('iberty')]
+symbols_lib = static_library('symbols',
+  'demangle.c',
+  'elf-symbols.c',
+  'kernel-symbols.c',
+  'provider.c',
+  'symbol-table.c',
+  include_directories: includes,
+  dependencies: symbols_deps,
+)
+symbols_dep = declare_dependency(link_with: symbols_lib, include_directories: includes, dependencies: symbols_deps)

@@ -1,0 +1,13 @@
+/* Runs the agent on this machine and writes what it sends into a recording. */
+#pragma once
+
+#include "base/progress.h"
+#include "tasks/settings.h"
+
+/* Gets what a launched command wrote to descriptor 1 or 2, on the recorder's thread. */
+typedef void (*EmCommandOutputFunc)(int fd, const guint8 *data, gsize size);
+
+/* Blocks until the task ends. `progress` gets the share of the duration that has passed, or -1 without one;
+ * cancelling it stops the task, which keeps what was collected and is a success. `on_output` may be NULL. */
+gboolean em_record(const EmTaskSettings *settings, const char *path, EmProgress *progress,
+                   EmCommandOutputFunc on_output, GError **error);
