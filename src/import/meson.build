@@ -18,6 +18,7 @@ import_lib = static_library('import',
   'trace-markers.c',
   'wrappers.c',
   include_directories: includes,
+  implicit_include_directories: false,
   dependencies: import_deps,
 )
 import_dep = declare_dependency(link_with: import_lib, include_directories: includes, dependencies: import_deps)

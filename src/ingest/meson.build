@@ -9,6 +9,7 @@ ingest_lib = static_library('ingest',
   'threads.c',
   'warnings.c',
   include_directories: includes,
+  implicit_include_directories: false,
   dependencies: ingest_deps,
 )
 ingest_dep = declare_dependency(link_with: ingest_lib, include_directories: includes, dependencies: ingest_deps)

@@ -15,6 +15,7 @@ store_lib = static_library('store',
   'summary.c',
   'writer.c',
   include_directories: includes,
+  implicit_include_directories: false,
   dependencies: store_deps,
 )
 store_dep = declare_dependency(link_with: store_lib, include_directories: includes, dependencies: store_deps)

@@ -6,6 +6,7 @@ symbols_lib = static_library('symbols',
   'provider.c',
   'symbol-table.c',
   include_directories: includes,
+  implicit_include_directories: false,
   dependencies: symbols_deps,
 )
 symbols_dep = declare_dependency(link_with: symbols_lib, include_directories: includes, dependencies: symbols_deps)
