@@ -49,3 +49,7 @@ subdir('src/cli')
 
 # The programs are built side by side, which is how they find one another before they are installed.
 emberline = executable('emberline', 'src/cli/main.c', dependencies: cli_dep, install: true)
+
+if get_option('tests')
+  subdir('tests')
+endif

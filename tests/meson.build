@@ -1,0 +1,12 @@
+# Tests are laid out like src/. Each program speaks TAP, and is declared as
+#
+#   test('FOLDER/NAME', executable('test-NAME', 'test-NAME.c', dependencies: support_dep), kwargs: test_options)
+test_env = environment({
+  'G_TEST_SRCDIR': meson.current_source_dir(),
+  'G_TEST_BUILDDIR': meson.current_build_dir(),
+  'DEBUGINFOD_URLS': '',
+  'LC_ALL': 'C.UTF-8',
+})
+test_options = {'env': test_env, 'protocol': 'tap', 'depends': [emberline], 'timeout': 180}
+
+subdir('support')
