@@ -8,6 +8,12 @@
 #define EM_MILLISECOND G_GINT64_CONSTANT(1000000)
 #define EM_SECOND G_GINT64_CONSTANT(1000000000)
 
+/* In nanoseconds. Times beyond the year 2262, or before 1678, are clamped. */
+static inline gint64 em_time_of(struct timespec time) {
+  const gint64 most = G_MAXINT64 / EM_SECOND - 1;
+  return CLAMP((gint64)time.tv_sec, -most, most) * EM_SECOND + time.tv_nsec;
+}
+
 typedef struct {
   char text[64];
 } EmLabel;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/paths.h"
+#include "base/units.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -34,7 +35,7 @@ EmInput *em_input_open(const char *path, EmProgress *progress, GError **error) {
   }
   if (S_ISREG(status.st_mode) && lseek(input->fd, 0, SEEK_CUR) == 0) {
     input->file_size = status.st_size;
-    input->modified = status.st_mtime;
+    input->modified = em_time_of(status.st_mtim);
   }
   return g_steal_pointer(&input);
 }

@@ -25,7 +25,7 @@ struct EmInput {
   gboolean lacks_line_end; /* The line that was last returned had none. */
   gint64 line_number;
   guint other_members; /* Files of an archive that were not read. */
-  gint64 modified;     /* Of the file, in seconds of the real-time clock; 0 if unknown. */
+  gint64 modified;     /* Of the file, in nanoseconds of the real-time clock; 0 if unknown. */
 
   /* Private. */
   EmInput *inner;

@@ -120,6 +120,10 @@ static gboolean read_next(Decoder *decoder) {
     return em_input_skip(input, em_cursor_u64(&body));
   case RECORD_TRACING_DATA: {
     const guint32 length = em_cursor_u32(&body);
+    if (length <= em_cursor_left(&body)) { /* simpleperf's size does count it. */
+      em_perf_read_feature(decoder->records, EM_FEATURE_TRACING_DATA, body);
+      return TRUE;
+    }
     em_perf_read_feature(decoder->records, EM_FEATURE_TRACING_DATA, peek(input, length));
     return em_input_skip(input, length);
   }

@@ -1,9 +1,13 @@
 #include "import/perf-maps.h"
 
+#include "base/units.h"
 #include "ingest/symbolise.h"
 
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #define SEVERAL G_MAXUINT32
 
@@ -14,7 +18,7 @@ typedef struct {
 } Map;
 
 typedef struct {
-  guint64 device, inode;
+  guint64 device, inode, generation;
 } Identity;
 
 struct EmPerfMaps {
@@ -51,7 +55,8 @@ static EmModuleId get_module(EmPerfMaps *maps, const EmPerfMapping *mapping, EmF
   em_id_map_set(&maps->modules, key, module);
   set_once(&maps->module_by_path, path, module);
   g_array_set_size(maps->identities, module + 1);
-  g_array_index(maps->identities, Identity, module) = (Identity){mapping->device, mapping->inode};
+  g_array_index(maps->identities, Identity, module) =
+      (Identity){mapping->device, mapping->inode, mapping->generation};
   return module;
 }
 
@@ -168,10 +173,24 @@ EmLocationId em_perf_maps_locate(EmPerfMaps *maps, gint64 pid, gboolean in_kerne
   return em_samples_locate(maps->ingest->samples, maps->last.module, address + maps->last.bias, is_return);
 }
 
+/* A rebuilt program often gets its old inode back, under a new generation. Not all file systems tell. */
+static gboolean has_other_generation(const char *path, guint32 recorded) {
+  const int fd = recorded ? em_local_files.open_file(&em_local_files, path) : -1;
+  if (fd < 0)
+    return FALSE;
+  long generation = 0;
+  const gboolean is_known = ioctl(fd, FS_IOC_GETVERSION, &generation) == 0;
+  close(fd);
+  return is_known && (guint32)generation != recorded;
+}
+
 static gboolean is_unchanged(const char *path, const Identity *identity, gboolean is_this_machine,
                              gint64 recorded) {
   struct stat status;
-  if (!path || stat(path, &status) != 0 || (recorded && status.st_ctime > recorded))
+  if (g_strcmp0(path, EM_KERNEL_PATH) == 0 || g_strcmp0(path, EM_VDSO_PATH) == 0)
+    return is_this_machine;
+  if (!path || stat(path, &status) != 0 || (recorded && em_time_of(status.st_ctim) > recorded) ||
+      has_other_generation(path, identity->generation))
     return FALSE;
   return identity->inode
              ? identity->inode == status.st_ino && (is_this_machine || identity->device == status.st_dev)
@@ -191,10 +210,9 @@ void em_perf_maps_finish(EmPerfMaps *maps, gint64 recorded) {
     if (!module->build_id && listed != SEVERAL &&
         em_id_map_get(&maps->module_by_path, module->path) != SEVERAL)
       module->build_id = listed;
-    if (id == maps->kernel
-            ? is_this_machine
-            : is_unchanged(em_catalog_text(catalog, module->path),
-                           &g_array_index(maps->identities, Identity, id), is_this_machine, recorded))
+    if (!module->build_id &&
+        is_unchanged(em_catalog_text(catalog, module->path), &g_array_index(maps->identities, Identity, id),
+                     is_this_machine, recorded))
       em_samples_vouch_for(maps->ingest->samples, id);
   }
 }

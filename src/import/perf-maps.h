@@ -11,7 +11,7 @@ typedef struct {
   guint64 start, size, offset;
   EmSpan path;
   EmStringId build_id;
-  guint64 device, inode; /* 0 where the record does not say. */
+  guint64 device, inode, generation; /* 0 where the record does not say. */
 } EmPerfMapping;
 
 EmPerfMaps *em_perf_maps_new(EmIngest *ingest);
@@ -28,5 +28,5 @@ EmLocationId em_perf_maps_locate(EmPerfMaps *maps, gint64 pid, gboolean in_kerne
                                  gboolean is_return);
 
 /* Gives modules their build ids, and vouches for those without one that are evidently unchanged.
- * `recorded` is when the recording was written, in seconds of the real-time clock, or 0. */
+ * `recorded` is when the recording was written, in nanoseconds of the real-time clock, or 0. */
 void em_perf_maps_finish(EmPerfMaps *maps, gint64 recorded);

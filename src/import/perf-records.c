@@ -1,6 +1,7 @@
 #include "import/perf-records.h"
 
 #include "ingest/threads.h"
+#include "symbols/provider.h"
 #include "symbols/symbol-table.h"
 
 #include <linux/perf_event.h>
@@ -119,9 +120,12 @@ static void apply_mapping(EmPerfRecords *records, EmCursor *body, guint32 type, 
     } else {
       mapping.device = makedev(major_or_size, em_cursor_u32(&identity));
       mapping.inode = em_cursor_u64(&identity);
+      mapping.generation = em_cursor_u64(&identity);
     }
   }
   mapping.path = em_cursor_string(body);
+  if (em_span_is(mapping.path, EM_VDSO_PATH) && mapping.start <= G_MAXUINT32)
+    mapping.path = em_span("[vdso32]"); /* Other code, and perf lists its build id under this name. */
   const gboolean is_guest = (misc & PERF_RECORD_MISC_CPUMODE_MASK) >= PERF_RECORD_MISC_GUEST_KERNEL;
   if (!body->failed && !is_guest && !(misc & PERF_RECORD_MISC_MMAP_DATA))
     em_perf_maps_add(records->maps, &mapping);

@@ -202,10 +202,11 @@ static gboolean decode(EmInput *input, EmIngest *ingest, GError **error) {
   for (EmSpan line; em_input_line(input, &line);) {
     if (em_span_is_empty(em_span_trim(line)))
       continue;
+    if (em_span_has_suffix(line, ")"))
+      input->lacks_line_end = FALSE; /* A frame that ends with its library is whole. */
     /* Half of a frame would pass for a function of a shorter name. */
-    const gboolean is_cut_frame = input->lacks_line_end && em_is_blank(*line.start) && stack->len &&
-                                  frame_at(&decoder, 0)->library &&
-                                  !em_span_has_suffix(em_span_trim(line), ")");
+    const gboolean is_cut_frame =
+        input->lacks_line_end && em_is_blank(*line.start) && stack->len && frame_at(&decoder, 0)->library;
     if (is_cut_frame || (!decode_line(&decoder, line) && decoder.event)) {
       end_sample(&decoder); /* Frames under a header that was not understood must not join this stack. */
       em_skip_bad_line(input, ingest);

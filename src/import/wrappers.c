@@ -8,6 +8,7 @@
 
 #define MAX_NESTING 8
 #define SIGNATURE_BYTES 512
+#define LINE_END_BYTES (64 << 10)
 
 typedef struct {
   EmInputSource source;
@@ -127,6 +128,32 @@ static EmInput *open_archive(EmInput *inner) {
   return em_input_new_on(inner, &self->source);
 }
 
+static gsize read_with_line_feeds(EmInputSource *source, EmInput *input, char *buffer, gsize size) {
+  const EmSpan data = em_input_peek(input->inner, 1);
+  size = MIN(size, em_span_length(data));
+  for (gsize i = 0; i < size; i++)
+    buffer[i] = (char)(data.start[i] == '\r' ? '\n' : data.start[i]);
+  em_input_skip(input->inner, size);
+  return size;
+}
+
+static void free_plain_source(EmInputSource *source) {
+  g_free(source);
+}
+
+/* Text whose lines end with CR alone would otherwise pass for one long line. */
+static EmInput *mend_line_ends(EmInput *input) {
+  const EmSpan head = em_input_peek(input, SIGNATURE_BYTES);
+  if (em_span_find_char(head, '\0'))
+    return input;
+  const EmSpan text = em_input_peek(input, LINE_END_BYTES);
+  if (em_span_find_char(text, '\n') || !em_span_find_char(text, '\r'))
+    return input;
+  EmInputSource *source = g_new(EmInputSource, 1);
+  *source = (EmInputSource){read_with_line_feeds, free_plain_source};
+  return em_input_new_on(input, source);
+}
+
 static const struct {
   const char *signature;
   gsize offset;
@@ -159,7 +186,7 @@ EmInput *em_input_unwrap(EmInput *input) {
           em_span_has_prefix((EmSpan){head.start + wrappers[row].offset, head.end}, wrappers[row].signature)))
       row++;
     if (row == G_N_ELEMENTS(wrappers))
-      return input;
+      return mend_line_ends(input);
     em_input_skip(input, wrappers[row].skip);
     input = wrappers[row].open(input);
   }

@@ -41,13 +41,22 @@ static EmSymbolStatus open_kernel_module(EmSymboliser *symboliser, const char *p
   return symboliser->kernel && symboliser->kernel_shift == 0 ? EM_SYMBOLS_FOUND : EM_SYMBOLS_OTHER_BUILD;
 }
 
+/* perf lists build ids only for files that a sample hit, so callers' files lack them in any recording. */
+static gboolean has_build_ids(const EmCatalog *catalog) {
+  for (guint32 id = 1; id < em_catalog_count(catalog, EM_MODULES); id++)
+    if (em_catalog_module(catalog, id)->build_id)
+      return TRUE;
+  return FALSE;
+}
+
 gboolean em_symboliser_open(EmSymboliser *symboliser, guint32 id, gboolean is_vouched_for) {
   EmIngest *ingest = symboliser->ingest;
   const EmModule *module = em_catalog_module(ingest->catalog, id);
   const char *path = em_catalog_text(ingest->catalog, module->path);
   const gboolean in_kernel = (module->flags & EM_FRAME_KERNEL) != 0;
   close_module(symboliser);
-  if (!path || module->flags & EM_FRAME_JIT || (!in_kernel && path[0] != '/'))
+  const gboolean is_known_vdso = g_strcmp0(path, EM_VDSO_PATH) == 0 && (module->build_id || is_vouched_for);
+  if (!path || module->flags & EM_FRAME_JIT || (!in_kernel && path[0] != '/' && !is_known_vdso))
     return FALSE;
 
   EmSymbolStatus status =
@@ -66,7 +75,7 @@ gboolean em_symboliser_open(EmSymboliser *symboliser, guint32 id, gboolean is_vo
       [EM_SYMBOLS_OTHER_BUILD] = EM_WARN_OTHER_BUILD,
       [EM_SYMBOLS_HIDDEN] = EM_WARN_HIDDEN_KERNEL,
   };
-  if (status != EM_SYMBOLS_FOUND || (!module->build_id && !symboliser->kernel_module))
+  if (status != EM_SYMBOLS_FOUND || (!symboliser->kernel_module && !has_build_ids(ingest->catalog)))
     em_warn_about(&ingest->warnings, warnings[status], 1, em_span(em_text_basename(path)));
   return status == EM_SYMBOLS_FOUND;
 }

@@ -20,6 +20,8 @@ sqlite3 *em_database_open(const char *path, int flags, GError **error) {
 
 gboolean em_database_fail(sqlite3 *db, GError **error) {
   const int code = sqlite3_errcode(db), system = sqlite3_system_errno(db);
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+    return em_fail(error, EM_ERROR_INPUT, _("the recording is cut off or damaged"));
   const gboolean from_system = system && (code == SQLITE_CANTOPEN || code == SQLITE_IOERR);
   const gboolean writing = code == SQLITE_FULL || code == SQLITE_READONLY;
   return em_fail(error, writing ? EM_ERROR_OUTPUT : EM_ERROR_INPUT, "%s",

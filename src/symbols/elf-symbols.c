@@ -1,5 +1,7 @@
 #include "symbols/elf-symbols.h"
 
+#include "symbols/plt.h"
+
 #include <elfutils/libdwelf.h>
 #include <gelf.h>
 #include <unistd.h>
@@ -110,6 +112,7 @@ EmSymbolTable *em_elf_symbols_load(const EmFileProvider *provider, const char *p
       add_symbols(table, file->elf, SHT_DYNSYM);
   }
   em_symbol_table_seal(table);
+  em_plt_add_symbols(table, file->elf);
   *status = EM_SYMBOLS_FOUND;
   return table;
 }

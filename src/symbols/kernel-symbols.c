@@ -37,13 +37,16 @@ static gboolean add_line(EmSymbolTable *table, EmSpan line, const char *base_sym
   if (base_symbol && em_span_is_empty(module) && em_span_is(name, base_symbol))
     *base = address;
   if (em_span_length(type) == 1 && strchr("tTwW", *type.start)) {
+    /* A system call without arguments has one body for both ABIs, and the 32-bit name would mislead. */
+    const gboolean is_second_name = em_span_has_prefix(name, "__ia32_");
     const gboolean in_module = em_span_take(&module, "[") && em_span_take_suffix(&module, "]");
     em_symbol_table_add(table, &(EmSymbol){
                                    .start = address,
                                    .end = address + MIN(LONGEST_FUNCTION, G_MAXUINT64 - address),
                                    .name = em_symbol_table_keep(table, name),
                                    .module = in_module ? em_symbol_table_keep(table, module) : NULL,
-                                   .binding = *type.start == 'T'   ? EM_BIND_GLOBAL
+                                   .binding = is_second_name       ? EM_BIND_WEAK
+                                              : *type.start == 'T' ? EM_BIND_GLOBAL
                                               : *type.start == 't' ? EM_BIND_LOCAL
                                                                    : EM_BIND_WEAK,
                                });

@@ -3,6 +3,9 @@
 
 #include <glib.h>
 
+/* The library that the kernel maps into every process, for calls such as clock_gettime(). */
+#define EM_VDSO_PATH "[vdso]"
+
 typedef struct EmFileProvider EmFileProvider;
 
 struct EmFileProvider {

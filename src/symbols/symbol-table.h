@@ -31,7 +31,7 @@ const char *em_symbol_table_keep(EmSymbolTable *table, EmSpan text);
 void em_symbol_table_add(EmSymbolTable *table, const EmSymbol *symbol);
 /* Says that `size` bytes of the file from `offset` are loaded at `address`. */
 void em_symbol_table_add_segment(EmSymbolTable *table, guint64 offset, guint64 size, guint64 address);
-/* Call once, after adding. Of several names for one address, the most public one stays. */
+/* Call after adding and before looking up. Of several names for one address, the most public one stays. */
 void em_symbol_table_seal(EmSymbolTable *table);
 
 /* The link-time address of a file offset; the offset itself if no segment holds it. */
