@@ -40,15 +40,25 @@ configure_file(output: 'config.h', configuration: config)
 includes = include_directories('.', 'src')
 
 # Each folder is a static library that depends only on those before it.
+subdir('src/agent')
 subdir('src/base')
 subdir('src/store')
 subdir('src/symbols')
 subdir('src/ingest')
 subdir('src/import')
+subdir('src/tasks')
 subdir('src/cli')
 
 # The programs are built side by side, which is how they find one another before they are installed.
 emberline = executable('emberline', 'src/cli/main.c', dependencies: cli_dep, install: true)
+# Static, so that it runs on any node. The sanitizers cannot be linked that way.
+agent = executable('emberline-agent', agent_sources,
+  include_directories: includes,
+  link_args: '-static',
+  override_options: ['b_sanitize=none', 'b_pie=false'],
+  install: true,
+  install_dir: helper_dir,
+)
 
 if get_option('tests')
   subdir('tests')

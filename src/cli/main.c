@@ -9,7 +9,8 @@
 
 enum { EXIT_OK, EXIT_FAILED, EXIT_USAGE };
 
-static const EmCommand *const commands[] = {&em_command_import, &em_command_sql};
+static const EmCommand *const commands[] = {&em_command_import, &em_command_record, &em_command_sql,
+                                            &em_command_task};
 
 static void print_help(void) {
   printf(

@@ -1,8 +1,10 @@
-cli_deps = [import_dep]
+cli_deps = [import_dep, tasks_dep]
 cli_lib = static_library('cli',
   'cli.c',
   'import.c',
+  'record.c',
   'sql.c',
+  'task.c',
   include_directories: includes,
   dependencies: cli_deps,
 )

@@ -1,5 +1,6 @@
 import_deps = [ingest_dep, dependency('gio-2.0'), dependency('libarchive'), dependency('libtraceevent', include_type: 'system')]
 import_lib = static_library('import',
+  'agent-stream.c',
   'cache.c',
   'folded.c',
   'ftrace.c',

@@ -1,6 +1,8 @@
 ingest_deps = [store_dep, symbols_dep]
 ingest_lib = static_library('ingest',
   'ingest.c',
+  'metrics-children.c',
+  'metrics.c',
   'samples.c',
   'sched.c',
   'slices.c',

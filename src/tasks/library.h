@@ -13,6 +13,7 @@ typedef struct {
   char *failure; /* Why it failed, or NULL. */
   char *path;    /* Its recording, which a failed task may lack. */
   EmTaskSettings *settings;
+  struct EmTaskLock *lock; /* Private. Held from em_library_add() until the task has run. */
 } EmTask;
 
 void em_task_free(EmTask *task);

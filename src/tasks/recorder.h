@@ -11,3 +11,6 @@ typedef void (*EmCommandOutputFunc)(int fd, const guint8 *data, gsize size);
  * cancelling it stops the task, which keeps what was collected and is a success. `on_output` may be NULL. */
 gboolean em_record(const EmTaskSettings *settings, const char *path, EmProgress *progress,
                    EmCommandOutputFunc on_output, GError **error);
+
+/* Deletes a recording, with any journal that it has. */
+void em_record_remove(const char *path);

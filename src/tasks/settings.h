@@ -31,4 +31,24 @@ typedef struct {
 EmTaskSettings *em_task_settings_new(void);
 void em_task_settings_free(EmTaskSettings *settings);
 
+/* Fails, with EM_ERROR_USAGE, for settings that no task can have. */
+gboolean em_task_settings_check(const EmTaskSettings *settings, GError **error);
+
+/* The target as EM_KEY_TARGET has it: "system", "pid 1,2", "process NAME" or the quoted command. */
+char *em_task_settings_target(const EmTaskSettings *settings);
+/* Its name, or one made from its target; valid UTF-8. */
+char *em_task_settings_name(const EmTaskSettings *settings);
+/* The pids with commas between them. */
+char *em_task_settings_pids(const EmTaskSettings *settings);
+
+/* As text for storing, and back. What the text lacks has its default. */
+char *em_task_settings_save(const EmTaskSettings *settings);
+EmTaskSettings *em_task_settings_load(const char *text);
+
+/* To and from a list such as "cpu,memory". */
+char *em_collect_to_text(EmCollect collect);
+gboolean em_collect_parse(const char *text, EmCollect *collect, GError **error);
+/* The metrics that it gives, as a bit for each EmMetric. */
+guint32 em_collect_metrics(EmCollect collect);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EmTaskSettings, em_task_settings_free)

@@ -1,0 +1,89 @@
+/* The stream that the agent writes to its standard output.
+ *
+ * It opens with EM_AGENT_MAGIC and the version. Then come frames: a type, the size of the payload, and the
+ * payload. Those three numbers are 32 bits, little-endian. In a payload, numbers are unsigned LEB128 and text
+ * ends with a NUL. A reader skips frames of unknown type and whatever follows the fields that it knows, so
+ * additions need no new version. Counters are the kernel's own, from the start of the task. Times are
+ * nanoseconds of CLOCK_MONOTONIC. */
+#pragma once
+
+#define EM_AGENT_MAGIC "EMBERAGT"
+#define EM_AGENT_MAGIC_SIZE 8
+#define EM_AGENT_VERSION 1
+#define EM_AGENT_PAYLOAD_MAX (1 << 20)
+/* The kernel's own limit, PID_MAX_LIMIT. */
+#define EM_AGENT_PID_MAX (1 << 22)
+
+typedef enum {
+  /* Ticks per second, page size, CPUs, memory in kB, whether delays are accounted; host, kernel, machine. */
+  EM_AGENT_HELLO = 1,
+  /* The monotonic, boot-time and real-time clocks, read together. */
+  EM_AGENT_CLOCKS,
+  /* The monotonic and boot-time clocks. A sweep holds every living target: what it lacks has gone. */
+  EM_AGENT_SWEEP_BEGIN,
+  /* The EmAgentField values; the name. A parent comes before its children. */
+  EM_AGENT_PROCESS,
+  /* The last process's arguments, joined by spaces; sent at first, and when it runs another program. */
+  EM_AGENT_CMDLINE,
+  /* As EM_AGENT_PROCESS, for a thread of the last process. */
+  EM_AGENT_THREAD,
+  /* The id of a thread of the last process that has not run since its last reading. */
+  EM_AGENT_IDLE_THREAD,
+  EM_AGENT_SWEEP_END,
+  /* The descriptor, 1 or 2; then the bytes that the launched command wrote to it. */
+  EM_AGENT_OUTPUT,
+  /* Whether a signal ended the launched command; that signal, or the exit status. */
+  EM_AGENT_EXIT,
+  /* An EmAgentEnd. The last frame. */
+  EM_AGENT_END,
+  /* An EmAgentFailure; what it is about; the system's message. The last frame. */
+  EM_AGENT_FAILURE,
+  /* A pid; its name; its arguments. The answer to --list. */
+  EM_AGENT_LISTED,
+} EmAgentFrame;
+
+/* A reading is the number of its fields, and these. Those that do not apply are 0. */
+typedef enum {
+  EM_FIELD_ID,
+  EM_FIELD_FLAGS, /* EmAgentFlags */
+  EM_FIELD_START, /* Ticks of the boot-time clock. */
+  EM_FIELD_PARENT,
+  EM_FIELD_USER, /* Ticks, like the next three. Includes guest time. */
+  EM_FIELD_SYSTEM,
+  EM_FIELD_GUEST,
+  EM_FIELD_IO_DELAY,
+  EM_FIELD_WAIT, /* Nanoseconds. */
+  EM_FIELD_CPU,
+  EM_FIELD_MINOR_FAULTS,
+  EM_FIELD_MAJOR_FAULTS,
+  EM_FIELD_VIRTUAL_BYTES,
+  EM_FIELD_RESIDENT_PAGES,
+  EM_FIELD_READ_BYTES, /* A process's include those of the children that it has reaped. */
+  EM_FIELD_WRITE_BYTES,
+  EM_FIELD_VOLUNTARY,
+  EM_FIELD_INVOLUNTARY,
+  EM_FIELD_CHILD_USER,
+  EM_FIELD_CHILD_SYSTEM,
+  EM_FIELD_CHILD_MINOR_FAULTS,
+  EM_FIELD_CHILD_MAJOR_FAULTS,
+  EM_N_FIELDS
+} EmAgentField;
+
+typedef enum {
+  EM_AGENT_HAS_MEMORY = 1 << 0,
+  EM_AGENT_HAS_IO = 1 << 1,
+  EM_AGENT_HAS_WAIT = 1 << 2,
+  EM_AGENT_HAS_SWITCHES = 1 << 3,
+  EM_AGENT_IO_DENIED = 1 << 4,
+  /* The agent itself, as the parent of a launched command and its orphans. Only its children count. */
+  EM_AGENT_IS_REAPER = 1 << 5,
+} EmAgentFlags;
+
+typedef enum { EM_AGENT_END_DURATION, EM_AGENT_END_EXITED, EM_AGENT_END_STOPPED } EmAgentEnd;
+
+typedef enum {
+  EM_AGENT_FAILED_SYSTEM,
+  EM_AGENT_FAILED_LAUNCH,
+  EM_AGENT_FAILED_PID,
+  EM_AGENT_FAILED_NAME,
+} EmAgentFailure;

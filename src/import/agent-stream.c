@@ -1,0 +1,251 @@
+#include "import/agent-stream.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "ingest/metrics.h"
+
+#include <math.h>
+
+struct EmAgentStream {
+  EmIngest *ingest;
+  EmAgentStreamSetup setup;
+  EmMetrics *metrics; /* NULL before the hello. */
+  GByteArray *pending;
+  gint64 tick;
+  double page_kb;
+  guint64 sweeps;
+  gboolean has_header, has_ended;
+  EmAgentEnd reason;
+};
+
+EmAgentStream *em_agent_stream_new(EmIngest *ingest, const EmAgentStreamSetup *setup) {
+  EmAgentStream *stream = g_new(EmAgentStream, 1);
+  *stream = (EmAgentStream){.ingest = ingest, .setup = *setup, .pending = g_byte_array_new()};
+  return stream;
+}
+
+void em_agent_stream_free(EmAgentStream *stream) {
+  g_clear_pointer(&stream->metrics, em_metrics_free);
+  g_byte_array_unref(stream->pending);
+  g_free(stream);
+}
+
+guint64 em_agent_stream_count_sweeps(const EmAgentStream *stream) {
+  return stream->sweeps;
+}
+
+gboolean em_agent_stream_has_ended(const EmAgentStream *stream, EmAgentEnd *reason) {
+  if (reason)
+    *reason = stream->reason;
+  return stream->has_ended;
+}
+
+/* A number above `most` fails the cursor. */
+static gint64 take_number(EmCursor *payload, gint64 most) {
+  const guint64 value = em_cursor_varint(payload);
+  payload->failed |= value > (guint64)most;
+  return payload->failed ? 0 : value;
+}
+
+static gboolean read_hello(EmAgentStream *stream, EmCursor *payload) {
+  const gint64 ticks = take_number(payload, EM_SECOND), page_size = take_number(payload, G_MAXINT32);
+  const gint64 cpus = take_number(payload, G_MAXINT32), memory = take_number(payload, G_MAXINT64);
+  const gboolean has_delays = take_number(payload, 1);
+  if (payload->failed || !ticks || !cpus || stream->metrics || !stream->ingest)
+    return FALSE;
+  EmCatalog *catalog = stream->ingest->catalog;
+  em_catalog_set(catalog, EM_KEY_FORMAT, em_span("emberline"));
+  em_catalog_set(catalog, EM_KEY_CLOCK, em_span("monotonic"));
+  em_catalog_set(catalog, EM_KEY_HOST, em_cursor_string(payload));
+  em_catalog_set(catalog, EM_KEY_KERNEL, em_cursor_string(payload));
+  em_catalog_set(catalog, EM_KEY_ARCHITECTURE, em_cursor_string(payload));
+  em_catalog_set_int(catalog, EM_KEY_CPUS, cpus);
+  em_catalog_set_int(catalog, EM_KEY_MEMORY, memory);
+  stream->tick = EM_SECOND / ticks;
+  stream->page_kb = page_size / 1024.0;
+  EmMetricsSetup setup = {stream->setup.wanted, stream->setup.sees_children, stream->tick, cpus, memory};
+  if (!has_delays && setup.wanted & 1u << EM_METRIC_IO_DELAY) {
+    em_warn(&stream->ingest->warnings, EM_WARN_NO_DELAY_ACCOUNTING, 1);
+    setup.wanted &= ~(1u << EM_METRIC_IO_DELAY);
+  }
+  stream->metrics = em_metrics_new(stream->ingest, &setup);
+  return TRUE;
+}
+
+static gboolean read_clocks(EmAgentStream *stream, EmCursor *payload) {
+  const gint64 ts = take_number(payload, EM_TIME_MAX - 1), boottime = take_number(payload, G_MAXINT64);
+  const gint64 realtime = take_number(payload, G_MAXINT64);
+  if (payload->failed)
+    return FALSE;
+  em_ingest_clock(stream->ingest, "boottime", ts, boottime);
+  em_ingest_clock(stream->ingest, "realtime", ts, realtime);
+  return TRUE;
+}
+
+static gboolean read_task(EmAgentStream *stream, EmAgentFrame type, EmCursor *payload) {
+  guint64 fields[EM_N_FIELDS] = {0};
+  const guint64 count = em_cursor_varint(payload);
+  for (guint64 i = 0; i < count && !payload->failed; i++) {
+    const guint64 value = em_cursor_varint(payload);
+    if (i < EM_N_FIELDS)
+      fields[i] = value;
+  }
+  if (payload->failed || fields[EM_FIELD_ID] > EM_AGENT_PID_MAX ||
+      fields[EM_FIELD_PARENT] > EM_AGENT_PID_MAX ||
+      fields[EM_FIELD_START] > (guint64)(EM_TIME_MAX / stream->tick))
+    return FALSE;
+  /* Factors that turn a field into its unit, or into NaN where the agent could not read it. */
+  const guint64 flags = fields[EM_FIELD_FLAGS];
+  const double tick = (double)stream->tick, io = flags & EM_AGENT_HAS_IO ? 1 : NAN;
+  const double wait = flags & EM_AGENT_HAS_WAIT ? 1 : NAN, switches = flags & EM_AGENT_HAS_SWITCHES ? 1 : NAN;
+  const double memory = flags & EM_AGENT_HAS_MEMORY ? 1 : NAN;
+  const EmReading reading = {
+      .id = fields[EM_FIELD_ID],
+      .parent = fields[EM_FIELD_PARENT],
+      .start = fields[EM_FIELD_START] * stream->tick,
+      .counts =
+          {
+              [EM_COUNT_USER] = fields[EM_FIELD_USER] * tick,
+              [EM_COUNT_SYSTEM] = fields[EM_FIELD_SYSTEM] * tick,
+              [EM_COUNT_MINOR_FAULTS] = (double)fields[EM_FIELD_MINOR_FAULTS],
+              [EM_COUNT_MAJOR_FAULTS] = (double)fields[EM_FIELD_MAJOR_FAULTS],
+              [EM_COUNT_READ] = fields[EM_FIELD_READ_BYTES] * io,
+              [EM_COUNT_WRITE] = fields[EM_FIELD_WRITE_BYTES] * io,
+              [EM_COUNT_GUEST] = fields[EM_FIELD_GUEST] * tick,
+              [EM_COUNT_WAIT] = fields[EM_FIELD_WAIT] * wait,
+              [EM_COUNT_IO_DELAY] = (double)fields[EM_FIELD_IO_DELAY],
+              [EM_COUNT_VOLUNTARY] = fields[EM_FIELD_VOLUNTARY] * switches,
+              [EM_COUNT_INVOLUNTARY] = fields[EM_FIELD_INVOLUNTARY] * switches,
+          },
+      .reaped =
+          {
+              [EM_COUNT_USER] = fields[EM_FIELD_CHILD_USER] * tick,
+              [EM_COUNT_SYSTEM] = fields[EM_FIELD_CHILD_SYSTEM] * tick,
+              [EM_COUNT_MINOR_FAULTS] = (double)fields[EM_FIELD_CHILD_MINOR_FAULTS],
+              [EM_COUNT_MAJOR_FAULTS] = (double)fields[EM_FIELD_CHILD_MAJOR_FAULTS],
+          },
+      .cpu = (double)fields[EM_FIELD_CPU],
+      .virtual_kb = fields[EM_FIELD_VIRTUAL_BYTES] * memory / 1024,
+      .resident_kb = fields[EM_FIELD_RESIDENT_PAGES] * memory * stream->page_kb,
+      .is_io_denied = (flags & EM_AGENT_IO_DENIED) != 0,
+      .is_reaper = (flags & EM_AGENT_IS_REAPER) != 0,
+  };
+  const EmSpan name = em_cursor_string(payload);
+  return type == EM_AGENT_PROCESS ? em_metrics_process(stream->metrics, &reading, name)
+                                  : em_metrics_thread(stream->metrics, &reading, name);
+}
+
+/* The frames that need the hello before them. */
+static gboolean read_measurement(EmAgentStream *stream, EmAgentFrame type, EmCursor *payload) {
+  switch (type) {
+  case EM_AGENT_CLOCKS:
+    return read_clocks(stream, payload);
+  case EM_AGENT_SWEEP_BEGIN: {
+    const gint64 ts = take_number(payload, G_MAXINT64), boottime = take_number(payload, G_MAXINT64);
+    return !payload->failed && em_metrics_begin(stream->metrics, ts, boottime);
+  }
+  case EM_AGENT_PROCESS:
+  case EM_AGENT_THREAD:
+    return read_task(stream, type, payload);
+  case EM_AGENT_CMDLINE:
+    return em_metrics_cmdline(stream->metrics, em_cursor_string(payload));
+  case EM_AGENT_IDLE_THREAD:
+    return em_metrics_idle_thread(stream->metrics, take_number(payload, EM_AGENT_PID_MAX));
+  case EM_AGENT_SWEEP_END:
+    return em_metrics_end(stream->metrics) && ++stream->sweeps;
+  case EM_AGENT_EXIT: {
+    const gboolean is_signal = take_number(payload, 1);
+    const gint64 value = take_number(payload, G_MAXUINT8);
+    if (!payload->failed)
+      em_catalog_set_int(stream->ingest->catalog, is_signal ? EM_KEY_EXIT_SIGNAL : EM_KEY_EXIT_STATUS, value);
+    return !payload->failed;
+  }
+  default:
+    return TRUE;
+  }
+}
+
+/* Returns whether the frame made sense. */
+static gboolean read_frame(EmAgentStream *stream, guint32 type, EmCursor *payload) {
+  switch (type) {
+  case EM_AGENT_HELLO:
+    return read_hello(stream, payload);
+  case EM_AGENT_OUTPUT: {
+    const int fd = take_number(payload, 2);
+    if (fd && stream->setup.on_output)
+      stream->setup.on_output(fd, payload->at, em_cursor_left(payload));
+    return fd != 0;
+  }
+  case EM_AGENT_LISTED: {
+    const gint32 pid = take_number(payload, EM_AGENT_PID_MAX);
+    const EmSpan name = em_cursor_string(payload), cmdline = em_cursor_string(payload);
+    if (pid && stream->setup.on_listed)
+      stream->setup.on_listed(pid, name, cmdline, stream->setup.user_data);
+    return pid != 0;
+  }
+  case EM_AGENT_END:
+    stream->reason = take_number(payload, EM_AGENT_END_STOPPED);
+    return stream->has_ended = !payload->failed;
+  default:
+    return stream->metrics && read_measurement(stream, type, payload);
+  }
+}
+
+static char *take_printable(EmCursor *payload) {
+  g_autofree char *text = em_span_dup(em_cursor_string(payload));
+  return em_text_printable(text ? text : "");
+}
+
+static gboolean explain_failure(EmCursor *payload, GError **error) {
+  const guint64 failure = em_cursor_varint(payload);
+  g_autofree char *subject = take_printable(payload);
+  g_autofree char *cause = take_printable(payload);
+  switch (failure) {
+  case EM_AGENT_FAILED_LAUNCH:
+    return em_fail(error, EM_ERROR_TASK, _("Cannot run “%s”: %s."), subject, cause);
+  case EM_AGENT_FAILED_PID:
+    return em_fail(error, EM_ERROR_TASK, _("No process has the pid %s."), subject);
+  case EM_AGENT_FAILED_NAME:
+    return em_fail(error, EM_ERROR_TASK, _("No running process is named “%s”."), subject);
+  default:
+    return em_fail(error, EM_ERROR_TASK, _("The agent cannot use “%s”: %s."), subject, cause);
+  }
+}
+
+/* Leaves `rest` at the first frame that is not whole yet. */
+static gboolean read_frames(EmAgentStream *stream, EmCursor *rest, GError **error) {
+  if (!stream->has_header) {
+    if (em_cursor_left(rest) < EM_AGENT_MAGIC_SIZE + sizeof(guint32))
+      return TRUE;
+    if (memcmp(em_cursor_take(rest, EM_AGENT_MAGIC_SIZE).at, EM_AGENT_MAGIC, EM_AGENT_MAGIC_SIZE) != 0)
+      return em_fail(error, EM_ERROR_TASK, _("What the agent sent is not an Emberline stream."));
+    if (em_cursor_u32(rest) != EM_AGENT_VERSION)
+      return em_fail(error, EM_ERROR_TASK, _("The agent belongs to another version of Emberline."));
+    stream->has_header = TRUE;
+  }
+  while (!stream->has_ended) {
+    EmCursor ahead = *rest;
+    const guint32 type = em_cursor_u32(&ahead), size = em_cursor_u32(&ahead);
+    if (size > EM_AGENT_PAYLOAD_MAX)
+      return em_fail(error, EM_ERROR_TASK, _("What the agent sent is damaged."));
+    EmCursor payload = em_cursor_take(&ahead, size);
+    if (ahead.failed)
+      return TRUE;
+    *rest = ahead;
+    if (type == EM_AGENT_FAILURE)
+      return explain_failure(&payload, error);
+    if (!read_frame(stream, type, &payload) && stream->ingest)
+      em_warn(&stream->ingest->warnings, EM_WARN_BAD_RECORD, 1);
+  }
+  rest->at = rest->end;
+  return TRUE;
+}
+
+gboolean em_agent_stream_feed(EmAgentStream *stream, const void *data, gsize size, GError **error) {
+  g_byte_array_append(stream->pending, data, size);
+  EmCursor rest = em_cursor(stream->pending->data, stream->pending->len);
+  const gboolean ok = read_frames(stream, &rest, error);
+  g_byte_array_remove_range(stream->pending, 0, stream->pending->len - em_cursor_left(&rest));
+  return ok;
+}

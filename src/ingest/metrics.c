@@ -1,0 +1,312 @@
+#include "ingest/metrics-private.h"
+
+#include "base/units.h"
+#include "ingest/threads.h"
+
+#include <math.h>
+
+/* CPU time comes in ticks, so in an interval shorter than this a rate can be more than is possible. */
+#define SHORT_INTERVAL (50 * EM_MILLISECOND)
+#define EXITED_CHILDREN "exited children"
+
+struct EmMetrics {
+  EmIngest *ingest;
+  EmMetricsSetup setup;
+  GHashTable *by_pid;   /* The latest EmProcessLife of each pid. */
+  GPtrArray *processes; /* Owns them, with those that have gone in this sweep. */
+  EmProcessLife *current;
+  EmUpid first_target;
+  guint64 sweep;
+  gboolean is_in_sweep;
+  gint64 ts, last_ts, boottime, last_boottime;
+};
+
+static void free_process(gpointer data) {
+  EmProcessLife *process = data;
+  g_hash_table_unref(process->threads);
+  g_free(process);
+}
+
+EmMetrics *em_metrics_new(EmIngest *ingest, const EmMetricsSetup *setup) {
+  EmMetrics *metrics = g_new(EmMetrics, 1);
+  *metrics =
+      (EmMetrics){ingest, *setup, g_hash_table_new(NULL, NULL), g_ptr_array_new_with_free_func(free_process)};
+  return metrics;
+}
+
+void em_metrics_free(EmMetrics *metrics) {
+  g_hash_table_unref(metrics->by_pid);
+  g_ptr_array_unref(metrics->processes);
+  g_free(metrics);
+}
+
+gboolean em_metrics_begin(EmMetrics *metrics, gint64 ts, gint64 boottime) {
+  if (metrics->is_in_sweep || !em_time_is_valid(ts) || !em_time_is_valid(boottime))
+    return FALSE;
+  const gint64 rounded = (ts + EM_MILLISECOND / 2) / EM_MILLISECOND * EM_MILLISECOND;
+  const gint64 next = metrics->sweep ? MAX(rounded, metrics->ts + EM_MILLISECOND) : rounded;
+  if (!em_time_is_valid(next))
+    return FALSE;
+  metrics->last_ts = metrics->ts;
+  metrics->last_boottime = metrics->boottime;
+  metrics->ts = next;
+  metrics->boottime = boottime;
+  metrics->sweep++;
+  return metrics->is_in_sweep = TRUE;
+}
+
+static void note_reading(EmMetrics *metrics, EmLife *life, const EmReading *reading, EmSpan name) {
+  /* A task that was born in this interval counts from zero. An older one has only now become a target. */
+  if (!life->sweep)
+    life->has_interval =
+        metrics->sweep > 1 && reading->start >= metrics->last_boottime - 2 * metrics->setup.tick;
+  life->now = *reading;
+  life->name = em_ingest_text(metrics->ingest, name);
+  life->sweep = metrics->sweep;
+}
+
+gboolean em_metrics_process(EmMetrics *metrics, const EmReading *reading, EmSpan name) {
+  EmProcessLife *process = g_hash_table_lookup(metrics->by_pid, GINT_TO_POINTER(reading->id));
+  metrics->current = NULL;
+  if (!metrics->is_in_sweep || reading->id <= 0 || (process && process->life.sweep == metrics->sweep))
+    return FALSE;
+  if (!process || process->life.now.start != reading->start) {
+    process = g_new0(EmProcessLife, 1);
+    process->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_hash_table_insert(metrics->by_pid, GINT_TO_POINTER(reading->id), process);
+    g_ptr_array_add(metrics->processes, process);
+  }
+  note_reading(metrics, &process->life, reading, name);
+  process->most_threads = g_hash_table_size(process->threads);
+  metrics->current = process;
+  return TRUE;
+}
+
+gboolean em_metrics_cmdline(EmMetrics *metrics, EmSpan cmdline) {
+  if (metrics->current && !em_span_is_empty(cmdline))
+    metrics->current->cmdline = em_ingest_text(metrics->ingest, cmdline);
+  return metrics->current != NULL;
+}
+
+gboolean em_metrics_thread(EmMetrics *metrics, const EmReading *reading, EmSpan name) {
+  if (!metrics->current || reading->id <= 0)
+    return FALSE;
+  EmLife *thread = g_hash_table_lookup(metrics->current->threads, GINT_TO_POINTER(reading->id));
+  if (thread && thread->now.start != reading->start && reading->id != metrics->current->life.now.id) {
+    em_threads_retire(metrics->ingest->threads, reading->id);
+    thread = NULL;
+  }
+  if (!thread)
+    g_hash_table_insert(metrics->current->threads, GINT_TO_POINTER(reading->id), thread = g_new0(EmLife, 1));
+  note_reading(metrics, thread, reading, name);
+  return TRUE;
+}
+
+gboolean em_metrics_idle_thread(EmMetrics *metrics, gint32 tid) {
+  EmLife *thread =
+      metrics->current ? g_hash_table_lookup(metrics->current->threads, GINT_TO_POINTER(tid)) : NULL;
+  if (thread)
+    thread->sweep = metrics->sweep;
+  return thread != NULL;
+}
+
+/* Ends the lives that the sweep lacks, before new ones take their ids. */
+static void retire(EmMetrics *metrics, EmProcessLife *process) {
+  const gint32 pid = process->life.now.id;
+  GHashTableIter threads;
+  g_hash_table_iter_init(&threads, process->threads);
+  for (EmLife *thread; g_hash_table_iter_next(&threads, NULL, (gpointer *)&thread);) {
+    if (thread->sweep == metrics->sweep)
+      continue;
+    if (thread->now.id != pid)
+      em_threads_retire(metrics->ingest->threads, thread->now.id);
+    g_hash_table_iter_remove(&threads);
+  }
+  if (process->life.sweep == metrics->sweep)
+    return;
+  em_threads_retire(metrics->ingest->threads, pid);
+  if (g_hash_table_lookup(metrics->by_pid, GINT_TO_POINTER(pid)) == process)
+    g_hash_table_remove(metrics->by_pid, GINT_TO_POINTER(pid));
+}
+
+static void measure(EmLife *life) {
+  for (EmCount count = 0; count < EM_N_COUNTS; count++) {
+    const double growth = life->now.counts[count] - life->last[count];
+    life->growth[count] = growth < 0 ? 0 : growth;
+    /* A thread that has not run yet has no waiting time to read, and still counts from zero. */
+    if (count != EM_COUNT_WAIT || !isnan(life->now.counts[count]))
+      life->last[count] = life->now.counts[count];
+  }
+}
+
+/* `cores` is how many the task could have used, and `memory` the reading of its process, or NULL. Returns the
+ * row's %CPU. */
+static double write_row(EmMetrics *metrics, EmTrackId track, const double *growth, double cpu, gint64 cores,
+                        const EmReading *memory) {
+  const gint64 dur = metrics->ts - metrics->last_ts;
+  const double seconds = (double)dur / EM_SECOND, used = growth[EM_COUNT_USER] + growth[EM_COUNT_SYSTEM];
+  const double possible = (double)dur * MIN(cores, metrics->setup.cpus);
+  const double percent = 100 / (dur < SHORT_INTERVAL && used > possible ? dur * used / possible : dur);
+  EmMetricRow row = {metrics->last_ts,
+                     dur,
+                     {
+                         [EM_METRIC_USER] = fmax(growth[EM_COUNT_USER] - growth[EM_COUNT_GUEST], 0) * percent,
+                         [EM_METRIC_SYSTEM] = growth[EM_COUNT_SYSTEM] * percent,
+                         [EM_METRIC_WAIT] = growth[EM_COUNT_WAIT] * 100 / dur,
+                         [EM_METRIC_CPU] = used * percent,
+                         [EM_METRIC_CPU_ID] = cpu,
+                         [EM_METRIC_MINOR_FAULTS] = growth[EM_COUNT_MINOR_FAULTS] / seconds,
+                         [EM_METRIC_MAJOR_FAULTS] = growth[EM_COUNT_MAJOR_FAULTS] / seconds,
+                         [EM_METRIC_VSZ] = memory ? memory->virtual_kb : NAN,
+                         [EM_METRIC_RSS] = memory ? memory->resident_kb : NAN,
+                         [EM_METRIC_MEMORY] = memory && metrics->setup.memory_kb
+                                                  ? memory->resident_kb * 100 / metrics->setup.memory_kb
+                                                  : NAN,
+                         [EM_METRIC_READ] = growth[EM_COUNT_READ] / 1024 / seconds,
+                         [EM_METRIC_WRITE] = growth[EM_COUNT_WRITE] / 1024 / seconds,
+                         [EM_METRIC_IO_DELAY] = growth[EM_COUNT_IO_DELAY],
+                         [EM_METRIC_VOLUNTARY] = growth[EM_COUNT_VOLUNTARY] / seconds,
+                         [EM_METRIC_INVOLUNTARY] = growth[EM_COUNT_INVOLUNTARY] / seconds,
+                         [EM_METRIC_GPU] = NAN,
+                         [EM_METRIC_GPU_MEMORY] = NAN,
+                     }};
+  for (EmMetric metric = 0; metric < EM_N_METRICS; metric++)
+    if (!(metrics->setup.wanted & 1u << metric))
+      row.values[metric] = NAN;
+  em_writer_append(metrics->ingest->writer, track, &row, sizeof row);
+  return row.values[EM_METRIC_CPU];
+}
+
+static EmTrackId add_track(EmMetrics *metrics, EmUpid upid, EmUtid utid) {
+  return em_writer_add_track(
+      metrics->ingest->writer,
+      &(EmTrack){.kind = EM_TRACK_METRIC, .cpu = EM_NO_CPU, .upid = upid, .utid = utid});
+}
+
+/* Writes the threads' rows, and sums their growth. */
+static void write_threads(EmMetrics *metrics, const EmProcessLife *process, double *sums) {
+  GHashTableIter threads;
+  g_hash_table_iter_init(&threads, process->threads);
+  for (EmLife *thread; g_hash_table_iter_next(&threads, NULL, (gpointer *)&thread);) {
+    if (!thread->utid)
+      thread->utid = em_threads_get(metrics->ingest->threads, thread->now.id, process->life.now.id);
+    em_catalog_thread(metrics->ingest->catalog, thread->utid)->name = thread->name;
+    measure(thread);
+    if (thread->has_interval && process->life.has_interval) {
+      if (!thread->track)
+        thread->track = add_track(metrics, 0, thread->utid);
+      write_row(metrics, thread->track, thread->growth, thread->now.cpu, 1, &process->life.now);
+      for (EmCount count = 0; count < EM_N_COUNTS; count++)
+        if (!isnan(thread->growth[count]))
+          sums[count] = fmax(sums[count], 0) + thread->growth[count];
+    }
+    thread->has_interval = TRUE;
+  }
+}
+
+static void describe(EmMetrics *metrics, EmProcessLife *process) {
+  EmIngest *ingest = metrics->ingest;
+  if (!process->upid)
+    process->upid = em_threads_get_process(ingest->threads, process->life.now.id);
+  if (!metrics->first_target)
+    metrics->first_target = process->upid;
+  em_catalog_process(ingest->catalog, process->upid)->name = process->life.name;
+  em_catalog_process(ingest->catalog, process->upid)->cmdline = process->cmdline;
+  if (process->life.now.is_io_denied && !process->has_warned) {
+    em_warn(&ingest->warnings, EM_WARN_IO_DENIED, 1);
+    process->has_warned = TRUE;
+  }
+}
+
+/* Returns its %CPU. */
+static double write_process(EmMetrics *metrics, EmProcessLife *process) {
+  EmLife *life = &process->life;
+  double sums[EM_N_COUNTS], load = 0;
+  for (EmCount count = 0; count < EM_N_COUNTS; count++)
+    sums[count] = NAN;
+  if (!life->now.is_reaper) {
+    describe(metrics, process);
+    write_threads(metrics, process, sums);
+  }
+  measure(life);
+  for (EmCount count = EM_COUNT_WAIT; count < EM_N_COUNTS; count++)
+    life->growth[count] = sums[count];
+  if (life->has_interval)
+    em_children_separate(process, sums);
+  if (life->has_interval && !life->now.is_reaper) {
+    const guint threads = MAX(process->most_threads, g_hash_table_size(process->threads));
+    if (!life->track)
+      life->track = add_track(metrics, process->upid, 0);
+    load = write_row(metrics, life->track, life->growth, life->now.cpu, MAX(threads, 1), &life->now);
+  }
+  memcpy(process->last_reaped, life->now.reaped, sizeof process->last_reaped);
+  life->has_interval = TRUE;
+  return load;
+}
+
+/* Returns their %CPU. */
+static double write_exited_children(EmMetrics *metrics, EmProcessLife *process) {
+  double growth[EM_N_COUNTS] = {[EM_COUNT_WAIT] = NAN,
+                                [EM_COUNT_IO_DELAY] = NAN,
+                                [EM_COUNT_VOLUNTARY] = NAN,
+                                [EM_COUNT_INVOLUNTARY] = NAN};
+  const gboolean has_any = em_children_take_unseen(process, growth);
+  if (!metrics->setup.sees_children || !(has_any || process->children_track))
+    return 0;
+  if (!process->children_track) {
+    EmCatalog *catalog = metrics->ingest->catalog;
+    const EmUpid upid = em_catalog_add(catalog, EM_PROCESSES);
+    *em_catalog_process(catalog, upid) =
+        (EmProcess){.pid = EM_UNKNOWN,
+                    .name = em_ingest_text(metrics->ingest, em_span(EXITED_CHILDREN)),
+                    .parent = process->upid ? process->upid : metrics->first_target};
+    process->children_track = add_track(metrics, upid, 0);
+  }
+  return write_row(metrics, process->children_track, growth, NAN, metrics->setup.cpus, NULL);
+}
+
+/* The catalog keeps the first parent that is seen, which says more than the one that adopts an orphan. */
+static void link_to_parent(EmMetrics *metrics, EmProcessLife *process) {
+  EmProcessLife *parent = g_hash_table_lookup(metrics->by_pid, GINT_TO_POINTER(process->life.now.parent));
+  EmProcess *entry = em_catalog_process(metrics->ingest->catalog, process->upid);
+  if (parent && (parent == process || parent->life.now.start > process->life.now.start))
+    parent = NULL;
+  process->parent = parent;
+  if (process->upid && parent && !entry->parent)
+    entry->parent = parent->upid;
+}
+
+gboolean em_metrics_end(EmMetrics *metrics) {
+  if (!metrics->is_in_sweep)
+    return FALSE;
+  EmProcessLife **processes = (EmProcessLife **)metrics->processes->pdata;
+  const guint count = metrics->processes->len;
+  double load = 0;
+  for (guint i = 0; i < count; i++)
+    retire(metrics, processes[i]);
+  for (guint i = 0; i < count; i++)
+    if (processes[i]->life.sweep == metrics->sweep)
+      load += write_process(metrics, processes[i]);
+  for (guint i = 0; i < count; i++)
+    if (processes[i]->life.sweep == metrics->sweep)
+      link_to_parent(metrics, processes[i]);
+  for (guint i = 0; i < count; i++)
+    if (processes[i]->life.sweep != metrics->sweep)
+      em_children_discount(processes[i], metrics->sweep);
+  for (guint i = 0; i < metrics->processes->len;) {
+    EmProcessLife *process = g_ptr_array_index(metrics->processes, i);
+    if (process->life.sweep != metrics->sweep) {
+      g_ptr_array_remove_index_fast(metrics->processes, i);
+    } else {
+      load += write_exited_children(metrics, process);
+      i++;
+    }
+  }
+  if (metrics->sweep > 1 && metrics->setup.wanted & 1u << EM_METRIC_CPU)
+    em_ingest_counter(metrics->ingest, em_ingest_text(metrics->ingest, em_span(EM_COUNTER_LOAD)), EM_NO_CPU,
+                      0, (EmCounterRow){metrics->last_ts, load});
+  em_ingest_note_time(metrics->ingest, metrics->ts);
+  metrics->current = NULL;
+  metrics->is_in_sweep = FALSE;
+  return TRUE;
+}

@@ -1,0 +1,39 @@
+#include "tasks/processes.h"
+
+#include "tasks/connection.h"
+
+static void free_process(gpointer data) {
+  EmRunningProcess *process = data;
+  g_free(process->name);
+  g_free(process->cmdline);
+  g_free(process);
+}
+
+static char *copy_valid(EmSpan text) {
+  return em_span_is_empty(text) ? g_strdup("") : g_utf8_make_valid(text.start, em_span_length(text));
+}
+
+static void add_process(gint32 pid, EmSpan name, EmSpan cmdline, gpointer processes) {
+  EmRunningProcess *process = g_new(EmRunningProcess, 1);
+  *process = (EmRunningProcess){pid, copy_valid(name), copy_valid(cmdline)};
+  g_ptr_array_add(processes, process);
+}
+
+static int compare_pids(gconstpointer a, gconstpointer b) {
+  return (*(EmRunningProcess *const *)a)->pid - (*(EmRunningProcess *const *)b)->pid;
+}
+
+GPtrArray *em_list_running_processes(GError **error) {
+  g_autoptr(GPtrArray) processes = g_ptr_array_new_with_free_func(free_process);
+  g_autoptr(EmAgentStream) stream =
+      em_agent_stream_new(NULL, &(EmAgentStreamSetup){.on_listed = add_process, .user_data = processes});
+  g_autoptr(EmConnection) connection = em_connection_open((const char *const[]){"--list", NULL}, error);
+  if (!connection)
+    return NULL;
+  em_connection_stop(connection);
+  while (!em_agent_stream_has_ended(stream, NULL))
+    if (!em_connection_receive(connection, stream, error))
+      return NULL;
+  g_ptr_array_sort(processes, compare_pids);
+  return g_steal_pointer(&processes);
+}

@@ -1,0 +1,182 @@
+#include "tasks/settings.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "store/rows.h"
+
+#define INTERVAL_MIN (100 * EM_MILLISECOND)
+#define PLAIN_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-+=.,:/@%"
+#define BIT(metric) (1u << EM_METRIC_##metric)
+
+static const struct {
+  const char *name;
+  EmCollect flag;
+  guint32 metrics;
+} kinds[] = {
+    {"cpu", EM_COLLECT_CPU, BIT(USER) | BIT(SYSTEM) | BIT(WAIT) | BIT(CPU) | BIT(CPU_ID)},
+    {"memory", EM_COLLECT_MEMORY, BIT(MINOR_FAULTS) | BIT(MAJOR_FAULTS) | BIT(VSZ) | BIT(RSS) | BIT(MEMORY)},
+    {"io", EM_COLLECT_IO, BIT(READ) | BIT(WRITE) | BIT(IO_DELAY)},
+    {"switches", EM_COLLECT_SWITCHES, BIT(VOLUNTARY) | BIT(INVOLUNTARY)},
+};
+
+static const char *const unavailable_kinds[] = {"gpu", "syscalls", "samples", "off-cpu", "sched", NULL};
+
+EmTaskSettings *em_task_settings_new(void) {
+  EmTaskSettings *settings = g_new(EmTaskSettings, 1);
+  *settings = (EmTaskSettings){.pids = g_array_new(FALSE, FALSE, sizeof(gint32)),
+                               .duration = 60 * EM_SECOND,
+                               .interval = EM_SECOND,
+                               .collect = EM_COLLECT_DEFAULT};
+  return settings;
+}
+
+void em_task_settings_free(EmTaskSettings *settings) {
+  g_free(settings->name);
+  g_array_unref(settings->pids);
+  g_free(settings->process_name);
+  g_strfreev(settings->command);
+  g_free(settings);
+}
+
+gboolean em_task_settings_check(const EmTaskSettings *settings, GError **error) {
+  if (settings->interval < INTERVAL_MIN)
+    return em_fail(error, EM_ERROR_USAGE, _("The interval must be at least 0.1 s."));
+  if (settings->duration < 0 || settings->duration >= EM_TIME_MAX || settings->interval >= EM_TIME_MAX)
+    return em_fail(error, EM_ERROR_USAGE, _("The duration or the interval is out of range."));
+  if (!(settings->collect & EM_COLLECT_DEFAULT))
+    return em_fail(error, EM_ERROR_USAGE, _("Choose something to collect."));
+  if (settings->target == EM_TARGET_PIDS && settings->pids->len == 0)
+    return em_fail(error, EM_ERROR_USAGE, _("Choose at least one process."));
+  if (settings->target == EM_TARGET_NAME && !(settings->process_name && *settings->process_name))
+    return em_fail(error, EM_ERROR_USAGE, _("The name of the process is empty."));
+  if (settings->target == EM_TARGET_COMMAND &&
+      !(settings->command && *settings->command && **settings->command))
+    return em_fail(error, EM_ERROR_USAGE, _("The command is empty."));
+  return TRUE;
+}
+
+char *em_task_settings_pids(const EmTaskSettings *settings) {
+  GString *text = g_string_new(NULL);
+  for (guint i = 0; i < settings->pids->len; i++)
+    g_string_append_printf(text, "%s%d", i ? "," : "", g_array_index(settings->pids, gint32, i));
+  return g_string_free(text, FALSE);
+}
+
+static char *quote_command(char **command) {
+  GString *text = g_string_new(NULL);
+  for (char **word = command; word && *word; word++) {
+    /* A program that is called "system", "pid" or "process" must not read as another kind of target. */
+    const gboolean is_plain =
+        **word && !(*word)[strspn(*word, PLAIN_CHARACTERS)] &&
+        !(word == command && g_strv_contains((const char *const[]){"system", "pid", "process", NULL}, *word));
+    g_autofree char *quoted = is_plain ? g_strdup(*word) : g_shell_quote(*word);
+    g_string_append_printf(text, "%s%s", word == command ? "" : " ", quoted);
+  }
+  return g_string_free(text, FALSE);
+}
+
+char *em_task_settings_target(const EmTaskSettings *settings) {
+  g_autofree char *pids = em_task_settings_pids(settings);
+  switch (settings->target) {
+  case EM_TARGET_PIDS:
+    return g_strconcat("pid ", pids, NULL);
+  case EM_TARGET_NAME:
+    return g_strconcat("process ", settings->process_name, NULL);
+  case EM_TARGET_COMMAND:
+    return quote_command(settings->command);
+  default:
+    return g_strdup("system");
+  }
+}
+
+char *em_task_settings_name(const EmTaskSettings *settings) {
+  g_autofree char *pids = em_task_settings_pids(settings);
+  if (settings->name && *settings->name)
+    return g_utf8_make_valid(settings->name, -1);
+  switch (settings->target) {
+  case EM_TARGET_PIDS:
+    return g_strdup_printf(ngettext("Process %s", "Processes %s", settings->pids->len), pids);
+  case EM_TARGET_NAME:
+    return g_utf8_make_valid(settings->process_name, -1);
+  case EM_TARGET_COMMAND:
+    return g_utf8_make_valid(em_text_basename(settings->command[0]), -1);
+  default:
+    return g_strdup(_("Whole system"));
+  }
+}
+
+/* A GVariant dictionary, whose byte strings carry arguments in any encoding. */
+char *em_task_settings_save(const EmTaskSettings *settings) {
+  g_auto(GVariantDict) values = G_VARIANT_DICT_INIT(NULL);
+  g_variant_dict_insert(&values, "target", "u", settings->target);
+  g_variant_dict_insert(&values, "duration", "x", settings->duration);
+  g_variant_dict_insert(&values, "interval", "x", settings->interval);
+  g_variant_dict_insert(&values, "max-size", "x", settings->max_size);
+  g_variant_dict_insert(&values, "collect", "u", settings->collect);
+  g_variant_dict_insert_value(&values, "pids",
+                              g_variant_new_fixed_array(G_VARIANT_TYPE_INT32, settings->pids->data,
+                                                        settings->pids->len, sizeof(gint32)));
+  if (settings->name)
+    g_variant_dict_insert(&values, "name", "^ay", settings->name);
+  if (settings->process_name)
+    g_variant_dict_insert(&values, "process", "^ay", settings->process_name);
+  if (settings->command)
+    g_variant_dict_insert(&values, "command", "^aay", settings->command);
+  g_autoptr(GVariant) all = g_variant_ref_sink(g_variant_dict_end(&values));
+  return g_variant_print(all, TRUE);
+}
+
+EmTaskSettings *em_task_settings_load(const char *text) {
+  EmTaskSettings *settings = em_task_settings_new();
+  g_autoptr(GVariant) all = text ? g_variant_parse(G_VARIANT_TYPE_VARDICT, text, NULL, NULL, NULL) : NULL;
+  if (!all)
+    return settings;
+  g_variant_lookup(all, "target", "u", &settings->target);
+  g_variant_lookup(all, "duration", "x", &settings->duration);
+  g_variant_lookup(all, "interval", "x", &settings->interval);
+  g_variant_lookup(all, "max-size", "x", &settings->max_size);
+  g_variant_lookup(all, "collect", "u", &settings->collect);
+  g_variant_lookup(all, "name", "^ay", &settings->name);
+  g_variant_lookup(all, "process", "^ay", &settings->process_name);
+  g_variant_lookup(all, "command", "^aay", &settings->command);
+  g_autoptr(GVariant) pids = g_variant_lookup_value(all, "pids", G_VARIANT_TYPE("ai"));
+  gsize count = 0;
+  const gint32 *items = pids ? g_variant_get_fixed_array(pids, &count, sizeof(gint32)) : NULL;
+  g_array_append_vals(settings->pids, items, count);
+  return settings;
+}
+
+char *em_collect_to_text(EmCollect collect) {
+  GString *text = g_string_new(NULL);
+  for (guint i = 0; i < G_N_ELEMENTS(kinds); i++)
+    if (collect & kinds[i].flag)
+      g_string_append_printf(text, "%s%s", text->len ? "," : "", kinds[i].name);
+  return g_string_free(text, FALSE);
+}
+
+gboolean em_collect_parse(const char *text, EmCollect *collect, GError **error) {
+  g_auto(GStrv) words = g_strsplit(text, ",", -1);
+  g_autofree char *available = em_collect_to_text(EM_COLLECT_DEFAULT);
+  *collect = 0;
+  for (char **word = words; *word; word++) {
+    guint i = 0;
+    while (i < G_N_ELEMENTS(kinds) && !g_str_equal(kinds[i].name, g_strstrip(*word)))
+      i++;
+    if (i == G_N_ELEMENTS(kinds))
+      return em_fail(error, EM_ERROR_USAGE,
+                     g_strv_contains(unavailable_kinds, *word)
+                         ? _("This version cannot collect “%s”; choose from %s.")
+                         : _("“%s” is not something to collect; choose from %s."),
+                     *word, available);
+    *collect |= kinds[i].flag;
+  }
+  return TRUE;
+}
+
+guint32 em_collect_metrics(EmCollect collect) {
+  guint32 metrics = 0;
+  for (guint i = 0; i < G_N_ELEMENTS(kinds); i++)
+    metrics |= collect & kinds[i].flag ? kinds[i].metrics : 0;
+  return metrics;
+}
