@@ -10,3 +10,9 @@ test_env = environment({
 test_options = {'env': test_env, 'protocol': 'tap', 'depends': [emberline], 'timeout': 180}
 
 subdir('support')
+subdir('fixtures')
+subdir('base')
+subdir('store')
+subdir('symbols')
+subdir('ingest')
+subdir('tasks')
