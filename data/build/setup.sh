@@ -43,7 +43,8 @@ install_packages() {
   return 1
 }
 
-# build NAME MESON_OPTION…: brings build/NAME up to date, and shows the log only if that fails.
+# build NAME MESON_OPTION…: brings build/NAME up to date, or just its `targets` if that is set, and shows the log
+# only if that fails.
 build() {
   local folder="$root/build/$1"
   shift
@@ -54,7 +55,8 @@ build() {
       say "Building Emberline in $folder; the first build takes a minute or two"
       meson setup "$@" "$folder" "$root" >"$folder.log" 2>&1 || exit
     fi
-    ninja -C "$folder" >"$folder.log" 2>&1
+    # shellcheck disable=SC2086 # A list of words.
+    ninja -C "$folder" ${targets:-} >"$folder.log" 2>&1
   ) 9>"$folder.lock" </dev/null && return
   tail -n 60 "$folder.log" >&2
   say "The build failed; the whole log is $folder.log. ${needs:-}"

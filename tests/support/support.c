@@ -48,6 +48,7 @@ char *em_test_path(const char *name) {
 char *em_test_write(const char *name, const void *data, gssize size) {
   g_autoptr(GError) error = NULL;
   char *path = em_test_path(name);
+  unlink(path); /* Without it, GLib 2.74 keeps the end of a longer file. */
   g_file_set_contents_full(path, data, size, G_FILE_SET_CONTENTS_NONE, 0600, &error);
   g_assert_no_error(error);
   return path;

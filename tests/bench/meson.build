@@ -1,0 +1,1 @@
+executable('bench-store', 'bench-store.c', dependencies: store_dep)

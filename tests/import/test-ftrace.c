@@ -1,0 +1,136 @@
+/* ftrace and systrace text, and through it the trackers of scheduling and slices. */
+#include "import/queries.h"
+#include "support/support.h"
+
+#define SWITCH(cpu, time, from, state, to)                                                                   \
+  "t" from "-" from " [00" cpu "] d..2. 0.000000" time ": sched_switch: prev_comm=t" from " prev_pid=" from  \
+  " prev_prio=120 prev_state=" state " ==> next_comm=t" to " next_pid=" to " next_prio=120\n"
+#define WAKE(event, time, waker, tid)                                                                        \
+  "t" waker "-" waker " [001] d..2. 0.000000" time ": " event ": comm=t" tid " pid=" tid                     \
+  " prio=120 target_cpu=000\n"
+#define MARK(time, text) "oven-11 (10) [000] ...1 0.000000" time ": tracing_mark_write: " text "\n"
+
+#define RUNS "SELECT cpu, ts, dur, tid, end_state FROM sched JOIN thread USING (utid) ORDER BY 1, 2"
+#define STATES                                                                                               \
+  "SELECT ts, dur, state, (SELECT tid FROM thread WHERE utid = waker_utid) FROM thread_state JOIN thread USING (utid) WHERE tid = 1 ORDER BY 1"
+#define SLICES "SELECT ts, dur, name, kind, depth FROM slice ORDER BY ts, depth"
+
+static EmRecording *open_lines(const char *const *lines) {
+  g_autofree char *text = g_strjoinv("", (char **)lines);
+  return em_test_open_text(text);
+}
+
+#define OPEN(...) open_lines((const char *const[]){__VA_ARGS__, NULL})
+
+static void test_scheduling(void) {
+  g_autoptr(EmRecording) recording =
+      OPEN(SWITCH("0", "100", "0", "R", "1"), SWITCH("0", "150", "1", "D", "0"),
+           WAKE("sched_waking", "200", "2", "1"), WAKE("sched_wakeup", "205", "3", "1"),
+           SWITCH("0", "230", "0", "R", "1"), SWITCH("0", "300", "1", "R+", "2"),
+           SWITCH("1", "310", "0", "R", "1"));
+  em_assert_rows(recording, RUNS,
+                 "0|100|50|1|D\n0|150|80|0|R\n0|230|70|1|R+\n0|300|-1|2|NULL\n1|310|-1|1|NULL\n");
+  em_assert_rows(
+      recording, STATES,
+      "100|50|Running|NULL\n150|50|D|NULL\n200|30|R|2\n230|70|Running|NULL\n300|10|R+|NULL\n310|-1|Running|NULL\n");
+  em_assert_rows(recording, WARNINGS, "");
+}
+
+static void test_woken_before_asleep(void) {
+  g_autoptr(EmRecording) recording =
+      OPEN(SWITCH("0", "100", "0", "R", "1"), WAKE("sched_waking", "140", "2", "1"),
+           SWITCH("0", "150", "1", "S", "0"), SWITCH("0", "160", "0", "R", "1"));
+  em_assert_rows(recording, STATES, "100|50|Running|NULL\n150|10|R|2\n160|-1|Running|NULL\n");
+}
+
+static void test_losses(void) {
+  g_autoptr(EmRecording) recording =
+      OPEN("# entries-in-buffer/entries-written: 10/25   #P:2\n", SWITCH("0", "100", "0", "R", "1"),
+           "CPU:0 [LOST 12 EVENTS]\n", SWITCH("0", "200", "2", "S", "0"),
+           "t2-2 [000] 0.000000300: sched_switch: prev_comm=t2 prev_p");
+  em_assert_rows(recording, RUNS, "0|100|100|1|NULL\n0|200|-1|0|NULL\n");
+  em_assert_rows(recording, WARNINGS, "cut_off|1\nlost_events|12\nmissing_switch|1\noverwritten|15\n");
+}
+
+static void test_tid_reused(void) {
+  g_autoptr(EmRecording) recording =
+      OPEN(SWITCH("0", "100", "0", "R", "1"), SWITCH("0", "150", "1", "X", "0"),
+           WAKE("sched_wakeup_new", "200", "2", "1"), SWITCH("0", "230", "0", "R", "1"));
+  em_assert_rows(recording, "SELECT count(DISTINCT utid) FROM sched JOIN thread USING (utid) WHERE tid = 1",
+                 "2\n");
+}
+
+static void test_spellings(void) {
+  static const char *const lines[] = {
+      "  <idle>-0     [003] d..2  7.000001: sched_switch: prev_comm=swapper prev_pid=0 prev_prio=120 prev_state=R ==> next_comm=a-1 [b]:c next_pid=11 next_prio=98\n",
+      "x [1]-5 (-----) [003] 7.000001000: sched_switch: x [1]:5 [120] S ==> a-1 [b]:c:11 [98]\n",
+      "<...>-5 (    4) [003] dNh2.... 7.000001: sched_switch:    prev_comm=x prev_pid=5 prev_prio=120 prev_state=1 next_comm=a-1 [b]:c next_pid=11 next_prio=98\n",
+  };
+  for (guint i = 0; i < G_N_ELEMENTS(lines); i++) {
+    g_autoptr(EmRecording) recording = em_test_open_text(lines[i]);
+    em_assert_rows(recording, "SELECT ts, cpu, tid, name, priority FROM sched JOIN thread USING (utid)",
+                   "7000001000|3|11|a-1 [b]:c|98\n");
+  }
+}
+
+static void test_markers(void) {
+  g_autoptr(EmRecording) recording = OPEN(
+      MARK("090", "E"), MARK("100", "B|10|bake"), MARK("110", "B|10|H:heat|I62"), MARK("120", "S|10|order|1"),
+      MARK("125", "S|10|order|2"), MARK("130", "E|10|"), MARK("140", "F|10|order|1"), MARK("150", "E|10"),
+      MARK("160", "C|10|trays|4"), MARK("170", "x-1 [000] 1.0: cpu_idle: state=1 cpu_id=0"));
+  em_assert_rows(
+      recording, SLICES,
+      "100|50|bake|span|0\n110|20|heat|span|1\n120|20|order|async|0\n125|-1|order|async|0\n170|0|x-1 [000] 1.0: cpu_idle: state=1 cpu_id=0|instant|0\n");
+  em_assert_rows(recording, "SELECT ts, counter.name, value, pid FROM counter LEFT JOIN process USING (upid)",
+                 "160|trays|4|10\n");
+  em_assert_rows(recording, WARNINGS, "unmatched_begin|1\nunmatched_end|1\n");
+}
+
+static void test_power(void) {
+  g_autoptr(EmRecording) recording =
+      OPEN("a-1 [000] 1.0: cpu_frequency: state=1800000 cpu_id=2\n",
+           "a-1 [000] 2.0: cpu_idle: state=4294967295 cpu_id=0\n", "a-1 [000] 3.0: kmalloc: bytes=3\n");
+  em_assert_rows(recording, "SELECT name, value, cpu FROM counter ORDER BY ts",
+                 "cpu_frequency|1800000|2\ncpu_idle|-1|0\n");
+  em_assert_rows(recording, WARNINGS, "ignored_event|1\n");
+}
+
+static void test_function_graph(void) {
+  g_autoptr(EmRecording) tracer = OPEN("# tracer: function_graph\n", " 0)               |  vfs_read() {\n",
+                                       " 0)   0.500 us    |    lock();\n", " 0)   1.000 us    |    copy();\n",
+                                       " 0) + 12.000 us   |  }\n");
+  em_assert_rows(tracer, SLICES, "0|12000|vfs_read|span|0\n0|500|lock|span|1\n500|1000|copy|span|1\n");
+  em_assert_rows(tracer, WARNINGS, "no_time_stamps|1\n");
+  g_autoptr(EmRecording) report = OPEN("cat-5 [001] 0.000010: funcgraph_entry:            |  vfs_read() {\n",
+                                       "cat-5 [001] 0.000011: funcgraph_entry:  0.500 us  |    lock();\n",
+                                       "cat-5 [001] 0.000022: funcgraph_exit: + 12.250 us |  }\n");
+  em_assert_rows(report, SLICES, "10000|12250|vfs_read|span|0\n11000|500|lock|span|1\n");
+}
+
+static void test_web_page(void) {
+  g_autoptr(EmRecording) recording =
+      OPEN("<!DOCTYPE html>\n<script>\nvar linuxPerfData = \"\\\n# tracer: nop\\n\\\n",
+           "a-1 [000] 1.0: 0: B|1|bake\\n\\\n", "a-1 [000] 2.0: 0: E\\n\";\n</script>");
+  em_assert_rows(recording, SLICES, "1000000000|1000000000|bake|span|0\n");
+  em_assert_rows(recording, WARNINGS, "");
+}
+
+static void test_header_only(void) {
+  g_autoptr(EmRecording) recording = em_test_open_text("# tracer: nop\n#\n");
+  em_assert_rows(recording, WARNINGS, "no_rows|1\n");
+}
+
+int main(int argc, char **argv) {
+  em_test_init(&argc, &argv);
+  g_test_add_func("/ftrace/scheduling", test_scheduling);
+  g_test_add_func("/ftrace/woken-before-asleep", test_woken_before_asleep);
+  g_test_add_func("/ftrace/losses", test_losses);
+  g_test_add_func("/ftrace/tid-reused", test_tid_reused);
+  g_test_add_func("/ftrace/spellings", test_spellings);
+  g_test_add_func("/ftrace/markers", test_markers);
+  g_test_add_func("/ftrace/power", test_power);
+  g_test_add_func("/ftrace/function-graph", test_function_graph);
+  g_test_add_func("/ftrace/web-page", test_web_page);
+  g_test_add_func("/ftrace/header-only", test_header_only);
+  return g_test_run();
+}

@@ -1,0 +1,114 @@
+/* Recordings that perf makes of workload.c while the test runs. `perf script` is the reference. */
+#include "import/queries.h"
+#include "support/support.h"
+
+#define SAMPLING "perf record -N -e cpu-clock:u -F 997 -g -o perf.data "
+
+/* Runs in the test case's folder. "$1" is the folder of the workloads. */
+static EmTestRun shell(const char *command) {
+  g_autofree char *folder = em_test_path("."), *workloads = em_test_build_path("tests/import");
+  return em_test_spawn(
+      NULL, (const char *const[]){"env", "-C", folder, "sh", "-c", command, "sh", workloads, NULL});
+}
+
+static gboolean record(const char *command) {
+  g_auto(EmTestRun) copy = shell("cp \"$1/workload-first\" oven");
+  g_assert_cmpint(copy.status, ==, 0);
+  g_auto(EmTestRun) run = shell(command);
+  if (run.status != 0)
+    g_test_skip_printf("perf cannot record this here: %s", g_strdelimit(run.err, "\n", ' '));
+  return run.status == 0;
+}
+
+static double count_lines(const char *fields, const char *pattern) {
+  g_autofree char *command =
+      g_strdup_printf("perf script -i perf.data -G -F %s | grep -c '%s'", fields, pattern);
+  g_auto(EmTestRun) run = shell(command);
+  g_assert_cmpint(run.status, ==, 0);
+  return g_ascii_strtod(run.out, NULL);
+}
+
+static double count_stacks(EmRecording *recording, const char *end) {
+  g_autofree char *query = g_strdup_printf(
+      WITH_PATHS "SELECT count(*) FROM sample JOIN path ON id = stack_id WHERE text GLOB '*%s'", end);
+  return em_test_sql_number(recording, query);
+}
+
+static void test_symbols(gconstpointer command) {
+  if (!record(command))
+    return;
+  g_autofree char *path = em_test_path("perf.data");
+  g_autoptr(EmRecording) recording = em_test_open(path);
+  g_assert_cmpfloat(em_test_sql_number(recording, "SELECT count(*) FROM sample"), ==,
+                    count_lines("tid", "."));
+  g_assert_cmpfloat(count_stacks(recording, "oven::bake(long)"), ==, count_lines("ip,sym", "oven::bake"));
+  g_assert_cmpfloat(count_stacks(recording, "fan::cool"), ==, count_lines("ip,sym", "fan::cool"));
+  g_assert_cmpfloat(count_stacks(recording, ";main;oven::bake(long)"), >, 20);
+  em_assert_rows(recording, "SELECT DISTINCT name FROM sample JOIN thread USING (utid)", "oven\n");
+}
+
+static void test_no_false_alarms(void) {
+  if (!record(SAMPLING "./oven"))
+    return;
+  g_autofree char *path = em_test_path("perf.data");
+  g_autoptr(EmRecording) recording = em_test_open(path);
+  em_assert_rows(recording, "SELECT message FROM warning WHERE kind NOT IN ('throttled', 'lost_events')", "");
+}
+
+static void test_as_text(void) {
+  if (!record(SAMPLING "./oven && perf script -i perf.data >text"))
+    return;
+  g_autofree char *data_path = em_test_path("perf.data"), *text_path = em_test_path("text");
+  g_autoptr(EmRecording) data = em_test_open(data_path), text = em_test_open(text_path);
+  static const char query[] =
+      "SELECT ts / 1000, tid, event, weight FROM sample JOIN thread USING (utid) ORDER BY ts";
+  g_autofree char *expected = em_test_sql(data, query);
+  em_assert_rows(text, query, expected);
+  g_assert_cmpfloat(count_stacks(text, "oven::bake"), ==, count_stacks(data, "oven::bake(long)"));
+}
+
+/* The later build has the same names at the same addresses, so using it would show. */
+static void test_rebuilt(gconstpointer command) {
+  if (!record(command))
+    return;
+  g_auto(EmTestRun) rebuild = shell("sleep 0.05; cp \"$1/workload-second\" oven");
+  g_autofree char *path = em_test_path("perf.data");
+  g_autoptr(EmRecording) recording = em_test_open(path);
+  g_assert_cmpfloat(count_stacks(recording, "oven::bake(long)"), ==, 0);
+  em_assert_rows(recording, "SELECT message LIKE '%oven%' FROM warning WHERE kind = 'other_build'", "1\n");
+}
+
+static void test_scheduling(gconstpointer command) {
+  if (!record(command))
+    return;
+  g_autofree char *path = em_test_path("perf.data");
+  g_autoptr(EmRecording) recording = em_test_open(path);
+  g_assert_cmpfloat(em_test_sql_number(recording, "SELECT count(*) FROM sched"), ==,
+                    count_lines("event", "sched_switch"));
+  g_assert_cmpfloat(
+      em_test_sql_number(
+          recording,
+          "SELECT count(*) FROM thread_state JOIN thread USING (utid) WHERE name = 'oven' AND state = 'S' AND dur > 4000000"),
+      >=, 9);
+  g_assert_cmpfloat(em_test_sql_number(
+                        recording, "SELECT sum(dur) FROM sched JOIN thread USING (utid) WHERE name = 'oven'"),
+                    >, 0.27e9);
+}
+
+int main(int argc, char **argv) {
+  em_test_init(&argc, &argv);
+  g_test_add_data_func("/perf-record/file", SAMPLING "./oven", test_symbols);
+  g_test_add_data_func("/perf-record/compressed", SAMPLING "-z ./oven", test_symbols);
+  g_test_add_data_func("/perf-record/pipe", SAMPLING "-o - ./oven >perf.data", test_symbols);
+  g_test_add_data_func("/perf-record/build-ids-in-mappings", SAMPLING "--buildid-mmap ./oven", test_symbols);
+  g_test_add_func("/perf-record/no-false-alarms", test_no_false_alarms);
+  g_test_add_func("/perf-record/as-text", test_as_text);
+  g_test_add_data_func("/perf-record/rebuilt", SAMPLING "./oven", test_rebuilt);
+  g_test_add_data_func("/perf-record/rebuilt-without-build-ids", SAMPLING "-o - ./oven >perf.data",
+                       test_rebuilt);
+  g_test_add_data_func(
+      "/perf-record/scheduling",
+      "perf record -o perf.data -N -a -m 1024 -e sched:sched_switch -e sched:sched_waking ./oven",
+      test_scheduling);
+  return g_test_run();
+}
