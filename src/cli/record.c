@@ -81,6 +81,7 @@ static void pass_on(int fd, const guint8 *data, gsize size) {
   /* Once nobody reads the output the task stops, as the command would have by itself. */
   if ((fwrite(data, 1, size, stream) != size || fflush(stream) != 0) && errno == EPIPE)
     em_progress_cancel(&progress);
+  clearerr(stream); /* If the fault lasts, the overview meets it too, and reports it. */
 }
 
 static void stop(int number) {
