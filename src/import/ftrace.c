@@ -52,7 +52,8 @@ static gboolean parse_line(EmSpan text, Line *line) {
     const EmSpan task = {text.start, rest.start++};
     if (!em_span_take_int(&rest, &line->event.cpu) || !em_span_take(&rest, "]") || !parse_task(task, line))
       continue;
-    if (!parse_time(em_span_take_word(&rest), line) && !parse_time(em_span_take_word(&rest), line))
+    const EmSpan flags_or_time = em_span_take_word(&rest);
+    if (!parse_time(flags_or_time, line) && !parse_time(em_span_take_word(&rest), line))
       return FALSE;
     em_span_skip_blanks(&rest);
     const char *name = rest.start;

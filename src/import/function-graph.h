@@ -13,7 +13,7 @@ typedef struct EmFunctionGraph EmFunctionGraph;
 EmFunctionGraph *em_function_graph_new(EmIngest *ingest);
 void em_function_graph_free(EmFunctionGraph *graph);
 /* Whether it was one of the tracer's lines. */
-gboolean em_function_graph_decode_line(EmFunctionGraph *graph, EmSpan line);
-gboolean em_function_graph_is_line(EmSpan line);
+gboolean em_function_graph_decode_line(EmFunctionGraph *graph, EmSpan text);
+gboolean em_function_graph_is_line(EmSpan text);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EmFunctionGraph, em_function_graph_free)

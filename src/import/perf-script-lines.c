@@ -141,9 +141,8 @@ EmSpan em_script_take_trailing_frame(EmScriptHeader *header) {
     guint64 address = 0;
     if (!em_span_take_hex(&digits, &address) || !em_span_is_empty(digits))
       continue;
-    if (has_library && em_span_length(word) >= 12 && !em_span_is_empty(rest))
-      found.start = word.start;
-    else if (word.start == header->rest.start)
+    if (word.start == header->rest.start ||
+        (has_library && em_span_length(word) >= 12 && !em_span_is_empty(rest)))
       found.start = word.start;
   }
   header->rest = em_span_trim((EmSpan){header->rest.start, found.start});

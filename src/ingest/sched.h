@@ -23,7 +23,8 @@ typedef struct {
 EmSched *em_sched_new(EmIngest *ingest);
 void em_sched_free(EmSched *sched);
 
-void em_sched_switch(EmSched *sched, gint64 ts, gint64 cpu, const EmSwitch *change);
+/* `number` is the CPU's. */
+void em_sched_switch(EmSched *sched, gint64 ts, gint64 number, const EmSwitch *change);
 /* For sched_waking and sched_wakeup alike; the first of a pair counts. */
 void em_sched_wake(EmSched *sched, gint64 ts, const EmSchedTask *task, EmUtid waker);
 /* Says that `tid` was just created. If a thread of that id has run before, this is a new one. */

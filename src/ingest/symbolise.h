@@ -20,7 +20,7 @@ typedef struct {
 } EmSymboliser;
 
 /* Whether the module has symbols. Open the kernel before its modules. */
-gboolean em_symboliser_open(EmSymboliser *symboliser, guint32 module, gboolean is_vouched_for);
+gboolean em_symboliser_open(EmSymboliser *symboliser, guint32 id, gboolean is_vouched_for);
 /* Completes the frame of a location in the open module. */
 void em_symboliser_name(EmSymboliser *symboliser, const EmLocationRow *location, EmFrameRow *frame);
 void em_symboliser_clear(EmSymboliser *symboliser);

@@ -83,17 +83,20 @@ void em_query_zoom(EmRecording *recording, EmTrackId track, EmRange range, int s
   range = (EmRange){MAX(range.from, -EM_TIME_MAX) & ~mask,
                     MIN((MIN(range.to, EM_TIME_MAX) - 1) | mask, EM_TIME_MAX) + 1};
 
-  const EmChunk *before =
-      NULL; /* A counter keeps its value from the last chunk that ends before the range. */
+  /* A counter keeps its value from the last chunk that ends before the range. */
+  guint before = G_MAXUINT;
+  gint64 latest_end = G_MININT64;
   for (guint i = 0; entry->kind == EM_TRACK_COUNTER && i < chunks->len; i++) {
-    const EmChunk *chunk = &g_array_index(chunks, EmChunk, i);
-    if (chunk->end < range.from && (!before || chunk->end >= before->end))
-      before = chunk;
+    const gint64 end = g_array_index(chunks, EmChunk, i).end;
+    if (end < range.from && end >= latest_end) {
+      before = i;
+      latest_end = end;
+    }
   }
   g_array_set_size(buckets, 0);
   for (guint i = 0; i < chunks->len; i++) {
     const EmChunk *chunk = &g_array_index(chunks, EmChunk, i);
-    if (chunk == before || overlaps(chunk, range))
+    if (i == before || overlaps(chunk, range))
       zoom_chunk(recording, entry, chunk, range, shift, buckets);
   }
   for (guint i = 1; i < buckets->len; i++) {

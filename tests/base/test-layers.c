@@ -35,6 +35,8 @@ static gboolean may_use(int user, int used) {
 }
 
 static gboolean may_include(int layer, const char *header, gboolean is_system) {
+  if (g_str_has_prefix(header, "src/"))
+    header += strlen("src/"); /* Generated headers go by their place in the build tree. */
   g_autofree char *first = g_strndup(header, strcspn(header, "/."));
   if (is_system && (g_str_equal(first, "gtk") || g_str_equal(first, "gdk") || g_str_equal(first, "adwaita")))
     return may_use(layer, find_layer("widgets"));

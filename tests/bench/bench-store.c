@@ -54,10 +54,9 @@ static void add_rows(EmWriter *writer) {
   add_tracks(writer, sleeping);
   for (gint64 rows = 0, cpu = 0; rows < ROWS; cpu = (cpu + 1) % CPUS) {
     const EmUtid utid = 1 + g_rand_int(random) % (1 + g_rand_int(random) % THREADS);
-    const gint64 ts = clocks[cpu], since = asleep_since[utid], dur = 1000 + g_rand_int(random) % 200000;
-    if (since > ts)
-      continue;
-    const gint64 woken = MAX(since, ts - g_rand_int(random) % 20000);
+    const gint64 since = asleep_since[utid], ts = MAX(clocks[cpu], since),
+                 dur = 1000 + g_rand_int(random) % 200000;
+    const gint64 wait = g_rand_int(random) % 20000, woken = MAX(since, ts - wait);
     const EmStateRow stays[] = {{since, woken - since, sleeping, EM_NO_CPU, 0},
                                 {woken, ts - woken, runnable, EM_NO_CPU, 1 + g_rand_int(random) % THREADS},
                                 {ts, dur, running, cpu, 0}};
