@@ -6,6 +6,7 @@ project('emberline', 'c',
 )
 
 cc = meson.get_compiler('c')
+gnome = import('gnome')
 application_id = 'io.github.emberline.Emberline'
 helper_dir = get_option('libexecdir') / 'emberline'
 
@@ -46,6 +47,9 @@ subdir('src/store')
 subdir('src/symbols')
 subdir('src/ingest')
 subdir('src/import')
+subdir('src/analysis')
+subdir('src/draw')
+subdir('src/export')
 subdir('src/tasks')
 subdir('src/cli')
 

@@ -1,10 +1,17 @@
-cli_deps = [import_dep, tasks_dep]
+cli_deps = [export_dep, tasks_dep, import_dep]
 cli_lib = static_library('cli',
+  'chart.c',
   'cli.c',
+  'export.c',
+  'flame.c',
   'import.c',
+  'info.c',
+  'question.c',
   'record.c',
+  'report.c',
   'sql.c',
   'task.c',
+  'tree.c',
   include_directories: includes,
   dependencies: cli_deps,
 )

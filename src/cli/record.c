@@ -1,6 +1,7 @@
 /* `emberline record`: runs a task on this machine, into a file or the library, and prints its overview. */
 #include "base/units.h"
 #include "cli/cli.h"
+#include "cli/overview.h"
 #include "tasks/library.h"
 
 #include <errno.h>
@@ -135,7 +136,7 @@ static gboolean record(const EmTaskSettings *settings, const char *output, GErro
   say_how_it_ended(em_recording_catalog(recording));
   if (task)
     em_cli_say(_("Saved as task %s, in “%s”."), em_label("%" G_GINT64_FORMAT, task->id).text, task->path);
-  return TRUE;
+  return em_cli_print_overview(recording, error);
 }
 
 static gboolean run(const EmCommand *command, char ***argv, GError **error) {

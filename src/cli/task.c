@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/cli.h"
+#include "cli/overview.h"
 #include "tasks/library.h"
 
 #define LIST_COLUMNS 5
@@ -177,7 +178,7 @@ static gboolean show_as_text(const EmTask *task, GError **error) {
   if (!recording)
     return !is_recorded;
   putchar('\n');
-  return TRUE;
+  return em_cli_print_overview(recording, error);
 }
 
 static gboolean run(const EmCommand *command, char ***argv, GError **error) {

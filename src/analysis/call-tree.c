@@ -1,0 +1,72 @@
+/* Questions about a finished call tree. */
+#include "analysis/call-tree.h"
+
+#include "base/text.h"
+
+static void clear(gpointer data) {
+  EmCallTree *tree = data;
+  g_free(tree->nodes);
+  g_array_unref(tree->functions);
+  g_string_chunk_free(tree->texts);
+  em_recording_unref(tree->recording);
+}
+
+EmCallTree *em_call_tree_ref(EmCallTree *tree) {
+  return g_atomic_rc_box_acquire(tree);
+}
+
+void em_call_tree_unref(EmCallTree *tree) {
+  g_atomic_rc_box_release_full(tree, clear);
+}
+
+EmLabel em_call_tree_format(const EmCallTree *tree, double weight) {
+  return tree->weight_is_time && weight > 0 ? em_format_duration(weight) : em_format_count(weight);
+}
+
+static GArray *path_to(const EmCallTree *tree, guint32 node) {
+  GArray *path = g_array_set_size(g_array_new(FALSE, FALSE, sizeof(guint32)), tree->nodes[node].depth);
+  for (; node; node = tree->nodes[node].parent)
+    g_array_index(path, guint32, tree->nodes[node].depth - 1) = node;
+  return path;
+}
+
+GArray *em_call_tree_heaviest(const EmCallTree *tree, guint32 node) {
+  GArray *path = path_to(tree, node);
+  while (tree->nodes[node].child_count) {
+    node = tree->nodes[node].first_child;
+    g_array_append_val(path, node);
+  }
+  return path;
+}
+
+guint32 em_call_tree_find_like(const EmCallTree *tree, const EmCallTree *other, guint32 node) {
+  g_autoptr(GArray) path = path_to(other, node);
+  guint32 found = 0;
+  for (guint depth = 0; depth < path->len; depth++) {
+    const EmFunction *wanted = em_call_tree_function(other, g_array_index(path, guint32, depth));
+    const guint32 end = tree->nodes[found].first_child + tree->nodes[found].child_count;
+    guint32 child = tree->nodes[found].first_child;
+    while (child < end && !(g_str_equal(em_call_tree_function(tree, child)->name, wanted->name) &&
+                            em_call_tree_function(tree, child)->library == wanted->library))
+      child++;
+    if (child == end)
+      break;
+    found = child;
+  }
+  return found;
+}
+
+guint8 *em_call_tree_search(const EmCallTree *tree, const char *text, double *weight) {
+  guint8 *matches = g_new0(guint8, tree->functions->len);
+  g_autofree guint8 *covered = g_new0(guint8, tree->node_count);
+  for (guint i = 1; i < tree->functions->len; i++)
+    matches[i] = em_text_contains(g_array_index(tree->functions, EmFunction, i).name, text);
+  *weight = 0;
+  for (guint32 i = 1; i < tree->node_count; i++) {
+    const EmCallNode *node = &tree->nodes[i];
+    covered[i] = covered[node->parent] || matches[node->function];
+    if (covered[i] && !covered[node->parent])
+      *weight += node->total;
+  }
+  return matches;
+}

@@ -1,0 +1,22 @@
+analysis_deps = [store_dep]
+analysis_lib = static_library('analysis',
+  'call-table.c',
+  'call-tree-build.c',
+  'call-tree.c',
+  'digest.c',
+  'events.c',
+  'facts.c',
+  'items.c',
+  'lanes.c',
+  'metric-tables.c',
+  'names.c',
+  'selection.c',
+  'series.c',
+  'stack-options.c',
+  'table-order.c',
+  'table.c',
+  'trace-tables.c',
+  include_directories: includes,
+  dependencies: analysis_deps,
+)
+analysis_dep = declare_dependency(link_with: analysis_lib, include_directories: includes, dependencies: analysis_deps)

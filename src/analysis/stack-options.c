@@ -1,0 +1,60 @@
+#include "analysis/stack-options.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+static void clear_rule(gpointer rule) {
+  g_free(((EmStackRule *)rule)->name);
+}
+
+EmStackOptions *em_stack_options_new(void) {
+  EmStackOptions *options = g_new0(EmStackOptions, 1);
+  options->rules = g_array_new(FALSE, FALSE, sizeof(EmStackRule));
+  g_array_set_clear_func(options->rules, clear_rule);
+  return options;
+}
+
+EmStackOptions *em_stack_options_copy(const EmStackOptions *options) {
+  EmStackOptions *copy = em_stack_options_new();
+  GArray *rules = copy->rules;
+  *copy = *options;
+  copy->rules = rules;
+  copy->filter = g_strdup(options->filter);
+  for (guint i = 0; i < options->rules->len; i++)
+    em_stack_options_add(copy, g_array_index(options->rules, EmStackRule, i).kind,
+                         g_array_index(options->rules, EmStackRule, i).name);
+  return copy;
+}
+
+void em_stack_options_free(EmStackOptions *options) {
+  g_array_unref(options->rules);
+  g_free(options->filter);
+  g_free(options);
+}
+
+void em_stack_options_add(EmStackOptions *options, EmRuleKind kind, const char *name) {
+  const EmStackRule added = {kind, g_strdup(name)};
+  for (guint i = options->rules->len; i-- > 0;) {
+    const EmStackRule *rule = &g_array_index(options->rules, EmStackRule, i);
+    if (rule->kind == kind && (kind == EM_FOCUS || g_str_equal(rule->name, added.name)))
+      g_array_remove_index(options->rules, i);
+  }
+  g_array_append_val(options->rules, added);
+}
+
+gboolean em_stack_rule_matches(const EmStackRule *rule, const char *symbol, const char *library) {
+  if (rule->kind == EM_PRUNE_LIBRARY || rule->kind == EM_HIDE_LIBRARY)
+    return library &&
+           (g_str_equal(library, rule->name) || g_str_equal(em_text_basename(library), rule->name));
+  const gsize length = strlen(rule->name);
+  return strncmp(symbol, rule->name, length) == 0 && (symbol[length] == '\0' || symbol[length] == '(');
+}
+
+gboolean em_library_is_system(const char *library) {
+  static const char *const prefixes[] = {"/lib", "/usr/lib", "/system/", "/apex/", "[vdso]"};
+  for (guint i = 0; library && i < G_N_ELEMENTS(prefixes); i++)
+    if (g_str_has_prefix(library, prefixes[i]))
+      return TRUE;
+  return FALSE;
+}

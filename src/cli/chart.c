@@ -1,0 +1,66 @@
+#include "cli/question.h"
+#include "export/picture.h"
+
+static gboolean export_chart(const EmQuestion *question, const EmChartSpec *spec, const char *output,
+                             GError **error) {
+  if (!em_table_spec_is_available(spec->table, question->recording))
+    return em_fail(error, EM_ERROR_INPUT, _("The file has no data for the view “%s”."), spec->table->name);
+  g_autoptr(EmDigest) digest = em_digest_new(question->recording);
+  g_autoptr(EmChart) chart = em_chart_build(spec, question->recording, question->selection);
+  const EmChartPicture picture = {.digest = digest,
+                                  .chart = chart,
+                                  .view = em_selection_span(question->selection, question->recording),
+                                  .width = EM_EXPORT_WIDTH};
+  return em_export_chart(&picture, output, error);
+}
+
+static gboolean export_timeline(const EmQuestion *question, const char *output, GError **error) {
+  if (!em_lanes_are_available(question->recording))
+    return em_fail(error, EM_ERROR_INPUT, _("The file has no data for the view “%s”."), "timeline");
+  g_autoptr(EmDigest) digest = em_digest_new(question->recording);
+  g_auto(EmTimelinePicture) picture = {.digest = digest,
+                                       .selection = question->selection,
+                                       .view = em_selection_span(question->selection, question->recording),
+                                       .width = EM_EXPORT_WIDTH};
+  gboolean is_cut = FALSE;
+  em_timeline_set_lanes(&picture, em_lanes_build(digest, question->selection));
+  if (!em_export_timeline(&picture, output, &is_cut, error))
+    return FALSE;
+  if (is_cut)
+    em_cli_say(_("warning: %s"),
+               _("The least busy lanes do not fit in the picture; select processes to see them"));
+  return TRUE;
+}
+
+static gboolean run(const EmCommand *command, char ***argv, GError **error) {
+  g_auto(EmQuestion) question = {0};
+  g_autofree char *view = NULL, *output = NULL;
+  const GOptionEntry entries[] = {
+      {"view", 0, 0, G_OPTION_ARG_FILENAME, &view, N_("cpu, memory, io, switches, timeline or flame"),
+       N_("VIEW")},
+      {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+       N_("The picture to write: .svg, .png or .pdf. Without it, SVG is printed."), N_("OUT")},
+      {NULL}};
+  g_autoptr(GOptionContext) options = em_cli_options(command, entries);
+  em_question_add_selection_options(&question, options);
+  em_question_add_stack_options(&question, options);
+  if (!em_cli_parse(command, options, argv, 1, 1, error))
+    return FALSE;
+  const EmChartSpec *spec = NULL;
+  for (int i = 0; i < EM_N_CHARTS; i++)
+    if (g_strcmp0(view, em_chart_specs[i].table->name) == 0)
+      spec = &em_chart_specs[i];
+  const gboolean is_flame = g_strcmp0(view, "flame") == 0;
+  if (!spec && !is_flame && g_strcmp0(view, "timeline") != 0)
+    return em_fail(error, EM_ERROR_USAGE,
+                   _("--view has to be cpu, memory, io, switches, timeline or flame."));
+  if (!em_cli_check_output((*argv)[1], output, error) || !em_question_open(&question, (*argv)[1], error))
+    return FALSE;
+  if (is_flame)
+    return em_question_export_flame(&question, (*argv)[1], NULL, output, error);
+  return (spec ? export_chart(&question, spec, output, error) : export_timeline(&question, output, error)) &&
+         em_recording_check(question.recording, error);
+}
+
+const EmCommand em_command_chart = {"chart", N_("FILE --view VIEW -o OUT"), N_("Write a picture of a view"),
+                                    run};

@@ -1,0 +1,52 @@
+#include "base/output.h"
+#include "cli/question.h"
+#include "export/tree-text.h"
+#include "store/sql.h"
+
+static gboolean export_folded(EmQuestion *question, const char *path, GError **error) {
+  question->stacks->roots_by_name = TRUE;
+  g_autoptr(EmCallTree) tree = em_question_build_tree(question, error);
+  g_autoptr(EmOutput) output = tree ? em_output_open(path, 0666, error) : NULL;
+  if (output)
+    em_write_folded(output->stream, tree);
+  return output && em_output_commit(output, error);
+}
+
+static gboolean export_sqlite(const EmQuestion *question, const char *path, GError **error) {
+  g_autoptr(EmSelection) everything = em_selection_new();
+  g_autoptr(GError) cause = NULL;
+  if (!path)
+    return em_fail(error, EM_ERROR_USAGE, _("Name the output with -o."));
+  if (!em_selection_equal(question->selection, everything))
+    return em_fail(error, EM_ERROR_USAGE,
+                   _("--format sqlite writes the whole recording, and takes no selection."));
+  g_autoptr(EmOutput) output = em_output_open_named(path, error);
+  if (!output)
+    return FALSE;
+  if (!em_sql_export(question->recording, output->temporary, &cause))
+    return em_fail(error, EM_ERROR_OUTPUT, _("Cannot write “%s”: %s."), path, cause->message);
+  return em_recording_check(question->recording, error) && em_output_commit(output, error);
+}
+
+static gboolean run(const EmCommand *command, char ***argv, GError **error) {
+  g_auto(EmQuestion) question = {0};
+  g_autofree char *format = NULL, *output = NULL;
+  const GOptionEntry entries[] = {
+      {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, N_("folded or sqlite"), N_("FORMAT")},
+      {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+       N_("The file to write. Without it, text is printed."), N_("OUT")},
+      {NULL}};
+  g_autoptr(GOptionContext) options = em_cli_options(command, entries);
+  em_question_add_selection_options(&question, options);
+  em_question_add_stack_options(&question, options);
+  if (!em_cli_parse(command, options, argv, 1, 1, error))
+    return FALSE;
+  const gboolean is_folded = g_strcmp0(format, "folded") == 0;
+  if (!is_folded && g_strcmp0(format, "sqlite") != 0)
+    return em_fail(error, EM_ERROR_USAGE, _("--format has to be folded or sqlite."));
+  return em_cli_check_output((*argv)[1], output, error) && em_question_open(&question, (*argv)[1], error) &&
+         (is_folded ? export_folded(&question, output, error) : export_sqlite(&question, output, error));
+}
+
+const EmCommand em_command_export = {"export", N_("FILE --format FORMAT [-o OUT]"),
+                                     N_("Write folded stacks, or the SQL tables as a plain database"), run};

@@ -1,0 +1,29 @@
+/* The options that say what to look at, which the analysing subcommands share. */
+#pragma once
+
+#include "analysis/call-tree.h"
+#include "cli/cli.h"
+
+/* Starts zeroed. The first fields are set by the options, and the last three by em_question_open(). */
+typedef struct {
+  char *from, *to, *event, *focus, *filter;
+  char **picks[3]; /* By EmPickKind. */
+  char **rules[4]; /* By EmRuleKind. */
+  gboolean invert, hide_system, hide_threads, only_kernel;
+
+  EmRecording *recording;
+  EmSelection *selection;
+  EmStackOptions *stacks;
+} EmQuestion;
+
+void em_question_add_selection_options(EmQuestion *question, GOptionContext *options);
+void em_question_add_stack_options(EmQuestion *question, GOptionContext *options);
+gboolean em_question_open(EmQuestion *question, const char *path, GError **error);
+/* Says on standard error when the tree is empty, and which event it shows where there is a choice. */
+EmCallTree *em_question_build_tree(const EmQuestion *question, GError **error);
+/* Writes the flame graph of the input `path`. */
+gboolean em_question_export_flame(const EmQuestion *question, const char *path, const char *title,
+                                  const char *output, GError **error);
+void em_question_clear(EmQuestion *question);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(EmQuestion, em_question_clear)

@@ -1,0 +1,115 @@
+#include "draw/flame-picture.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <math.h>
+
+#define LEAST_WIDTH 0.5
+
+EmFlamePicture em_flame_picture(const EmCallTree *tree, EmBox area) {
+  return (EmFlamePicture){.tree = tree, .to = tree->nodes[0].total, .area = area};
+}
+
+static double scale_of(const EmFlamePicture *picture) {
+  return picture->to > picture->from ? picture->area.width / (picture->to - picture->from) : 0;
+}
+
+EmBox em_flame_box(const EmFlamePicture *picture, guint32 id) {
+  const EmCallNode *node = &picture->tree->nodes[id];
+  const double left = MAX(node->start, picture->from), right = MIN(node->start + node->total, picture->to);
+  return (EmBox){picture->area.x + (left - picture->from) * scale_of(picture),
+                 picture->area.y + picture->area.height + picture->scroll -
+                     (node->depth + 1.0) * EM_FLAME_ROW,
+                 (right - left) * scale_of(picture), EM_FLAME_ROW - 1};
+}
+
+GArray *em_flame_visible(const EmFlamePicture *picture, double least) {
+  GArray *visible = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(guint32)), scale_of(picture) > 0);
+  for (guint i = 0; i < visible->len; i++) {
+    const EmCallNode *parent = &picture->tree->nodes[g_array_index(visible, guint32, i)];
+    for (guint32 child = parent->first_child; child < parent->first_child + parent->child_count; child++) {
+      if (picture->tree->nodes[child].total * scale_of(picture) < least)
+        break; /* The rest are lighter still. */
+      if (em_flame_box(picture, child).width >= least)
+        g_array_append_val(visible, child);
+    }
+  }
+  return visible;
+}
+
+double em_flame_height(const EmFlamePicture *picture) {
+  g_autoptr(GArray) visible = em_flame_visible(picture, LEAST_WIDTH);
+  return (visible->len ? picture->tree->nodes[g_array_index(visible, guint32, visible->len - 1)].depth + 1.0
+                       : 1) *
+         EM_FLAME_ROW;
+}
+
+gboolean em_flame_node_at(const EmFlamePicture *picture, double x, double y, guint32 *found) {
+  if (!em_box_contains(picture->area, x, y) || scale_of(picture) == 0)
+    return FALSE;
+  const double weight = picture->from + (x - picture->area.x) / scale_of(picture);
+  const guint32 depth =
+      (guint32)((picture->area.y + picture->area.height + picture->scroll - y) / EM_FLAME_ROW);
+  const EmCallNode *nodes = picture->tree->nodes;
+  for (*found = 0; nodes[*found].depth < depth;) {
+    const guint32 end = nodes[*found].first_child + nodes[*found].child_count;
+    for (*found = nodes[*found].first_child;
+         *found < end && nodes[*found].start + nodes[*found].total <= weight;)
+      ++*found;
+    if (*found == end)
+      return FALSE;
+  }
+  return TRUE;
+}
+
+void em_flame_paint(EmPainter *painter, const EmFlamePicture *picture) {
+  const EmTheme *theme = painter->theme;
+  g_autoptr(GArray) visible = em_flame_visible(picture, LEAST_WIDTH);
+  if (visible->len == 0)
+    em_paint_text(painter, picture->area, _("No samples in the selection"), EM_TEXT_CENTER, theme->dim_text);
+  for (guint i = 0; i < visible->len; i++) {
+    const guint32 node = g_array_index(visible, guint32, i);
+    EmBox box = em_flame_box(picture, node);
+    if (box.y + box.height < picture->area.y || box.y > picture->area.y + picture->area.height)
+      continue;
+    const EmFunction *function = em_call_tree_function(picture->tree, node);
+    EmColor color = em_color_of_function(theme, function);
+    if (picture->matches)
+      color = picture->matches[picture->tree->nodes[node].function]
+                  ? theme->match
+                  : em_color_mix(color, theme->background, 0.6);
+    const double right = round(box.x + box.width);
+    box.x = round(box.x);
+    box.width =
+        MAX(right - box.x - (right - box.x > 2), 1); /* Whole pixels, with a gap where there is room. */
+    em_paint_box(painter, box, color, 1);
+    if (box.width > 30)
+      em_paint_text(painter, (EmBox){box.x + 4, box.y, box.width - 6, box.height}, function->name,
+                    EM_TEXT_SMALL, em_color_ink(color));
+  }
+}
+
+static void add_weight(GArray *facts, const EmCallTree *tree, const char *name, double weight) {
+  em_facts_add(
+      facts, name,
+      em_label("%s · %.2f%%", em_call_tree_format(tree, weight).text, em_call_tree_percent(tree, weight))
+          .text);
+}
+
+GArray *em_flame_facts(const EmCallTree *tree, guint32 node) {
+  const EmFunction *function = em_call_tree_function(tree, node);
+  GArray *facts = em_facts_new();
+  em_facts_add(facts, _("Function"), function->name);
+  add_weight(facts, tree, _("Total"), tree->nodes[node].total);
+  add_weight(facts, tree, _("Own"), tree->nodes[node].self);
+  if (em_recording_has_time(tree->recording))
+    em_facts_add(facts, _("Samples"), em_format_count((double)tree->nodes[node].samples).text);
+  em_facts_add(facts, _("Library"), em_text_basename(function->library));
+  if (function->flags)
+    em_facts_add(facts, _("Kind"),
+                 function->flags & EM_FRAME_INLINED  ? _("Inlined")
+                 : function->flags & EM_FRAME_KERNEL ? _("Kernel")
+                                                     : _("JIT code"));
+  return facts;
+}

@@ -1,0 +1,29 @@
+/* A flame graph, with its root at the bottom. Only frames wide enough to see are visited, so the work
+ * depends on the size of the picture and not on that of the tree. */
+#pragma once
+
+#include "draw/painter.h"
+
+#define EM_FLAME_ROW 20
+
+typedef struct {
+  const EmCallTree *tree;
+  double from, to;       /* The weight at the left and right edges. */
+  const guint8 *matches; /* By function, or NULL; see em_call_tree_search(). */
+  EmBox area;
+  double scroll; /* Pixels of the graph that lie below the area. */
+} EmFlamePicture;
+
+/* The whole tree, unscrolled. */
+EmFlamePicture em_flame_picture(const EmCallTree *tree, EmBox area);
+/* Cut to the area's width. */
+EmBox em_flame_box(const EmFlamePicture *picture, guint32 node);
+/* The nodes (guint32) in view that are at least `least` pixels wide, level by level. */
+GArray *em_flame_visible(const EmFlamePicture *picture, double least);
+/* How high the part is that can be seen at this zoom. */
+double em_flame_height(const EmFlamePicture *picture);
+gboolean em_flame_node_at(const EmFlamePicture *picture, double x, double y, guint32 *node);
+
+void em_flame_paint(EmPainter *painter, const EmFlamePicture *picture);
+/* A node's name, library and weights. */
+GArray *em_flame_facts(const EmCallTree *tree, guint32 node);

@@ -1,0 +1,7 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<gresources>
+  <gresource prefix="/flame">
+    <file>flame.css</file>
+    <file>flame.js</file>
+  </gresource>
+</gresources>

@@ -1,0 +1,14 @@
+export_deps = [draw_dep, dependency('gio-2.0')]
+export_resources = gnome.compile_resources('export-resources', 'export.gresource.xml',
+  c_name: 'em_export',
+)
+export_lib = static_library('export',
+  export_resources,
+  'flame-svg.c',
+  'picture.c',
+  'table-text.c',
+  'tree-text.c',
+  include_directories: includes,
+  dependencies: export_deps,
+)
+export_dep = declare_dependency(link_with: export_lib, include_directories: includes, dependencies: export_deps)
