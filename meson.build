@@ -64,6 +64,13 @@ agent = executable('emberline-agent', agent_sources,
   install_dir: helper_dir,
 )
 
+if get_option('gui')
+  subdir('widgets')
+  subdir('src/app')
+  subdir('data')
+  window = executable('emberline-window', 'src/app/main.c', dependencies: app_dep, install: true, install_dir: helper_dir)
+endif
+
 if get_option('tests')
   subdir('tests')
 endif

@@ -49,6 +49,27 @@ EmTable *em_call_table_new(EmCallTree *tree) {
   return table;
 }
 
+static const EmColumn stack_columns[] = {
+    {"symbol", EM_COLUMN_TEXT, N_("Heaviest Stack"),
+     N_("From the root to the selected frame, and on along the heaviest calls")},
+    {"total_pct", EM_COLUMN_PERCENT, N_("Share"), N_("The total as a share of all selected samples")},
+};
+
+const EmTableSpec em_table_stack = {"stack", N_("Heaviest Stack"), stack_columns, G_N_ELEMENTS(stack_columns),
+                                    1,       1 << EM_TRACK_SAMPLE, NULL,          NULL};
+
+EmTable *em_stack_table_new(const EmCallTree *tree, const GArray *path) {
+  EmTable *table = em_table_new(&em_table_stack, tree->recording);
+  for (guint i = 0; i < path->len; i++) {
+    const guint32 node = g_array_index(path, guint32, i);
+    const EmCell cells[] = {{.text = em_table_keep(table, em_call_tree_function(tree, node)->name)},
+                            {em_call_tree_percent(tree, tree->nodes[node].total)}};
+    em_table_add(table, (EmRowLink){.parent = EM_NO_ROW}, cells);
+  }
+  em_table_seal(table);
+  return table;
+}
+
 /* Walks the tree depth first, keeping in `depth` how often each function is on the present path. */
 static void sum_functions(const EmCallTree *tree, EmCallNode *sums) {
   for (guint32 id = tree->nodes[0].child_count ? 1 : 0; id;) {

@@ -1,0 +1,239 @@
+#include "app/document-view.h"
+
+#include "analysis/events.h"
+#include "analysis/lanes.h"
+#include "app/pages.h"
+#include "app/profile-page.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "widgets/line-chart.h"
+#include "widgets/parts.h"
+#include "widgets/table-view.h"
+#include "widgets/time-bar.h"
+
+#define RANGE_CHIP G_MAXUINT32
+
+struct _EmDocumentView {
+  AdwBin parent_instance;
+  GtkBox *top, *chips;
+  GtkWidget *notice;
+  GtkSpinner *spinner;
+  GtkLabel *notice_text;
+  GtkStack *pages;
+  EmDocument *document;
+  char *path;
+};
+
+G_DEFINE_FINAL_TYPE(EmDocumentView, em_document_view, ADW_TYPE_BIN)
+
+EmDocument *em_document_view_document(EmDocumentView *self) {
+  return self->document;
+}
+
+const char *em_document_view_path(EmDocumentView *self) {
+  return self->path;
+}
+
+GtkStack *em_document_view_pages(EmDocumentView *self) {
+  return self->pages;
+}
+
+GtkWidget *em_document_view_picture(EmDocumentView *self) {
+  return em_find_mapped(GTK_WIDGET(self->pages), EM_TYPE_CANVAS);
+}
+
+GtkWidget *em_document_view_table(EmDocumentView *self) {
+  GtkWidget *focus = gtk_root_get_focus(gtk_widget_get_root(GTK_WIDGET(self)));
+  GtkWidget *focused =
+      focus && gtk_widget_get_mapped(focus) ? gtk_widget_get_ancestor(focus, EM_TYPE_TABLE_VIEW) : NULL;
+  return focused ? focused : em_find_mapped(GTK_WIDGET(self->pages), EM_TYPE_TABLE_VIEW);
+}
+
+static void show_selection(EmDocumentView *self) {
+  const EmSelection *selection = em_document_selection(self->document);
+  const EmDigest *digest = em_document_digest(self->document);
+  const EmRange span = em_recording_span(digest->recording),
+                range = em_selection_span(selection, digest->recording);
+  const gint64 step = (range.to - range.from) / 100;
+  const EmLabel length = em_format_duration((double)(range.to - range.from));
+  em_box_clear(self->chips);
+  if (em_selection_has_range(selection)) {
+    g_autofree char *text = g_strdup_printf("%s – %s (%s)", em_format_time(range.from - span.from, step).text,
+                                            em_format_time(range.to - span.from, step).text, length.text);
+    gtk_box_append(self->chips, em_chip_new(text, "document.remove", RANGE_CHIP));
+  }
+  for (guint i = 0; i < selection->picks->len; i++) {
+    g_autofree char *text = em_pick_label(digest->catalog, g_array_index(selection->picks, EmPick, i));
+    gtk_box_append(self->chips, em_chip_new(text, "document.remove", i));
+  }
+  g_autofree char *hint =
+      g_strdup_printf(_("All %s. Drag on the time bar to narrow every page."), length.text);
+  if (!gtk_widget_get_first_child(GTK_WIDGET(self->chips)))
+    gtk_box_append(self->chips, em_label_new(hint, "dim-label"));
+  gtk_widget_action_set_enabled(GTK_WIDGET(self), "document.back", em_document_can_go(self->document, -1));
+  gtk_widget_action_set_enabled(GTK_WIDGET(self), "document.forward", em_document_can_go(self->document, 1));
+}
+
+/* A warning is announced above the pages that it distorts: those named here, or else all. */
+static gboolean distorts(const char *kind, const char *page) {
+  static const char *const scopes[][2] = {
+      {"ignored_event", ""},
+      {"unmatched_begin", ""},
+      {"unmatched_end", ""},
+      {"last_line", ""},
+      {"no_iodelay", "io"},
+      {"io_denied", "io"},
+      {"not_unwound", "profile"},
+      {"no_symbol_file", "profile"},
+      {"other_build", "profile"},
+      {"hidden_kernel", "profile"},
+      {"unverified_symbols", "profile"},
+  };
+  for (guint i = 0; i < G_N_ELEMENTS(scopes); i++)
+    if (g_strcmp0(kind, scopes[i][0]) == 0)
+      return g_strcmp0(page, scopes[i][1]) == 0;
+  return g_strcmp0(page, "info") != 0;
+}
+
+static void show_status(EmDocumentView *self) {
+  const EmDigest *digest = em_document_digest(self->document);
+  g_autoptr(GError) damage = NULL;
+  g_autofree char *text = em_recording_check(digest->recording, &damage) ? NULL : g_strdup(damage->message);
+  for (guint32 id = 1; !text && id < em_catalog_count(digest->catalog, EM_WARNINGS); id++) {
+    const EmWarning *warning = em_catalog_warning(digest->catalog, id);
+    if (distorts(em_catalog_text(digest->catalog, warning->kind),
+                 gtk_stack_get_visible_child_name(self->pages)))
+      text = em_catalog_describe_warning(digest->catalog, warning, TRUE);
+  }
+  g_autofree char *printable = em_text_printable(text ? text : "");
+  gtk_label_set_text(self->notice_text, printable);
+  gtk_widget_set_tooltip_text(GTK_WIDGET(self->notice_text), printable);
+  gtk_widget_set_visible(self->notice, text != NULL);
+  gtk_spinner_set_spinning(self->spinner, em_document_is_busy(self->document));
+}
+
+static void on_page_changed(EmDocumentView *self) {
+  GtkWidget *picture = em_document_view_picture(self);
+  if (picture)
+    gtk_widget_grab_focus(picture);
+  show_status(self);
+}
+
+static void remove_chip(GtkWidget *widget, const char *action, GVariant *target) {
+  EmDocument *document = EM_DOCUMENT_VIEW(widget)->document;
+  if (g_variant_get_uint32(target) == RANGE_CHIP) {
+    em_document_select_range(document, EM_ALL_TIME, TRUE);
+    return;
+  }
+  EmSelection *selection = em_selection_copy(em_document_selection(document));
+  g_array_remove_index(selection->picks, g_variant_get_uint32(target));
+  em_document_select(document, selection);
+}
+
+static void clear_selection(GtkWidget *widget, const char *action, GVariant *unused) {
+  EmDocument *document = EM_DOCUMENT_VIEW(widget)->document;
+  EmSelection *selection = em_selection_new();
+  selection->event = em_document_selection(document)->event;
+  em_document_select(document, selection);
+  em_document_set_view(document, em_recording_span(em_document_digest(document)->recording));
+}
+
+static void go(GtkWidget *widget, const char *action, GVariant *unused) {
+  em_document_go(EM_DOCUMENT_VIEW(widget)->document, g_str_equal(action, "document.back") ? -1 : 1);
+}
+
+static void pick(GtkWidget *widget, const char *action, GVariant *target) {
+  guint32 kind = 0, id = 0;
+  g_variant_get(target, "(uu)", &kind, &id);
+  em_document_pick(EM_DOCUMENT_VIEW(widget)->document, (EmPick){kind, id});
+}
+
+static void show_function(GtkWidget *widget, const char *action, GVariant *name) {
+  GtkStack *pages = EM_DOCUMENT_VIEW(widget)->pages;
+  em_profile_page_search(EM_PROFILE_PAGE(gtk_stack_get_child_by_name(pages, "profile")),
+                         g_variant_get_string(name, NULL));
+  gtk_stack_set_visible_child_name(pages, "profile");
+}
+
+static void show_info(GtkWidget *widget, const char *action, GVariant *unused) {
+  gtk_stack_set_visible_child_name(EM_DOCUMENT_VIEW(widget)->pages, "info");
+}
+
+static void add_pages(EmDocumentView *self) {
+  const char *const chart_titles[EM_N_CHARTS] = {_("CPU"), _("Memory"), _("Storage IO"), _("Switches")};
+  const EmDigest *digest = em_document_digest(self->document);
+  const EmStringId event = em_events_choose(digest->catalog, NULL);
+  const gboolean has_lanes = em_lanes_are_available(digest->recording),
+                 has_samples = em_catalog_count_rows(digest->catalog, EM_TRACK_SAMPLE) > 0;
+  gboolean has_tables = FALSE;
+  for (const EmTableSpec *const *spec = em_table_specs; *spec; spec++)
+    has_tables |= em_table_spec_is_available(*spec, digest->recording);
+  if (has_tables)
+    gtk_stack_add_titled(self->pages, em_overview_page_new(self->document), "overview", _("Overview"));
+  for (int i = 0; i < EM_N_CHARTS; i++) {
+    const EmChartSpec *spec = &em_chart_specs[i];
+    if (em_table_spec_is_available(spec->table, digest->recording))
+      gtk_stack_add_titled(self->pages, em_scrolled_page_new(em_line_chart_new(self->document, spec), 100000),
+                           spec->table->name, chart_titles[i]);
+  }
+  if (has_lanes)
+    gtk_stack_add_titled(self->pages, em_timeline_page_new(self->document), "timeline", _("Timeline"));
+  if (has_samples)
+    gtk_stack_add_titled(self->pages, em_profile_page_new(self->document), "profile", _("Profile"));
+  gtk_stack_add_titled(self->pages, em_info_page_new(self->document), "info", _("Task Info"));
+
+  const gboolean is_trace = em_catalog_count_rows(digest->catalog, EM_TRACK_SCHED) > 0 &&
+                            em_event_is_tracepoint(em_catalog_text(digest->catalog, event));
+  if (has_samples && !is_trace)
+    gtk_stack_set_visible_child_name(self->pages, "profile");
+  else if (has_lanes)
+    gtk_stack_set_visible_child_name(self->pages, "timeline");
+}
+
+GtkWidget *em_document_view_new(EmDocument *document, const char *path) {
+  EmDocumentView *self = g_object_new(EM_TYPE_DOCUMENT_VIEW, NULL);
+  self->document = g_object_ref(document);
+  self->path = g_strdup(path);
+  if (em_recording_has_time(em_document_digest(document)->recording))
+    gtk_box_prepend(self->top, em_time_bar_new(document));
+  else
+    gtk_widget_hide(GTK_WIDGET(self->top));
+  add_pages(self);
+  g_signal_connect_object(document, "selection-changed", G_CALLBACK(show_selection), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object(document, "status-changed", G_CALLBACK(show_status), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object(self->pages, "notify::visible-child", G_CALLBACK(on_page_changed), self,
+                          G_CONNECT_SWAPPED);
+  g_signal_connect(self, "map", G_CALLBACK(on_page_changed), NULL);
+  show_selection(self);
+  return GTK_WIDGET(self);
+}
+
+static void finalize(GObject *object) {
+  g_object_unref(EM_DOCUMENT_VIEW(object)->document);
+  g_free(EM_DOCUMENT_VIEW(object)->path);
+  G_OBJECT_CLASS(em_document_view_parent_class)->finalize(object);
+}
+
+static void em_document_view_class_init(EmDocumentViewClass *class) {
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+  G_OBJECT_CLASS(class)->finalize = finalize;
+  gtk_widget_class_set_template_from_resource(widget_class,
+                                              "/io/github/emberline/Emberline/document-view.ui");
+  gtk_widget_class_bind_template_child(widget_class, EmDocumentView, top);
+  gtk_widget_class_bind_template_child(widget_class, EmDocumentView, chips);
+  gtk_widget_class_bind_template_child(widget_class, EmDocumentView, spinner);
+  gtk_widget_class_bind_template_child(widget_class, EmDocumentView, notice);
+  gtk_widget_class_bind_template_child(widget_class, EmDocumentView, notice_text);
+  gtk_widget_class_bind_template_child(widget_class, EmDocumentView, pages);
+  gtk_widget_class_install_action(widget_class, "document.remove", "u", remove_chip);
+  gtk_widget_class_install_action(widget_class, "document.clear", NULL, clear_selection);
+  gtk_widget_class_install_action(widget_class, "document.back", NULL, go);
+  gtk_widget_class_install_action(widget_class, "document.forward", NULL, go);
+  gtk_widget_class_install_action(widget_class, "document.pick", "(uu)", pick);
+  gtk_widget_class_install_action(widget_class, "document.show-function", "s", show_function);
+  gtk_widget_class_install_action(widget_class, "document.show-info", NULL, show_info);
+}
+
+static void em_document_view_init(EmDocumentView *self) {
+  gtk_widget_init_template(GTK_WIDGET(self));
+}

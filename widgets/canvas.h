@@ -1,0 +1,37 @@
+/* The base of widgets that are painted with cairo. The picture is kept as a texture, and what follows the
+ * pointer is a layer of its own, so hovering never paints the picture again. */
+#pragma once
+
+#include "draw/painter.h"
+
+#include <gtk/gtk.h>
+
+#define EM_TYPE_CANVAS (em_canvas_get_type())
+G_DECLARE_DERIVABLE_TYPE(EmCanvas, em_canvas, EM, CANVAS, GtkWidget)
+
+struct _EmCanvasClass {
+  GtkWidgetClass parent_class;
+  void (*paint)(EmCanvas *self, EmPainter *painter);
+  void (*paint_overlay)(EmCanvas *self, EmPainter *painter);
+  /* Optional: the size has changed. */
+  void (*resized)(EmCanvas *self);
+  /* Optional: writes the picture to a file, in the format that its name ends in. */
+  gboolean (*export)(EmCanvas *self, const char *path, GError **error);
+};
+
+/* Paints the picture again. gtk_widget_queue_draw() repaints only the overlay. */
+void em_canvas_invalidate(EmCanvas *self);
+/* FALSE while the pointer is elsewhere. */
+gboolean em_canvas_get_pointer(EmCanvas *self, double *x, double *y);
+EmBox em_canvas_box(EmCanvas *self);
+/* Its vertical scrolling, in pixels; a change repaints. */
+GtkAdjustment *em_canvas_adjustment(EmCanvas *self);
+/* Scrolls by a wheel's or touchpad's step; FALSE if there is nothing to scroll. */
+gboolean em_canvas_scroll(EmCanvas *self, GtkEventControllerScroll *controller, double delta);
+/* A scroll event's distance in wheel steps. */
+double em_scroll_steps(GtkEventControllerScroll *controller, double delta);
+/* A new widget with the canvas and a scrollbar that shows when it is needed. */
+GtkWidget *em_canvas_with_scrollbar(EmCanvas *self);
+void em_canvas_set_label(EmCanvas *self, const char *label);
+
+const EmTheme *em_current_theme(void);

@@ -1,0 +1,237 @@
+#include "widgets/flame-graph.h"
+
+#include "base/error.h"
+#include "export/picture.h"
+
+#include <math.h>
+
+#define MARGIN 8
+#define ZOOM_STEP 1.25
+#define PAN_STEP 0.08
+#define DRAG_THRESHOLD 4
+
+struct _EmFlameGraph {
+  EmCanvas parent_instance;
+  char *title;
+  EmCallTree *tree;
+  guint8 *matches;
+  guint32 zoomed, marked;
+  double from, to;
+  double drag_from, drag_scroll;
+  gboolean is_dragging;
+};
+
+G_DEFINE_FINAL_TYPE(EmFlameGraph, em_flame_graph, EM_TYPE_CANVAS)
+
+/* How far it is scrolled up from the root. */
+static double scroll_of(EmFlameGraph *self) {
+  GtkAdjustment *adjustment = em_canvas_adjustment(EM_CANVAS(self));
+  return round(gtk_adjustment_get_upper(adjustment) - gtk_adjustment_get_page_size(adjustment) -
+               gtk_adjustment_get_value(adjustment));
+}
+
+static EmFlamePicture picture_of(EmFlameGraph *self) {
+  const EmBox box = em_canvas_box(EM_CANVAS(self));
+  return (EmFlamePicture){self->tree,
+                          self->from,
+                          self->to,
+                          self->matches,
+                          {MARGIN, 0, MAX(box.width - MARGIN, 1), MAX(box.height - MARGIN, 1)},
+                          scroll_of(self)};
+}
+
+static void scroll_to(EmFlameGraph *self, double scroll) {
+  const EmFlamePicture picture = picture_of(self);
+  const double page = picture.area.height, height = self->tree ? MAX(em_flame_height(&picture), page) : page;
+  gtk_adjustment_configure(em_canvas_adjustment(EM_CANVAS(self)), MAX(height - page - scroll, 0), 0, height,
+                           EM_FLAME_ROW, page, page);
+  em_canvas_invalidate(EM_CANVAS(self));
+}
+
+static void resized(EmCanvas *canvas) {
+  scroll_to(EM_FLAME_GRAPH(canvas), scroll_of(EM_FLAME_GRAPH(canvas)));
+}
+
+static void set_view(EmFlameGraph *self, double from, double width) {
+  const double total = self->tree->nodes[0].total;
+  width = CLAMP(width, total * 1e-9, total);
+  self->from = CLAMP(from, 0, total - width);
+  self->to = self->from + width;
+  resized(EM_CANVAS(self));
+}
+
+void em_flame_graph_zoom_to(EmFlameGraph *self, guint32 node) {
+  if (!self->tree)
+    return;
+  const double bottom = self->tree->nodes[node].depth * (double)EM_FLAME_ROW,
+               page = picture_of(self).area.height;
+  self->zoomed = node;
+  set_view(self, self->tree->nodes[node].start, self->tree->nodes[node].total);
+  if (bottom < scroll_of(self) || bottom > scroll_of(self) + page * 0.75)
+    scroll_to(self, MAX(bottom - page / 3, 0));
+}
+
+void em_flame_graph_set_tree(EmFlameGraph *self, EmCallTree *tree) {
+  g_autoptr(EmCallTree) old = self->tree;
+  self->tree = em_call_tree_ref(tree);
+  self->marked = 0;
+  g_clear_pointer(&self->matches, g_free);
+  em_flame_graph_zoom_to(self, old ? em_call_tree_find_like(tree, old, self->zoomed) : 0);
+}
+
+void em_flame_graph_set_matches(EmFlameGraph *self, guint8 *matches) {
+  g_free(self->matches);
+  self->matches = matches;
+  em_canvas_invalidate(EM_CANVAS(self));
+}
+
+void em_flame_graph_mark(EmFlameGraph *self, guint32 node) {
+  self->marked = node;
+  gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
+static void paint(EmCanvas *canvas, EmPainter *painter) {
+  const EmFlamePicture picture = picture_of(EM_FLAME_GRAPH(canvas));
+  em_paint_box(painter, em_canvas_box(canvas), painter->theme->background, 1);
+  if (picture.tree)
+    em_flame_paint(painter, &picture);
+}
+
+static void paint_overlay(EmCanvas *canvas, EmPainter *painter) {
+  EmFlameGraph *self = EM_FLAME_GRAPH(canvas);
+  const EmFlamePicture picture = picture_of(self);
+  double x = 0, y = 0;
+  guint32 node = 0;
+  if (self->marked && em_flame_box(&picture, self->marked).width > 0)
+    em_paint_outline(painter, em_flame_box(&picture, self->marked), painter->theme->text);
+  if (!self->tree || self->is_dragging || !em_canvas_get_pointer(canvas, &x, &y) ||
+      !em_flame_node_at(&picture, x, y, &node))
+    return;
+  g_autoptr(GArray) facts = em_flame_facts(self->tree, node);
+  em_paint_box(painter, em_flame_box(&picture, node), 0xffffff, 0.3);
+  em_paint_facts(painter, em_canvas_box(canvas), x, y, facts, facts->len);
+}
+
+static void zoom(EmFlameGraph *self, double factor) {
+  const EmBox area = picture_of(self).area;
+  double x = 0, y = 0;
+  const double share = em_canvas_get_pointer(EM_CANVAS(self), &x, &y) ? CLAMP((x - area.x) / area.width, 0, 1)
+                                                                      : 0.5,
+               width = self->to - self->from;
+  self->zoomed = 0;
+  set_view(self, self->from + width * share * (1 - factor), width * factor);
+}
+
+static void pan(EmFlameGraph *self, double from, double widths) {
+  set_view(self, from + (self->to - self->from) * widths, self->to - self->from);
+}
+
+static gboolean on_key(EmFlameGraph *self, guint key, guint code, GdkModifierType modifiers) {
+  key = gdk_keyval_to_lower(key);
+  if (!self->tree || modifiers & (GDK_CONTROL_MASK | GDK_ALT_MASK))
+    return FALSE;
+  if (key == GDK_KEY_w || key == GDK_KEY_s)
+    zoom(self, key == GDK_KEY_w ? 1 / ZOOM_STEP : ZOOM_STEP);
+  else if (key == GDK_KEY_a || key == GDK_KEY_d)
+    pan(self, self->from, key == GDK_KEY_a ? -PAN_STEP : PAN_STEP);
+  else if (key == GDK_KEY_Escape && self->to - self->from < self->tree->nodes[0].total)
+    em_flame_graph_zoom_to(self, 0);
+  else
+    return FALSE;
+  return TRUE;
+}
+
+static gboolean on_scroll(GtkEventControllerScroll *controller, double dx, double dy, EmFlameGraph *self) {
+  const GdkModifierType modifiers =
+      gtk_event_controller_get_current_event_state(GTK_EVENT_CONTROLLER(controller));
+  if (!self->tree)
+    return FALSE;
+  if (modifiers & GDK_CONTROL_MASK)
+    zoom(self, pow(ZOOM_STEP, em_scroll_steps(controller, dy)));
+  else if (modifiers & GDK_SHIFT_MASK || fabs(dx) > fabs(dy))
+    pan(self, self->from, PAN_STEP * em_scroll_steps(controller, dx + dy));
+  else
+    return em_canvas_scroll(EM_CANVAS(self), controller, dy);
+  return TRUE;
+}
+
+static void on_drag_begin(EmFlameGraph *self) {
+  self->drag_from = self->from;
+  self->drag_scroll = scroll_of(self);
+  gtk_widget_grab_focus(GTK_WIDGET(self));
+}
+
+static void on_drag_update(EmFlameGraph *self, double dx, double dy) {
+  self->is_dragging |= self->tree && hypot(dx, dy) > DRAG_THRESHOLD;
+  if (!self->is_dragging)
+    return;
+  pan(self, self->drag_from, -dx / picture_of(self).area.width);
+  scroll_to(self, MAX(self->drag_scroll + dy, 0));
+}
+
+static void on_drag_end(GtkGestureDrag *gesture, double dx, double dy, EmFlameGraph *self) {
+  const EmFlamePicture picture = picture_of(self);
+  const gboolean was_click = !self->is_dragging && self->tree;
+  double x = 0, y = 0;
+  guint32 node = 0;
+  self->is_dragging = FALSE;
+  gtk_gesture_drag_get_start_point(gesture, &x, &y);
+  if (!was_click || !em_flame_node_at(&picture, x, y, &node))
+    return;
+  g_signal_emit_by_name(self, "node-chosen", node);
+  if (gtk_gesture_single_get_current_button(GTK_GESTURE_SINGLE(gesture)) == GDK_BUTTON_SECONDARY)
+    g_signal_emit_by_name(self, "menu-requested", x, y);
+  else
+    em_flame_graph_zoom_to(self, node);
+}
+
+static gboolean export(EmCanvas *canvas, const char *path, GError **error) {
+  const EmFlamePicture picture = picture_of(EM_FLAME_GRAPH(canvas));
+  if (!picture.tree)
+    return em_fail(error, EM_ERROR_OUTPUT, _("The view is not ready yet."));
+  g_autofree char *title = g_strjoin(" · ", EM_FLAME_GRAPH(canvas)->title, picture.tree->event, NULL);
+  return em_export_flame(&picture, title, path, error);
+}
+
+static void finalize(GObject *object) {
+  EmFlameGraph *self = EM_FLAME_GRAPH(object);
+  g_clear_pointer(&self->tree, em_call_tree_unref);
+  g_free(self->matches);
+  g_free(self->title);
+  G_OBJECT_CLASS(em_flame_graph_parent_class)->finalize(object);
+}
+
+static void em_flame_graph_class_init(EmFlameGraphClass *class) {
+  G_OBJECT_CLASS(class)->finalize = finalize;
+  EM_CANVAS_CLASS(class)->paint = paint;
+  EM_CANVAS_CLASS(class)->paint_overlay = paint_overlay;
+  EM_CANVAS_CLASS(class)->resized = resized;
+  EM_CANVAS_CLASS(class)->export = export;
+  g_signal_new("node-chosen", EM_TYPE_FLAME_GRAPH, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
+               G_TYPE_UINT);
+  g_signal_new("menu-requested", EM_TYPE_FLAME_GRAPH, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 2,
+               G_TYPE_DOUBLE, G_TYPE_DOUBLE);
+}
+
+static void em_flame_graph_init(EmFlameGraph *self) {
+  GtkEventController *keys = gtk_event_controller_key_new(),
+                     *scroll = gtk_event_controller_scroll_new(GTK_EVENT_CONTROLLER_SCROLL_BOTH_AXES);
+  GtkGesture *drag = gtk_gesture_drag_new();
+  gtk_gesture_single_set_button(GTK_GESTURE_SINGLE(drag), 0);
+  g_signal_connect_swapped(keys, "key-pressed", G_CALLBACK(on_key), self);
+  g_signal_connect(scroll, "scroll", G_CALLBACK(on_scroll), self);
+  g_signal_connect_swapped(drag, "drag-begin", G_CALLBACK(on_drag_begin), self);
+  g_signal_connect_swapped(drag, "drag-update", G_CALLBACK(on_drag_update), self);
+  g_signal_connect(drag, "drag-end", G_CALLBACK(on_drag_end), self);
+  gtk_widget_add_controller(GTK_WIDGET(self), keys);
+  gtk_widget_add_controller(GTK_WIDGET(self), scroll);
+  gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(drag));
+  gtk_widget_set_size_request(GTK_WIDGET(self), 300, 4 * EM_FLAME_ROW);
+  em_canvas_set_label(EM_CANVAS(self), _("Flame Graph"));
+}
+
+GtkWidget *em_flame_graph_new(const char *title) {
+  GtkWidget *self = g_object_new(EM_TYPE_FLAME_GRAPH, NULL);
+  EM_FLAME_GRAPH(self)->title = g_strdup(title);
+  return self;
+}

@@ -1,0 +1,19 @@
+/* An interactive flame graph. A click zooms to a frame; W/S and Ctrl+wheel zoom, A/D and dragging pan.
+ * Signals: "node-chosen" (guint node), and "menu-requested" (double x, double y) after it on a right click.
+ */
+#pragma once
+
+#include "widgets/canvas.h"
+
+#define EM_TYPE_FLAME_GRAPH (em_flame_graph_get_type())
+G_DECLARE_FINAL_TYPE(EmFlameGraph, em_flame_graph, EM, FLAME_GRAPH, EmCanvas)
+
+/* `title` heads exported pictures. */
+GtkWidget *em_flame_graph_new(const char *title);
+/* Keeps a reference, and stays zoomed to the same frame where the new tree has it. */
+void em_flame_graph_set_tree(EmFlameGraph *self, EmCallTree *tree);
+/* Takes `matches`: a flag for each function of the present tree, or NULL. */
+void em_flame_graph_set_matches(EmFlameGraph *self, guint8 *matches);
+/* Outlines a node; 0 for none. */
+void em_flame_graph_mark(EmFlameGraph *self, guint32 node);
+void em_flame_graph_zoom_to(EmFlameGraph *self, guint32 node);

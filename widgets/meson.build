@@ -1,0 +1,18 @@
+widgets_deps = [export_dep, dependency('gtk4', version: '>= 4.8'), dependency('libadwaita-1', version: '>= 1.2')]
+widgets_lib = static_library('widgets',
+  'canvas.c',
+  'document.c',
+  'flame-graph.c',
+  'line-chart.c',
+  'parts.c',
+  'row-model.c',
+  'table-cell.c',
+  'table-view.c',
+  'time-bar.c',
+  'time-canvas.c',
+  'timeline.c',
+  'updater.c',
+  include_directories: includes,
+  dependencies: widgets_deps,
+)
+widgets_dep = declare_dependency(link_with: widgets_lib, include_directories: includes, dependencies: widgets_deps)

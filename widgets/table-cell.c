@@ -1,0 +1,76 @@
+#include "widgets/table-cell.h"
+
+#include "base/error.h"
+#include "widgets/canvas.h"
+
+#define INDENT 12
+#define DEEPEST_INDENT 40
+
+static void set_up_name(GtkListItemFactory *factory, GtkListItem *item) {
+  GtkWidget *box = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 4), *expander = gtk_button_new();
+  gtk_button_set_has_frame(GTK_BUTTON(expander), FALSE);
+  gtk_widget_add_css_class(expander, "expander");
+  gtk_widget_set_can_focus(expander, FALSE);
+  gtk_accessible_update_property(GTK_ACCESSIBLE(expander), GTK_ACCESSIBLE_PROPERTY_LABEL,
+                                 _("Expand or collapse"), -1);
+  gtk_actionable_set_detailed_action_name(GTK_ACTIONABLE(expander), "table.toggle(uint32 0)");
+  gtk_box_append(GTK_BOX(box), expander);
+  gtk_box_append(GTK_BOX(box), gtk_label_new(NULL));
+  gtk_box_append(GTK_BOX(box),
+                 g_object_new(GTK_TYPE_INSCRIPTION, "hexpand", TRUE, "min-chars", 15, "nat-chars", 15,
+                              "text-overflow", GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_END, NULL));
+  gtk_list_item_set_child(item, box);
+}
+
+void em_name_cell_show(GtkWidget *cell, const EmDigest *digest, const EmRowItem *item, gboolean is_open) {
+  GtkWidget *expander = gtk_widget_get_first_child(cell), *dot = gtk_widget_get_next_sibling(expander),
+            *name = gtk_widget_get_last_child(cell);
+  const EmRowLink *link = em_table_link(item->table, item->shown.row);
+  g_autofree char *text = em_table_format(item->table, item->shown.row, 0);
+  guint children = 0, top_rows = 0;
+  em_table_children(item->table, item->shown.row, &children);
+  em_table_children(item->table, EM_NO_ROW, &top_rows);
+  gtk_widget_set_margin_start(expander, (int)MIN(item->shown.depth, DEEPEST_INDENT) * INDENT);
+  gtk_widget_set_visible(expander, top_rows < item->table->links->len);
+  gtk_widget_set_opacity(expander, children > 0);
+  gtk_widget_set_can_target(expander, children > 0);
+  gtk_button_set_icon_name(GTK_BUTTON(expander), is_open ? "pan-down-symbolic" : "pan-end-symbolic");
+  gtk_actionable_set_action_target(GTK_ACTIONABLE(expander), "u", item->shown.row);
+
+  const EmPick owner =
+      link->utid ? (EmPick){EM_PICK_THREAD, link->utid} : (EmPick){EM_PICK_PROCESS, link->upid};
+  gtk_widget_set_visible(dot, owner.id && item->shown.depth == 0);
+  gtk_label_set_markup(
+      GTK_LABEL(dot),
+      em_label("<span color='#%06x'>●</span>", em_color_of_owner(em_current_theme(), digest, owner)).text);
+  gtk_inscription_set_text(GTK_INSCRIPTION(name), text);
+  gtk_widget_set_tooltip_text(name, text);
+}
+
+static void set_up_value(GtkListItemFactory *factory, GtkListItem *item, gpointer data) {
+  const EmColumn *column = data;
+  const gboolean is_text = em_column_is_text(column);
+  const guint characters = is_text                                                             ? 17
+                           : column->type == EM_COLUMN_ID || column->type == EM_COLUMN_PERCENT ? 7
+                                                                                               : 9;
+  GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "xalign", is_text ? 0.0 : 1.0, "width-chars", characters,
+                                  "max-width-chars", is_text ? (int)characters : -1, "ellipsize",
+                                  is_text ? PANGO_ELLIPSIZE_END : PANGO_ELLIPSIZE_NONE, NULL);
+  gtk_widget_add_css_class(label, "numeric");
+  gtk_list_item_set_child(item, label);
+}
+
+static void bind_value(GtkListItemFactory *factory, GtkListItem *item, gpointer column) {
+  const EmRowItem *row = gtk_list_item_get_item(item);
+  g_autofree char *text = em_table_format(row->table, row->shown.row, GPOINTER_TO_UINT(column));
+  gtk_label_set_text(GTK_LABEL(gtk_list_item_get_child(item)), text);
+}
+
+GtkListItemFactory *em_cell_factory_new(const EmTableSpec *spec, guint column) {
+  GtkListItemFactory *factory = gtk_signal_list_item_factory_new();
+  g_signal_connect(factory, "setup", column ? G_CALLBACK(set_up_value) : G_CALLBACK(set_up_name),
+                   (gpointer)&spec->columns[column]);
+  if (column)
+    g_signal_connect(factory, "bind", G_CALLBACK(bind_value), GUINT_TO_POINTER(column));
+  return factory;
+}

@@ -1,0 +1,12 @@
+/* The widgets inside a table's cells. */
+#pragma once
+
+#include "analysis/digest.h"
+#include "widgets/row-model.h"
+
+#include <gtk/gtk.h>
+
+/* Cells of the first column are made but not filled: call em_name_cell_show() when they are bound. */
+GtkListItemFactory *em_cell_factory_new(const EmTableSpec *spec, guint column);
+/* A row's name, with its indent, its process's colour, and an expander that activates "table.toggle". */
+void em_name_cell_show(GtkWidget *cell, const EmDigest *digest, const EmRowItem *item, gboolean is_open);

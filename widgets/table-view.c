@@ -1,0 +1,267 @@
+#include "widgets/table-view.h"
+
+#include "base/error.h"
+#include "base/output.h"
+#include "export/table-text.h"
+#include "widgets/row-model.h"
+#include "widgets/table-cell.h"
+#include "widgets/updater.h"
+
+struct _EmTableView {
+  AdwBin parent_instance;
+  EmDocument *document;
+  const EmTableSpec *spec;
+  EmTable *table;
+  EmTableOrder order;
+  guint8 *open;
+  char *filter;
+  GtkColumnView *view;
+  EmRowModel *model;
+  GtkSelectionModel *selection;
+  GPtrArray *name_cells; /* GtkListItem, borrowed while they are bound. */
+};
+
+G_DEFINE_FINAL_TYPE(EmTableView, em_table_view, ADW_TYPE_BIN)
+
+static guint32 row_at(EmTableView *self, guint position) {
+  return g_array_index(em_row_model_rows(self->model), EmShownRow, position).row;
+}
+
+static void show_name(EmTableView *self, GtkListItem *cell) {
+  const EmRowItem *item = gtk_list_item_get_item(cell);
+  em_name_cell_show(gtk_list_item_get_child(cell), em_document_digest(self->document), item,
+                    item->table == self->table && self->open[item->shown.row]);
+}
+
+static void refresh(EmTableView *self) {
+  if (!self->table)
+    return;
+  self->order.open = self->open;
+  self->order.filter = self->filter;
+  em_row_model_set(self->model, self->table, em_table_order(self->table, &self->order));
+  for (guint i = 0; i < self->name_cells->len; i++)
+    show_name(self, g_ptr_array_index(self->name_cells, i));
+}
+
+void em_table_view_set_table(EmTableView *self, EmTable *table) {
+  g_autoptr(EmTable) old = self->table;
+  self->table = em_table_ref(table);
+  g_free(self->open);
+  self->open = g_new0(guint8, table->links->len + 1);
+  guint count = 0;
+  const guint32 *top = em_table_children(table, EM_NO_ROW, &count);
+  if (count == 1)
+    self->open[*top] = TRUE;
+  refresh(self);
+  g_signal_emit_by_name(self, "table-changed");
+}
+
+const EmTable *em_table_view_table(EmTableView *self) {
+  return self->table;
+}
+
+void em_table_view_set_top(EmTableView *self, guint top) {
+  self->order.top = top;
+  refresh(self);
+}
+
+void em_table_view_set_filter(EmTableView *self, const char *text) {
+  g_free(self->filter);
+  self->filter = g_strdup(text);
+  refresh(self);
+}
+
+void em_table_view_fit_height(EmTableView *self, int most) {
+  GtkScrolledWindow *scroller = GTK_SCROLLED_WINDOW(adw_bin_get_child(ADW_BIN(self)));
+  gtk_scrolled_window_set_propagate_natural_height(scroller, TRUE);
+  gtk_scrolled_window_set_max_content_height(scroller, most);
+}
+
+void em_table_view_reveal(EmTableView *self, guint32 row, gboolean select) {
+  if (!self->table || row >= self->table->links->len)
+    return;
+  for (guint32 above = row; (above = em_table_link(self->table, above)->parent) != EM_NO_ROW;)
+    self->open[above] = TRUE;
+  refresh(self);
+  for (guint position = 0; select && position < em_row_model_rows(self->model)->len; position++) {
+    if (row_at(self, position) != row)
+      continue;
+    gtk_selection_model_select_item(self->selection, position, TRUE);
+    gtk_widget_activate_action(gtk_widget_get_last_child(GTK_WIDGET(self->view)), "list.scroll-to-item", "u",
+                               position);
+  }
+}
+
+gboolean em_table_view_export(EmTableView *self, const char *path, GError **error) {
+  if (!self->table)
+    return em_fail(error, EM_ERROR_OUTPUT, _("The view is not ready yet."));
+  g_autoptr(GArray) rows = em_table_order(self->table, &(EmTableOrder){.column = self->order.column,
+                                                                       .ascending = self->order.ascending,
+                                                                       .filter = self->filter,
+                                                                       .open_all = TRUE});
+  g_autoptr(EmOutput) output = em_output_open(path, 0666, error);
+  if (output)
+    em_write_table_csv(output->stream, self->table, rows);
+  return output && em_output_commit(output, error);
+}
+
+static void toggle_row(GtkWidget *widget, const char *action, GVariant *row) {
+  EmTableView *self = EM_TABLE_VIEW(widget);
+  if (self->table && g_variant_get_uint32(row) < self->table->links->len)
+    self->open[g_variant_get_uint32(row)] ^= TRUE;
+  refresh(self);
+}
+
+static void open_selected(GtkWidget *widget, const char *action, GVariant *open) {
+  EmTableView *self = EM_TABLE_VIEW(widget);
+  for (guint position = 0; position < em_row_model_rows(self->model)->len; position++)
+    if (gtk_selection_model_is_selected(self->selection, position))
+      self->open[row_at(self, position)] = g_variant_get_boolean(open);
+  refresh(self);
+}
+
+static void copy_rows(GtkWidget *widget, const char *action, GVariant *unused) {
+  EmTableView *self = EM_TABLE_VIEW(widget);
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (guint position = 0; position < em_row_model_rows(self->model)->len; position++) {
+    g_autofree char *line = gtk_selection_model_is_selected(self->selection, position)
+                                ? em_table_row_text(self->table, row_at(self, position))
+                                : NULL;
+    if (line)
+      g_string_append_printf(text, "%s\n", line);
+  }
+  if (text->len)
+    gdk_clipboard_set_text(gtk_widget_get_clipboard(widget), text->str);
+}
+
+static void on_activate(EmTableView *self, guint position) {
+  const guint32 row = row_at(self, position);
+  const EmRowLink link = *em_table_link(self->table, row);
+  g_signal_emit_by_name(self, "row-activated", row);
+  if (link.utid || link.upid)
+    em_document_pick(self->document,
+                     link.utid ? (EmPick){EM_PICK_THREAD, link.utid} : (EmPick){EM_PICK_PROCESS, link.upid});
+  else if (link.function)
+    gtk_widget_activate_action(GTK_WIDGET(self), "document.show-function", "s", link.function);
+}
+
+static void on_selection_changed(EmTableView *self) {
+  g_autoptr(GtkBitset) selected = gtk_selection_model_get_selection(self->selection);
+  if (gtk_bitset_get_size(selected) == 1)
+    g_signal_emit_by_name(self, "row-selected", row_at(self, gtk_bitset_get_minimum(selected)));
+}
+
+/* Sorting happens in the core, and GTK 4.8 does not say which column was clicked. So the view's sorter is
+ * asked to compare two stand-ins, and the column that it consults first tells. */
+static int tell_column(gconstpointer a, gconstpointer b, gpointer column) {
+  ((EmRowItem *)a)->shown.row = GPOINTER_TO_UINT(column);
+  return -1;
+}
+
+static void on_sorter_changed(EmTableView *self) {
+  g_autoptr(EmRowItem) a = g_object_new(EM_TYPE_ROW_ITEM, NULL);
+  g_autoptr(EmRowItem) b = g_object_new(EM_TYPE_ROW_ITEM, NULL);
+  const GtkOrdering ordering = gtk_sorter_compare(gtk_column_view_get_sorter(self->view), a, b);
+  if (ordering == GTK_ORDERING_EQUAL)
+    return;
+  self->order.column = a->shown.row;
+  self->order.ascending = ordering == GTK_ORDERING_SMALLER;
+  refresh(self);
+}
+
+static void bind_name(EmTableView *self, GtkListItem *cell) {
+  g_ptr_array_add(self->name_cells, cell);
+  show_name(self, cell);
+}
+
+static void unbind_name(EmTableView *self, GtkListItem *cell) {
+  g_ptr_array_remove_fast(self->name_cells, cell);
+}
+
+static void add_column(EmTableView *self, guint index) {
+  const EmColumn *described = &self->spec->columns[index];
+  GtkListItemFactory *factory = em_cell_factory_new(self->spec, index);
+  if (index == 0) {
+    g_signal_connect_object(factory, "bind", G_CALLBACK(bind_name), self, G_CONNECT_SWAPPED);
+    g_signal_connect_object(factory, "unbind", G_CALLBACK(unbind_name), self, G_CONNECT_SWAPPED);
+  }
+  g_autoptr(GtkColumnViewColumn) column = gtk_column_view_column_new(_(described->title), factory);
+  g_autoptr(GtkSorter) sorter = GTK_SORTER(gtk_custom_sorter_new(tell_column, GUINT_TO_POINTER(index), NULL));
+  gtk_column_view_column_set_sorter(column, sorter);
+  gtk_column_view_column_set_expand(column, index == 0);
+  gtk_column_view_column_set_resizable(column, TRUE);
+  gtk_column_view_append_column(self->view, column);
+  if (index == self->spec->sort_column)
+    gtk_column_view_sort_by_column(self->view, column, GTK_SORT_DESCENDING);
+
+  GtkWidget *title = gtk_widget_get_last_child(gtk_widget_get_first_child(GTK_WIDGET(self->view)));
+  gtk_widget_set_tooltip_text(title, _(described->help));
+  if (!em_column_is_text(described))
+    gtk_widget_set_halign(gtk_widget_get_first_child(title), GTK_ALIGN_END);
+}
+
+static gpointer compute(const EmRequest *request) {
+  return em_table_build(request->spec, request->digest->recording, request->selection);
+}
+
+static void show(GtkWidget *widget, gpointer result) {
+  g_autoptr(EmTable) table = result;
+  em_table_view_set_table(EM_TABLE_VIEW(widget), table);
+}
+
+GtkWidget *em_table_view_new(EmDocument *document, const EmTableSpec *spec) {
+  static const EmUpdaterClass updates = {compute, show, (GDestroyNotify)em_table_unref};
+  EmTableView *self = g_object_new(EM_TYPE_TABLE_VIEW, NULL);
+  self->document = g_object_ref(document);
+  self->spec = spec;
+  for (guint column = 0; column < spec->column_count; column++)
+    add_column(self, column);
+  gtk_accessible_update_property(GTK_ACCESSIBLE(self->view), GTK_ACCESSIBLE_PROPERTY_LABEL, _(spec->title),
+                                 -1);
+  if (spec->fill)
+    em_updater_attach(GTK_WIDGET(self), document, &updates, spec, NULL);
+  return GTK_WIDGET(self);
+}
+
+static void finalize(GObject *object) {
+  EmTableView *self = EM_TABLE_VIEW(object);
+  g_clear_pointer(&self->table, em_table_unref);
+  g_clear_object(&self->document);
+  g_ptr_array_unref(self->name_cells);
+  g_free(self->open);
+  g_free(self->filter);
+  G_OBJECT_CLASS(em_table_view_parent_class)->finalize(object);
+}
+
+static void em_table_view_class_init(EmTableViewClass *class) {
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+  G_OBJECT_CLASS(class)->finalize = finalize;
+  g_signal_new("row-selected", EM_TYPE_TABLE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
+               G_TYPE_UINT);
+  g_signal_new("row-activated", EM_TYPE_TABLE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
+               G_TYPE_UINT);
+  g_signal_new("table-changed", EM_TYPE_TABLE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
+  gtk_widget_class_install_action(widget_class, "table.toggle", "u", toggle_row);
+  gtk_widget_class_install_action(widget_class, "table.open", "b", open_selected);
+  gtk_widget_class_install_action(widget_class, "table.copy", NULL, copy_rows);
+  gtk_widget_class_add_binding_action(widget_class, GDK_KEY_c, GDK_CONTROL_MASK, "table.copy", NULL);
+  gtk_widget_class_add_binding_action(widget_class, GDK_KEY_plus, 0, "table.open", "b", TRUE);
+  gtk_widget_class_add_binding_action(widget_class, GDK_KEY_minus, 0, "table.open", "b", FALSE);
+}
+
+static void em_table_view_init(EmTableView *self) {
+  GtkWidget *scroller = gtk_scrolled_window_new();
+  self->name_cells = g_ptr_array_new();
+  self->model = g_object_new(EM_TYPE_ROW_MODEL, NULL);
+  self->selection = GTK_SELECTION_MODEL(gtk_multi_selection_new(G_LIST_MODEL(self->model)));
+  self->view = GTK_COLUMN_VIEW(gtk_column_view_new(self->selection));
+  gtk_column_view_set_reorderable(self->view, FALSE);
+  gtk_widget_add_css_class(GTK_WIDGET(self->view), "data-table");
+  gtk_scrolled_window_set_child(GTK_SCROLLED_WINDOW(scroller), GTK_WIDGET(self->view));
+  adw_bin_set_child(ADW_BIN(self), scroller);
+  g_signal_connect_swapped(self->view, "activate", G_CALLBACK(on_activate), self);
+  g_signal_connect_object(self->selection, "selection-changed", G_CALLBACK(on_selection_changed), self,
+                          G_CONNECT_SWAPPED);
+  g_signal_connect_object(gtk_column_view_get_sorter(self->view), "changed", G_CALLBACK(on_sorter_changed),
+                          self, G_CONNECT_SWAPPED);
+}

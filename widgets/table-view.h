@@ -1,0 +1,28 @@
+/* Any table: it sorts by any column, opens rows that have children, and copies with Ctrl+C. Activating a row
+ * that names a process or thread picks it in the document.
+ * Signals: "row-selected" and "row-activated" (guint row), and "table-changed". */
+#pragma once
+
+#include "analysis/table.h"
+#include "widgets/document.h"
+
+#include <adwaita.h>
+
+#define EM_TYPE_TABLE_VIEW (em_table_view_get_type())
+G_DECLARE_FINAL_TYPE(EmTableView, em_table_view, EM, TABLE_VIEW, AdwBin)
+
+/* If the spec can fill a table, the view follows the document's selection by itself. */
+GtkWidget *em_table_view_new(EmDocument *document, const EmTableSpec *spec);
+void em_table_view_set_table(EmTableView *self, EmTable *table);
+/* NULL until there is one. */
+const EmTable *em_table_view_table(EmTableView *self);
+
+/* How many rows to show at the top level; 0 for all. */
+void em_table_view_set_top(EmTableView *self, guint top);
+void em_table_view_set_filter(EmTableView *self, const char *text);
+/* Asks for the height of its rows, up to `most` pixels. */
+void em_table_view_fit_height(EmTableView *self, int most);
+/* Opens the rows above `row`, and with `select` also selects it and scrolls there. */
+void em_table_view_reveal(EmTableView *self, guint32 row, gboolean select);
+/* All rows that pass the filter, with their children, in the order shown. */
+gboolean em_table_view_export(EmTableView *self, const char *path, GError **error);

@@ -1,0 +1,137 @@
+#include "widgets/timeline.h"
+
+#include "base/error.h"
+#include "export/picture.h"
+#include "widgets/updater.h"
+
+#define FACTS_ON_HOVER 5
+
+struct _EmTimeline {
+  EmTimeCanvas parent_instance;
+  EmTimelinePicture picture;
+  EmItem item;
+};
+
+G_DEFINE_FINAL_TYPE(EmTimeline, em_timeline, EM_TYPE_TIME_CANVAS)
+
+static EmTimelinePicture *picture_of(EmTimeline *self) {
+  EmDocument *document = em_time_canvas_document(EM_TIME_CANVAS(self));
+  self->picture.digest = em_document_digest(document);
+  self->picture.selection = em_document_selection(document);
+  self->picture.view = em_document_view(document);
+  self->picture.width = em_canvas_box(EM_CANVAS(self)).width;
+  self->picture.height = em_canvas_box(EM_CANVAS(self)).height;
+  self->picture.scroll = gtk_adjustment_get_value(em_canvas_adjustment(EM_CANVAS(self)));
+  return &self->picture;
+}
+
+static EmAxis get_axis(EmTimeCanvas *canvas) {
+  return em_timeline_axis(picture_of(EM_TIMELINE(canvas)));
+}
+
+static void paint(EmCanvas *canvas, EmPainter *painter) {
+  em_timeline_paint(painter, picture_of(EM_TIMELINE(canvas)));
+}
+
+static void paint_overlay(EmCanvas *canvas, EmPainter *painter) {
+  const EmTimelinePicture *picture = picture_of(EM_TIMELINE(canvas));
+  const EmAxis axis = em_timeline_axis(picture);
+  double x = 0, y = 0;
+  em_paint_range(painter, &axis, em_time_canvas_range(EM_TIME_CANVAS(canvas)), 0, picture->height);
+  em_timeline_paint_outline(painter, picture, &EM_TIMELINE(canvas)->item, painter->theme->text);
+  if (!em_canvas_get_pointer(canvas, &x, &y) || em_time_canvas_is_dragging(EM_TIME_CANVAS(canvas)))
+    return;
+  const EmItem item = em_timeline_item_at(picture, x, y);
+  if (!item.track)
+    return;
+  g_autoptr(GArray) facts = em_facts_of_item(picture->digest->recording, &item);
+  em_paint_facts(painter, em_canvas_box(canvas), x, y, facts, FACTS_ON_HOVER);
+}
+
+static void resized(EmCanvas *canvas) {
+  const EmTimelinePicture *picture = picture_of(EM_TIMELINE(canvas));
+  const double page = MAX(picture->height - EM_TIMELINE_RULER, 1);
+  gtk_adjustment_configure(em_canvas_adjustment(canvas), picture->scroll, 0,
+                           MAX(em_timeline_lanes_height(picture), page), page / 10, page, page);
+  em_canvas_invalidate(canvas);
+}
+
+static void clicked(EmTimeCanvas *canvas, double x, double y) {
+  EmTimeline *self = EM_TIMELINE(canvas);
+  EmTimelinePicture *picture = picture_of(self);
+  const EmLanePlace *place = em_timeline_place_at(picture, y);
+  if (place && g_array_index(picture->lanes, EmLane, place->lane).members) {
+    picture->is_open[place->lane] ^= TRUE;
+    em_timeline_place_lanes(picture);
+    resized(EM_CANVAS(self));
+    return;
+  }
+  self->item = em_timeline_item_at(picture, x, y);
+  g_signal_emit_by_name(self, "item-changed");
+}
+
+const EmItem *em_timeline_item(EmTimeline *self) {
+  return &self->item;
+}
+
+static gboolean export(EmCanvas *canvas, const char *path, GError **error) {
+  gboolean is_cut = FALSE;
+  return em_export_timeline(picture_of(EM_TIMELINE(canvas)), path, &is_cut, error) &&
+         (!is_cut ||
+          em_fail(error, EM_ERROR_OUTPUT, "%s",
+                  _("The least busy lanes do not fit in the picture; select processes to see them")));
+}
+
+static gpointer compute(const EmRequest *request) {
+  return em_lanes_build(request->digest, request->selection);
+}
+
+static gboolean has_same_tracks(const GArray *a, const GArray *b) {
+  guint same = 0;
+  while (same < MIN(a->len, b->len) &&
+         g_array_index(a, EmLane, same).track == g_array_index(b, EmLane, same).track)
+    same++;
+  return same == a->len && same == b->len;
+}
+
+/* A new range alone leaves the lanes folded and scrolled as they were. */
+static void show(GtkWidget *widget, gpointer result) {
+  EmTimelinePicture *picture = picture_of(EM_TIMELINE(widget));
+  g_autoptr(GArray) lanes = result;
+  if (has_same_tracks(lanes, picture->lanes))
+    return;
+  em_timeline_set_lanes(picture, g_steal_pointer(&lanes));
+  gtk_adjustment_set_value(em_canvas_adjustment(EM_CANVAS(widget)), 0);
+  resized(EM_CANVAS(widget));
+}
+
+static void finalize(GObject *object) {
+  em_timeline_clear(&EM_TIMELINE(object)->picture);
+  G_OBJECT_CLASS(em_timeline_parent_class)->finalize(object);
+}
+
+static void em_timeline_class_init(EmTimelineClass *class) {
+  G_OBJECT_CLASS(class)->finalize = finalize;
+  EM_CANVAS_CLASS(class)->paint = paint;
+  EM_CANVAS_CLASS(class)->paint_overlay = paint_overlay;
+  EM_CANVAS_CLASS(class)->resized = resized;
+  EM_CANVAS_CLASS(class)->export = export;
+  EM_TIME_CANVAS_CLASS(class)->get_axis = get_axis;
+  EM_TIME_CANVAS_CLASS(class)->clicked = clicked;
+  EM_TIME_CANVAS_CLASS(class)->pan_height = EM_TIMELINE_RULER;
+  g_signal_new("item-changed", EM_TYPE_TIMELINE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
+}
+
+static void em_timeline_init(EmTimeline *self) {
+  em_timeline_set_lanes(&self->picture, g_array_new(FALSE, FALSE, sizeof(EmLane)));
+  em_canvas_set_label(EM_CANVAS(self), _("Timeline"));
+  gtk_widget_set_size_request(GTK_WIDGET(self), 2 * EM_TIMELINE_NAMES, 120);
+}
+
+GtkWidget *em_timeline_new(EmDocument *document) {
+  static const EmUpdaterClass updates = {compute, show, (GDestroyNotify)g_array_unref};
+  GtkWidget *self = g_object_new(EM_TYPE_TIMELINE, NULL);
+  em_time_canvas_set_document(EM_TIME_CANVAS(self), document);
+  em_updater_attach(self, document, &updates, NULL, NULL);
+  return self;
+}

@@ -1,0 +1,87 @@
+#include "widgets/updater.h"
+
+#define KEY "em-updater"
+
+struct EmUpdater {
+  GtkWidget *widget;
+  EmDocument *document;
+  const EmUpdaterClass *class;
+  gconstpointer spec;
+  const EmStackOptions *stacks;
+  gboolean is_stale, is_running;
+};
+
+typedef struct {
+  EmRequest request;
+  const EmUpdaterClass *class;
+} Job;
+
+static void free_job(gpointer data) {
+  Job *job = data;
+  em_digest_unref(job->request.digest);
+  em_selection_free(job->request.selection);
+  g_clear_pointer(&job->request.stacks, em_stack_options_free);
+  g_free(job);
+}
+
+static void run_job(GTask *task, gpointer source, gpointer data, GCancellable *cancellable) {
+  const Job *job = data;
+  g_task_return_pointer(task, job->class->compute(&job->request), job->class->free_result);
+}
+
+static void update(GtkWidget *widget);
+
+/* The widget's reference is held here rather than by the task, whose last one may go on the worker thread. */
+static void on_done(GObject *source, GAsyncResult *result, gpointer data) {
+  g_autoptr(GtkWidget) widget = data;
+  EmUpdater *updater = g_object_get_data(G_OBJECT(widget), KEY);
+  updater->is_running = FALSE;
+  if (!updater->is_stale && gtk_widget_get_root(widget))
+    updater->class->show(widget, g_task_propagate_pointer(G_TASK(result), NULL));
+  else
+    updater->is_stale = TRUE;
+  update(widget);
+  em_document_add_work(updater->document, -1);
+}
+
+static void update(GtkWidget *widget) {
+  EmUpdater *updater = g_object_get_data(G_OBJECT(widget), KEY);
+  if (!updater->is_stale || updater->is_running || !gtk_widget_get_mapped(widget))
+    return;
+  Job *job = g_new(Job, 1);
+  *job = (Job){{em_digest_ref(em_document_digest(updater->document)),
+                em_selection_copy(em_document_selection(updater->document)),
+                updater->stacks ? em_stack_options_copy(updater->stacks) : NULL, updater->spec},
+               updater->class};
+  updater->is_stale = FALSE;
+  updater->is_running = TRUE;
+  em_document_add_work(updater->document, 1);
+  g_autoptr(GTask) task = g_task_new(NULL, NULL, on_done, g_object_ref(widget));
+  g_task_set_task_data(task, job, free_job);
+  g_task_run_in_thread(task, run_job);
+}
+
+void em_updater_invalidate(EmUpdater *updater) {
+  updater->is_stale = TRUE;
+  update(updater->widget);
+}
+
+static void on_selection_changed(GtkWidget *widget) {
+  em_updater_invalidate(g_object_get_data(G_OBJECT(widget), KEY));
+}
+
+static void free_updater(gpointer updater) {
+  g_object_unref(((EmUpdater *)updater)->document);
+  g_free(updater);
+}
+
+EmUpdater *em_updater_attach(GtkWidget *widget, EmDocument *document, const EmUpdaterClass *class,
+                             gconstpointer spec, const EmStackOptions *stacks) {
+  EmUpdater *updater = g_new(EmUpdater, 1);
+  *updater = (EmUpdater){widget, g_object_ref(document), class, spec, stacks, TRUE, FALSE};
+  g_object_set_data_full(G_OBJECT(widget), KEY, updater, free_updater);
+  g_signal_connect(widget, "map", G_CALLBACK(update), NULL);
+  g_signal_connect_object(document, "selection-changed", G_CALLBACK(on_selection_changed), widget,
+                          G_CONNECT_SWAPPED);
+  return updater;
+}

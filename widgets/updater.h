@@ -1,0 +1,30 @@
+/* Keeps a widget's analysis up to date without blocking: while the widget is on the screen, each change of
+ * the selection is analysed on a thread. Changes that come meanwhile are taken together, and a result that
+ * they have outdated is dropped. */
+#pragma once
+
+#include "analysis/stack-options.h"
+#include "widgets/document.h"
+
+#include <gtk/gtk.h>
+
+/* What the thread works from; it has its own copies. */
+typedef struct {
+  EmDigest *digest;
+  EmSelection *selection;
+  EmStackOptions *stacks; /* NULL unless some were given. */
+  gconstpointer spec;     /* A static description, such as a table's. */
+} EmRequest;
+
+typedef struct {
+  gpointer (*compute)(const EmRequest *request);
+  void (*show)(GtkWidget *widget, gpointer result); /* Takes the result. */
+  GDestroyNotify free_result;
+} EmUpdaterClass;
+
+typedef struct EmUpdater EmUpdater;
+
+/* It belongs to `widget`. `stacks` may be NULL, and is read at each update. */
+EmUpdater *em_updater_attach(GtkWidget *widget, EmDocument *document, const EmUpdaterClass *class,
+                             gconstpointer spec, const EmStackOptions *stacks);
+void em_updater_invalidate(EmUpdater *updater);
