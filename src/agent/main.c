@@ -69,8 +69,8 @@ static bool parse_arguments(Agent *agent, int argc, char **argv) {
     targets->follow = EM_FOLLOW_DESCENDANTS;
     targets->command = argv + optind;
   }
-  return agent->only_lists || (agent->interval > 0 && agent->interval < INT64_MAX / 2 &&
-                               agent->duration >= 0 && agent->duration < INT64_MAX / 2);
+  return agent->interval > 0 && agent->interval < INT64_MAX / 2 && agent->duration >= 0 &&
+         agent->duration < INT64_MAX / 2;
 }
 
 /* Ctrl+C reaches the recorder too, which decides when to stop. */
@@ -148,11 +148,11 @@ static EmAgentEnd record(Agent *agent) {
 }
 
 int main(int argc, char **argv) {
-  static Agent agent = {.launch.outputs = {-1, -1}};
+  static Agent agent = {.interval = EM_NANOSECONDS, .launch.outputs = {-1, -1}};
   if (!parse_arguments(&agent, argc, argv)) {
     fputs("Emberline starts this program itself; see \"emberline record --help\".\n"
           "Usage: emberline-agent --list\n"
-          "       emberline-agent --interval NS [--duration NS] [--io] [--switches]\n"
+          "       emberline-agent [--interval NS] [--duration NS] [--io] [--switches]\n"
           "                       [--pids LIST | --name NAME | -- COMMAND...]\n",
           stderr);
     return EXIT_USAGE;

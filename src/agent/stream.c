@@ -18,9 +18,9 @@ static void put_u32(size_t at, uint32_t value) {
 }
 
 void em_stream_open(void) {
-  memcpy(buffer, EM_AGENT_MAGIC, EM_AGENT_MAGIC_SIZE);
-  put_u32(EM_AGENT_MAGIC_SIZE, EM_AGENT_VERSION);
-  used = EM_AGENT_MAGIC_SIZE + 4;
+  em_frame_bytes(EM_AGENT_MAGIC, EM_AGENT_MAGIC_SIZE);
+  put_u32(used, EM_AGENT_VERSION);
+  used += 4;
 }
 
 void em_frame_begin(EmAgentFrame type) {
