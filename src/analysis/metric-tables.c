@@ -136,9 +136,9 @@ static void fill(EmTable *table, const EmSelection *selection) {
 #define METRIC_TABLE(name, title, columns, sort)                                                             \
   { name, title, columns, G_N_ELEMENTS(columns), WHO_COLUMNS + (sort), 1 << EM_TRACK_METRIC, name, fill }
 
-const EmTableSpec em_table_cpu = METRIC_TABLE("cpu", N_("CPU"), cpu_columns, 3);
+const EmTableSpec em_table_cpu = METRIC_TABLE("cpu", N_("CPU"), cpu_columns, 4);
 const EmTableSpec em_table_memory = METRIC_TABLE("memory", N_("Memory"), memory_columns, 5);
-const EmTableSpec em_table_io = METRIC_TABLE("io", N_("Storage IO"), io_columns, 1);
+const EmTableSpec em_table_io = METRIC_TABLE("io", N_("Storage IO"), io_columns, 3);
 const EmTableSpec em_table_switches = METRIC_TABLE("switches", N_("Context Switches"), switch_columns, 0);
 
 const EmColumn *em_metric_column(EmMetric metric) {

@@ -19,8 +19,8 @@ const EmChartSpec em_chart_specs[EM_N_CHARTS] = {
 
 typedef struct {
   EmTrackId track;
-  double score;
-  double rest; /* Breaks ties, so that a process that only reads is on the storage page. */
+  double score; /* Value × time, so that a short life does not outrank steady work. */
+  double rest;  /* Breaks ties, so that a process that only reads is on the storage page. */
 } Rank;
 
 static gint compare_ranks(gconstpointer a, gconstpointer b) {
@@ -63,8 +63,7 @@ EmChart *em_chart_build(const EmChartSpec *spec, EmRecording *recording, const E
     EmRollup rollup;
     em_query_rollup(recording, id, selection->range, &rollup);
     const double known = rollup.known.values[spec->rank];
-    const Rank rank = {id, rollup.sum.values[spec->rank] / MAX(known, 1),
-                       rollup.sum.values[spec->metrics[1]]};
+    const Rank rank = {id, rollup.sum.values[spec->rank], rollup.sum.values[spec->metrics[1]]};
     if (known > 0)
       g_array_append_val(ranks, rank);
   }
