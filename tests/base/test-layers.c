@@ -42,7 +42,7 @@ static gboolean may_include(int layer, const char *header, gboolean is_system) {
     return may_use(layer, find_layer("widgets"));
   if (is_system && (g_str_equal(first, "glib") || g_str_equal(first, "gio")))
     return layer != find_layer("agent");
-  if (is_system || g_str_equal(header, "config.h") || g_strcmp0(header, layers[layer].foreign_headers) == 0)
+  if (is_system || !strchr(header, '/') || g_strcmp0(header, layers[layer].foreign_headers) == 0)
     return TRUE;
   return !strstr(header, "..") && may_use(layer, find_layer(first));
 }
