@@ -164,9 +164,17 @@ static void on_sorter_changed(EmTableView *self) {
   const GtkOrdering ordering = gtk_sorter_compare(gtk_column_view_get_sorter(self->view), a, b);
   if (ordering == GTK_ORDERING_EQUAL)
     return;
+  const gboolean is_new = self->order.column != a->shown.row;
   self->order.column = a->shown.row;
   self->order.ascending = ordering == GTK_ORDERING_SMALLER;
-  refresh(self);
+  if (is_new && self->order.ascending && self->spec->columns[self->order.column].type > EM_COLUMN_ID) {
+    /* Of amounts, people want the largest first. This comes back here. */
+    g_autoptr(GtkColumnViewColumn) column =
+        g_list_model_get_item(gtk_column_view_get_columns(self->view), self->order.column);
+    gtk_column_view_sort_by_column(self->view, column, GTK_SORT_DESCENDING);
+  } else {
+    refresh(self);
+  }
 }
 
 static void bind_name(EmTableView *self, GtkListItem *cell) {

@@ -77,9 +77,9 @@ static void on_calls_shown(EmProfilePage *self) {
          em_call_tree_percent(self->tree,
                               self->tree->nodes[g_array_index(self->path, guint32, depth)].total) > 10)
     depth++;
-  em_table_view_reveal(self->calls,
-                       (self->chosen ? self->chosen : g_array_index(self->path, guint32, depth)) - 1,
-                       self->chosen != 0);
+  em_table_view_reveal(self->calls, g_array_index(self->path, guint32, depth) - 1, FALSE);
+  if (self->chosen)
+    em_table_view_reveal(self->calls, self->chosen - 1, TRUE);
 }
 
 static void on_search_changed(EmProfilePage *self) {

@@ -104,8 +104,10 @@ static void choose(EmWindow *self, EmSource *source) {
   em_sidebar_select(self->sidebar, source);
   if (source)
     em_source_open(source);
-  if (source && source->task_id)
+  if (source && source->task_id && source->task_id != em_state_get("last-task", 0)) {
     em_state_set("last-task", (int)source->task_id);
+    em_state_save();
+  }
   show_source(self);
 }
 

@@ -63,6 +63,28 @@ static EmColor color_of(const EmTheme *theme, const EmChartPicture *picture, gui
   return em_color_of_rank(theme, rank);
 }
 
+static gboolean look_alike(EmColor a, EmColor b) {
+  int distance = 0;
+  for (int shift = 0; shift <= 16; shift += 8)
+    distance += abs((int)(a >> shift & 0xff) - (int)(b >> shift & 0xff));
+  return distance < 75;
+}
+
+/* A process keeps its colour on every page, so lines that would be confused are told apart by dashes. */
+static void stroke_line(EmPainter *painter, const EmChartPicture *picture, guint line, double width) {
+  static const double dashes[][2] = {{0, 0}, {6, 3}, {2, 2}};
+  const EmColor color = color_of(painter->theme, picture, line);
+  guint alike = 0;
+  for (guint earlier = 0; earlier < line; earlier++)
+    alike += look_alike(color, color_of(painter->theme, picture, earlier));
+  em_paint_color(painter, is_shown(picture, line) ? color : painter->theme->grid, 1);
+  cairo_set_line_width(painter->cr, width);
+  cairo_set_line_join(painter->cr, CAIRO_LINE_JOIN_ROUND);
+  cairo_set_dash(painter->cr, dashes[MIN(alike, 2)], alike ? 2 : 0, 0);
+  cairo_stroke(painter->cr);
+  cairo_set_dash(painter->cr, NULL, 0, 0);
+}
+
 static const EmPoint *point_at(const EmSeries *series, guint index) {
   return index < series->points->len ? &g_array_index(series->points, EmPoint, index) : NULL;
 }
@@ -157,15 +179,12 @@ static void paint_panel(EmPainter *painter, const EmChartPicture *picture, guint
                   theme->dim_text);
   }
   em_paint_clip(painter, (EmBox){box.x, box.y - 2, box.width, box.height + 4});
-  cairo_set_line_width(painter->cr, 1.75);
-  cairo_set_line_join(painter->cr, CAIRO_LINE_JOIN_ROUND);
   for (guint line = picture->chart->count; line-- > 0;) {
     if (!is_shown(picture, line))
       continue;
     trace_line(painter, &axis, &picture->chart->lines[line], panel, box, 2 * step,
                column->type == EM_COLUMN_ID);
-    em_paint_color(painter, color_of(theme, picture, line), 1);
-    cairo_stroke(painter->cr);
+    stroke_line(painter, picture, line, 1.75);
   }
   cairo_restore(painter->cr);
 }
@@ -176,9 +195,10 @@ void em_chart_paint(EmPainter *painter, const EmChartPicture *picture) {
   em_paint_box(painter, (EmBox){0, 0, picture->width, picture->height}, theme->background, 1);
   for (guint line = 0; line < picture->chart->count; line++) {
     const EmBox box = legend_box(picture, line);
-    em_paint_rounded(painter, (EmBox){box.x, box.y + 6, 10, 10}, 5,
-                     is_shown(picture, line) ? color_of(theme, picture, line) : theme->grid, 1);
-    em_paint_text(painter, (EmBox){box.x + 16, box.y, box.width - 16, box.height},
+    cairo_move_to(painter->cr, round(box.x), box.y + LEGEND_ROW / 2.0);
+    cairo_rel_line_to(painter->cr, 15, 0);
+    stroke_line(painter, picture, line, 4);
+    em_paint_text(painter, (EmBox){box.x + 21, box.y, box.width - 21, box.height},
                   picture->chart->lines[line].label, 0,
                   is_shown(picture, line) ? theme->text : theme->dim_text);
   }

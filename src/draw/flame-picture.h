@@ -17,12 +17,12 @@ typedef struct {
 /* The whole tree, unscrolled. */
 EmFlamePicture em_flame_picture(const EmCallTree *tree, EmBox area);
 /* Cut to the area's width. */
-EmBox em_flame_box(const EmFlamePicture *picture, guint32 node);
+EmBox em_flame_box(const EmFlamePicture *picture, guint32 id);
 /* The nodes (guint32) in view that are at least `least` pixels wide, level by level. */
 GArray *em_flame_visible(const EmFlamePicture *picture, double least);
 /* How high the part is that can be seen at this zoom. */
 double em_flame_height(const EmFlamePicture *picture);
-gboolean em_flame_node_at(const EmFlamePicture *picture, double x, double y, guint32 *node);
+gboolean em_flame_node_at(const EmFlamePicture *picture, double x, double y, guint32 *found);
 
 void em_flame_paint(EmPainter *painter, const EmFlamePicture *picture);
 /* A node's name, library and weights. */

@@ -17,6 +17,7 @@ static double height_of(const EmTimelinePicture *picture, const EmLane *lane) {
   case EM_TRACK_ASYNC:
   case EM_TRACK_INSTANT:
     return 19;
+  case EM_TRACK_COUNTER:
   case EM_TRACK_STATE:
     return 22;
   case EM_TRACK_SAMPLE:

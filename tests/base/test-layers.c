@@ -15,7 +15,7 @@ static const struct {
     {"src/export", "draw"},
     {"src/tasks", "import", "agent/protocol.h"},
     {"src/cli", "export tasks"},
-    {"widgets", "draw"},
+    {"widgets", "export"},
     {"src/app", "cli widgets"},
 };
 

@@ -1,0 +1,149 @@
+#include "tests/app/driver.h"
+
+#include "app/application.h"
+#include "widgets/parts.h"
+
+#include <gdk/x11/gdkx.h>
+
+static AdwApplication *application;
+
+gboolean em_driver_is_possible(void) {
+  gdk_set_allowed_backends("x11");
+  if (application || gtk_init_check())
+    return TRUE;
+  g_test_skip("There is no X display; run the tests through tests/run.");
+  return FALSE;
+}
+
+void em_driver_spin(gint64 deadline, const char *what) {
+  if (g_get_monotonic_time() > deadline)
+    g_error("Gave up waiting for %s", what);
+  if (!g_main_context_iteration(NULL, FALSE))
+    g_usleep(2000);
+}
+
+static void settle(void) {
+  const gint64 until = g_get_monotonic_time() + 120 * G_TIME_SPAN_MILLISECOND;
+  gdk_display_sync(gdk_display_get_default());
+  em_wait_for(g_get_monotonic_time() > until);
+}
+
+void em_xdotool(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *words = g_strdup_vprintf(format, arguments),
+                  *command = g_strconcat("xdotool ", words, NULL);
+  va_end(arguments);
+  g_auto(GStrv) argv = NULL;
+  g_assert_true(g_shell_parse_argv(command, NULL, &argv, NULL));
+  g_autoptr(GSubprocess) process =
+      g_subprocess_newv((const char *const *)argv, G_SUBPROCESS_FLAGS_NONE, NULL);
+  g_assert_nonnull(process);
+  em_wait_for(!g_subprocess_get_identifier(process));
+  g_assert_true(g_subprocess_get_successful(process));
+  settle();
+}
+
+static gulong id_of(GtkWidget *widget) {
+  return gdk_x11_surface_get_xid(gtk_native_get_surface(gtk_widget_get_native(widget)));
+}
+
+static GtkWindow *find_window(GType type) {
+  g_autoptr(GList) windows = gtk_window_list_toplevels();
+  for (const GList *link = windows; link; link = link->next)
+    if (G_TYPE_CHECK_INSTANCE_TYPE(link->data, type) && gtk_widget_get_mapped(link->data) &&
+        gtk_widget_get_width(link->data) > 0)
+      return link->data;
+  return NULL;
+}
+
+GtkWindow *em_driver_focus(GType type) {
+  em_wait_for(find_window(type));
+  GtkWindow *window = find_window(type);
+  settle();
+  em_xdotool("windowfocus %lu", id_of(GTK_WIDGET(window)));
+  em_wait_for(gtk_window_is_active(window));
+  return window;
+}
+
+EmWindow *em_driver_open_window(void) {
+  if (!application) {
+    application = em_application_new();
+    g_assert_true(g_application_register(G_APPLICATION(application), NULL, NULL));
+    g_object_set(gtk_settings_get_default(), "gtk-enable-animations", FALSE, "gtk-recent-files-enabled",
+                 FALSE, NULL);
+  }
+  gtk_window_present(GTK_WINDOW(em_window_new(GTK_APPLICATION(application))));
+  return EM_WINDOW(em_driver_focus(EM_TYPE_WINDOW));
+}
+
+void em_driver_close_window(EmWindow *window) {
+  gtk_window_close(GTK_WINDOW(window));
+  em_wait_for(!find_window(EM_TYPE_WINDOW));
+  settle();
+}
+
+void em_driver_point(GtkWidget *widget, double x, double y) {
+  double left = 0, top = 0;
+  gtk_native_get_surface_transform(gtk_widget_get_native(widget), &left, &top);
+  g_assert_true(
+      gtk_widget_translate_coordinates(widget, GTK_WIDGET(gtk_widget_get_native(widget)), x, y, &x, &y));
+  em_xdotool("mousemove --window %lu %d %d", id_of(widget), (int)(left + x), (int)(top + y));
+}
+
+void em_driver_drag(GtkWidget *widget, double from_x, double to_x, double y) {
+  em_driver_point(widget, from_x, y);
+  em_xdotool("mousedown 1");
+  em_driver_point(widget, (from_x + to_x) / 2, y);
+  em_driver_point(widget, to_x, y);
+  em_xdotool("mouseup 1");
+}
+
+GtkWidget *em_driver_find_label(GtkWidget *root, const char *text) {
+  g_autoptr(GQueue) waiting = g_queue_new();
+  for (GtkWidget *widget = root; widget; widget = g_queue_pop_head(waiting)) {
+    if (!gtk_widget_get_mapped(widget) || gtk_widget_get_width(widget) == 0)
+      continue;
+    const char *own = GTK_IS_LABEL(widget)         ? gtk_label_get_text(GTK_LABEL(widget))
+                      : GTK_IS_INSCRIPTION(widget) ? gtk_inscription_get_text(GTK_INSCRIPTION(widget))
+                                                   : NULL;
+    if (g_strcmp0(own, text) == 0)
+      return widget;
+    for (GtkWidget *child = gtk_widget_get_first_child(widget); child;
+         child = gtk_widget_get_next_sibling(child))
+      g_queue_push_tail(waiting, child);
+  }
+  return NULL;
+}
+
+void em_driver_click_label(GtkWidget *root, const char *text, int clicks) {
+  em_wait_for(em_driver_find_label(root, text));
+  settle();
+  em_wait_for(em_driver_find_label(root, text));
+  GtkWidget *label = em_driver_find_label(root, text);
+  em_driver_point(label, gtk_widget_get_width(label) / 2.0, gtk_widget_get_height(label) / 2.0);
+  em_xdotool("click --repeat %d --delay 40 1", clicks);
+}
+
+void em_driver_choose_file(const char *path) {
+  GtkWindow *dialog = em_driver_focus(GTK_TYPE_FILE_CHOOSER_DIALOG);
+  g_autofree char *quoted = g_shell_quote(path);
+  em_xdotool("key %s", gtk_file_chooser_get_action(GTK_FILE_CHOOSER(dialog)) == GTK_FILE_CHOOSER_ACTION_OPEN
+                           ? "ctrl+l"
+                           : "ctrl+a");
+  em_xdotool("type %s", quoted);
+  /* The dialog ignores Return until it has looked at the folder. */
+  for (int tries = 0; tries < 40 && find_window(GTK_TYPE_FILE_CHOOSER_DIALOG); tries++)
+    em_xdotool("sleep 0.2 key Return sleep 0.3");
+  g_assert_null(find_window(GTK_TYPE_FILE_CHOOSER_DIALOG));
+  em_driver_focus(EM_TYPE_WINDOW);
+}
+
+GtkWidget *em_driver_find(EmWindow *window, GType type) {
+  GtkWidget *root = GTK_WIDGET(window);
+  em_wait_for(em_find_mapped(root, type) && gtk_widget_get_width(em_find_mapped(root, type)) > 0);
+  GtkWidget *view = em_find_mapped(root, EM_TYPE_DOCUMENT_VIEW);
+  em_wait_for(!view || !em_document_is_busy(em_document_view_document(EM_DOCUMENT_VIEW(view))));
+  settle();
+  return em_find_mapped(root, type);
+}
