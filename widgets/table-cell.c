@@ -50,9 +50,7 @@ void em_name_cell_show(GtkWidget *cell, const EmDigest *digest, const EmRowItem 
 static void set_up_value(GtkListItemFactory *factory, GtkListItem *item, gpointer data) {
   const EmColumn *column = data;
   const gboolean is_text = em_column_is_text(column);
-  const guint characters = is_text                                                             ? 17
-                           : column->type == EM_COLUMN_ID || column->type == EM_COLUMN_PERCENT ? 7
-                                                                                               : 9;
+  const guint characters = is_text ? 17 : column->type == EM_COLUMN_ID ? 4 : 6;
   GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "xalign", is_text ? 0.0 : 1.0, "width-chars", characters,
                                   "max-width-chars", is_text ? (int)characters : -1, "ellipsize",
                                   is_text ? PANGO_ELLIPSIZE_END : PANGO_ELLIPSIZE_NONE, NULL);

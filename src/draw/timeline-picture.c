@@ -40,7 +40,7 @@ void em_timeline_set_lanes(EmTimelinePicture *picture, GArray *lanes) {
   picture->is_open = g_new0(guint8, lanes->len + 1);
   for (guint32 index = 0, opened = 0; index < lanes->len; index++) {
     const guint32 members = lane_at(picture, index)->members;
-    picture->is_open[index] = members && (opened == 0 || opened + members < OPEN_AT_FIRST);
+    picture->is_open[index] = members && (opened == 0 || (members > 1 && opened + members < OPEN_AT_FIRST));
     opened += members + (members > 0);
   }
   em_timeline_place_lanes(picture);
