@@ -52,7 +52,6 @@ static void count(Tallies *tallies, guint32 key, gint64 ts, gint64 dur) {
   }
   tally->count++;
   tally->total += time;
-
   tally->max = MAX(tally->max, time);
 }
 

@@ -110,6 +110,6 @@ EmRecording *em_cli_open(const char *path, GError **error) {
 }
 
 gboolean em_cli_check_output(const char *input, const char *output, GError **error) {
-  return !output || !em_path_is_same_file(input, output) ||
+  return !output || !em_path_is_same_file(g_str_equal(input, "-") ? "/dev/stdin" : input, output) ||
          em_fail(error, EM_ERROR_USAGE, _("“%s” is the input; choose another name for the output."), output);
 }

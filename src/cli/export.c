@@ -4,7 +4,7 @@
 #include "store/sql.h"
 
 static gboolean export_folded(EmQuestion *question, const char *path, GError **error) {
-  question->stacks->roots_by_name = TRUE;
+  question->stacks->roots_by_name = question->for_programs = TRUE;
   g_autoptr(EmCallTree) tree = em_question_build_tree(question, error);
   g_autoptr(EmOutput) output = tree ? em_output_open(path, 0666, error) : NULL;
   if (output)
@@ -12,12 +12,17 @@ static gboolean export_folded(EmQuestion *question, const char *path, GError **e
   return output && em_output_commit(output, error);
 }
 
+static gboolean changes_stacks(const EmStackOptions *stacks) {
+  return stacks->rules->len || stacks->filter || stacks->invert || stacks->hide_system ||
+         stacks->only_kernel || stacks->roots != EM_ROOTS_THREADS;
+}
+
 static gboolean export_sqlite(const EmQuestion *question, const char *path, GError **error) {
   g_autoptr(EmSelection) everything = em_selection_new();
   g_autoptr(GError) cause = NULL;
   if (!path)
     return em_fail(error, EM_ERROR_USAGE, _("Name the output with -o."));
-  if (!em_selection_equal(question->selection, everything))
+  if (!em_selection_equal(question->selection, everything) || changes_stacks(question->stacks))
     return em_fail(error, EM_ERROR_USAGE,
                    _("--format sqlite writes the whole recording, and takes no selection."));
   g_autoptr(EmOutput) output = em_output_open_named(path, error);

@@ -5,6 +5,8 @@
 #include "config.h"
 #include "export/picture.h"
 
+#include <locale.h>
+
 void em_question_add_selection_options(EmQuestion *question, GOptionContext *options) {
   const GOptionEntry entries[] = {{"from", 0, 0, G_OPTION_ARG_FILENAME, &question->from,
                                    N_("Start this long after the recording’s start, such as 1.5s or 200ms"),
@@ -162,9 +164,19 @@ gboolean em_question_open(EmQuestion *question, const char *path, GError **error
          select_ids(question, EM_PICK_CPU, error) && select_event(question, error);
 }
 
+static EmCallTree *build_tree(const EmQuestion *question) {
+  const locale_t plain = question->for_programs ? newlocale(LC_ALL_MASK, "C", NULL) : NULL;
+  const locale_t before = uselocale(plain);
+  EmCallTree *tree = em_call_tree_build(question->recording, question->selection, question->stacks);
+  uselocale(before);
+  if (plain)
+    freelocale(plain);
+  return tree;
+}
+
 EmCallTree *em_question_build_tree(const EmQuestion *question, GError **error) {
   const EmCatalog *catalog = em_recording_catalog(question->recording);
-  g_autoptr(EmCallTree) tree = em_call_tree_build(question->recording, question->selection, question->stacks);
+  g_autoptr(EmCallTree) tree = build_tree(question);
   g_autoptr(GArray) events = em_events_list(catalog);
   g_autofree char *names = list_events(catalog, events);
   if (events->len > 1 && !question->event)

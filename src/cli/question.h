@@ -10,6 +10,7 @@ typedef struct {
   char **picks[3]; /* By EmPickKind. */
   char **rules[4]; /* By EmRuleKind. */
   gboolean invert, hide_system, hide_threads, only_kernel;
+  gboolean for_programs; /* Set by the command: names in the tree are not translated. */
 
   EmRecording *recording;
   EmSelection *selection;

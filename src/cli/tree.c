@@ -13,6 +13,7 @@ static gboolean run(const EmCommand *command, char ***argv, GError **error) {
   em_question_add_stack_options(&question, options);
   if (!em_cli_parse(command, options, argv, 1, 1, error) || !em_question_open(&question, (*argv)[1], error))
     return FALSE;
+  question.for_programs = json;
   g_autoptr(EmCallTree) tree = em_question_build_tree(&question, error);
   if (tree)
     (json ? em_write_tree_json : em_write_tree_text)(stdout, tree, heaviest);

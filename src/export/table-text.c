@@ -4,6 +4,8 @@
 #include "base/output.h"
 #include "base/text.h"
 
+#include <unistd.h>
+
 /* A longer name pushes its own row out of line, rather than making every row wide. */
 #define WIDEST_TEXT 60
 
@@ -41,6 +43,7 @@ void em_write_table_text(FILE *stream, const EmTable *table, const GArray *rows)
 }
 
 void em_write_table_csv(FILE *stream, const EmTable *table, const GArray *rows) {
+  const gboolean to_terminal = isatty(fileno(stream));
   g_autoptr(GString) out = g_string_new(NULL);
   for (guint line = 0; line <= rows->len; line++) {
     for (guint column = 0; column < table->spec->column_count; column++) {
@@ -55,7 +58,8 @@ void em_write_table_csv(FILE *stream, const EmTable *table, const GArray *rows) 
       } else if (cell.text) {
         g_autofree char *text =
             g_strconcat(*cell.text && strchr("=+-@\t\r", *cell.text) ? "'" : "", cell.text, NULL);
-        em_text_append_csv(out, text);
+        g_autofree char *printable = to_terminal ? em_text_printable(text) : NULL;
+        em_text_append_csv(out, printable ? printable : text);
       }
     }
     em_write_text(stream, g_string_append_c(out, '\n'));

@@ -4,6 +4,8 @@
 #include "base/output.h"
 #include "base/text.h"
 
+#include <unistd.h>
+
 #define DEEPEST_INDENT 200
 
 /* The next node depth first; 0 after the last. */
@@ -16,6 +18,7 @@ static guint32 next_node(const EmCallTree *tree, guint32 node) {
 }
 
 void em_write_folded(FILE *stream, const EmCallTree *tree) {
+  const gboolean to_terminal = isatty(fileno(stream));
   g_autoptr(GString) path = g_string_new(NULL);
   g_autofree gsize *lengths = g_new0(gsize, tree->max_depth + 1);
   if (tree->nodes[0].self_samples)
@@ -25,7 +28,8 @@ void em_write_folded(FILE *stream, const EmCallTree *tree) {
     const EmFunction *function = em_call_tree_function(tree, id);
     g_string_append(g_string_truncate(path, lengths[node->depth - 1]), node->depth > 1 ? ";" : "");
     const gsize start = path->len;
-    g_string_append(path, function->name);
+    g_autofree char *printable = to_terminal ? em_text_printable(function->name) : NULL;
+    g_string_append(path, printable ? printable : function->name);
     g_strdelimit(g_strdelimit(path->str + start, ";", ':'), "\r\n", ' '); /* The format has no escapes. */
     g_string_append(path, function->flags & EM_FRAME_KERNEL    ? "_[k]"
                           : function->flags & EM_FRAME_INLINED ? "_[i]"
