@@ -64,6 +64,10 @@ agent = executable('emberline-agent', agent_sources,
   install_dir: helper_dir,
 )
 
+subdir('po')
+# The catalogues are found beside the programs too.
+locale_link = custom_target(output: 'locale', command: ['ln', '-sfn', 'po', '@OUTPUT@'], build_by_default: true)
+
 if get_option('gui')
   subdir('widgets')
   subdir('src/app')
