@@ -4,8 +4,8 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "draw/flame-picture.h"
-#include "export/picture.h"
 #include "export-resources.h"
+#include "export/picture.h"
 
 #include <math.h>
 
