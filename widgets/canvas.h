@@ -3,6 +3,7 @@
 #pragma once
 
 #include "draw/painter.h"
+#include "widgets/export-job.h"
 
 #include <gtk/gtk.h>
 
@@ -15,8 +16,8 @@ struct _EmCanvasClass {
   void (*paint_overlay)(EmCanvas *self, EmPainter *painter);
   /* Optional: the size has changed. */
   void (*resized)(EmCanvas *self);
-  /* Optional: writes the picture to a file, in the format that its name ends in. */
-  gboolean (*export)(EmCanvas *self, const char *path, GError **error);
+  /* Optional: the picture as it is now; NULL while there is none. */
+  EmExportJob *(*export)(EmCanvas *self);
 };
 
 /* Paints the picture again. gtk_widget_queue_draw() repaints only the overlay. */

@@ -1,7 +1,6 @@
 #include "widgets/flame-graph.h"
 
 #include "base/error.h"
-#include "export/picture.h"
 
 #include <math.h>
 
@@ -185,12 +184,12 @@ static void on_drag_end(GtkGestureDrag *gesture, double dx, double dy, EmFlameGr
     em_flame_graph_zoom_to(self, node);
 }
 
-static gboolean export(EmCanvas *canvas, const char *path, GError **error) {
+static EmExportJob *export(EmCanvas *canvas) {
   const EmFlamePicture picture = picture_of(EM_FLAME_GRAPH(canvas));
   if (!picture.tree)
-    return em_fail(error, EM_ERROR_OUTPUT, _("The view is not ready yet."));
+    return NULL;
   g_autofree char *title = g_strjoin(" · ", EM_FLAME_GRAPH(canvas)->title, picture.tree->event, NULL);
-  return em_export_flame(&picture, title, path, error);
+  return em_export_job_for_flame(&picture, title);
 }
 
 static void finalize(GObject *object) {

@@ -1,7 +1,6 @@
 #include "widgets/line-chart.h"
 
 #include "base/error.h"
-#include "export/picture.h"
 #include "widgets/updater.h"
 
 struct _EmLineChart {
@@ -52,9 +51,9 @@ static void clicked(EmTimeCanvas *canvas, double x, double y) {
   em_canvas_invalidate(EM_CANVAS(self));
 }
 
-static gboolean export(EmCanvas *canvas, const char *path, GError **error) {
+static EmExportJob *export(EmCanvas *canvas) {
   const EmChartPicture picture = picture_of(EM_LINE_CHART(canvas));
-  return em_export_chart(&picture, path, error);
+  return em_export_job_for_chart(&picture);
 }
 
 static gpointer compute(const EmRequest *request) {

@@ -2,6 +2,7 @@ widgets_deps = [export_dep, dependency('gtk4', version: '>= 4.8'), dependency('l
 widgets_lib = static_library('widgets',
   'canvas.c',
   'document.c',
+  'export-job.c',
   'flame-graph.c',
   'line-chart.c',
   'parts.c',

@@ -1,7 +1,6 @@
 #include "widgets/table-view.h"
 
 #include "base/error.h"
-#include "base/output.h"
 #include "export/table-text.h"
 #include "widgets/row-model.h"
 #include "widgets/table-cell.h"
@@ -92,17 +91,8 @@ void em_table_view_reveal(EmTableView *self, guint32 row, gboolean select) {
   }
 }
 
-gboolean em_table_view_export(EmTableView *self, const char *path, GError **error) {
-  if (!self->table)
-    return em_fail(error, EM_ERROR_OUTPUT, _("The view is not ready yet."));
-  g_autoptr(GArray) rows = em_table_order(self->table, &(EmTableOrder){.column = self->order.column,
-                                                                       .ascending = self->order.ascending,
-                                                                       .filter = self->filter,
-                                                                       .open_all = TRUE});
-  g_autoptr(EmOutput) output = em_output_open(path, 0666, error);
-  if (output)
-    em_write_table_csv(output->stream, self->table, rows);
-  return output && em_output_commit(output, error);
+EmExportJob *em_table_view_export(EmTableView *self) {
+  return self->table ? em_export_job_for_table(self->table, &self->order) : NULL;
 }
 
 static void toggle_row(GtkWidget *widget, const char *action, GVariant *row) {

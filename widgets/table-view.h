@@ -5,6 +5,7 @@
 
 #include "analysis/table.h"
 #include "widgets/document.h"
+#include "widgets/export-job.h"
 
 #include <adwaita.h>
 
@@ -24,5 +25,5 @@ void em_table_view_set_filter(EmTableView *self, const char *text);
 void em_table_view_fit_height(EmTableView *self, int most);
 /* Opens the rows above `row`, and with `select` also selects it and scrolls there. */
 void em_table_view_reveal(EmTableView *self, guint32 row, gboolean select);
-/* All rows that pass the filter, with their children, in the order shown. */
-gboolean em_table_view_export(EmTableView *self, const char *path, GError **error);
+/* NULL while there is no table. */
+EmExportJob *em_table_view_export(EmTableView *self);

@@ -1,7 +1,6 @@
 #include "widgets/timeline.h"
 
 #include "base/error.h"
-#include "export/picture.h"
 #include "widgets/updater.h"
 
 #define FACTS_ON_HOVER 5
@@ -74,12 +73,8 @@ const EmItem *em_timeline_item(EmTimeline *self) {
   return &self->item;
 }
 
-static gboolean export(EmCanvas *canvas, const char *path, GError **error) {
-  gboolean is_cut = FALSE;
-  return em_export_timeline(picture_of(EM_TIMELINE(canvas)), path, &is_cut, error) &&
-         (!is_cut ||
-          em_fail(error, EM_ERROR_OUTPUT, "%s",
-                  _("The least busy lanes do not fit in the picture; select processes to see them")));
+static EmExportJob *export(EmCanvas *canvas) {
+  return em_export_job_for_timeline(picture_of(EM_TIMELINE(canvas)));
 }
 
 static gpointer compute(const EmRequest *request) {

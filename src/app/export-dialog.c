@@ -16,11 +16,67 @@ static EmDocumentView *view_of(GtkWidget *subject) {
   return EM_DOCUMENT_VIEW(gtk_widget_get_ancestor(subject, EM_TYPE_DOCUMENT_VIEW));
 }
 
-static gboolean export(GtkWidget *subject, const char *path, GError **error) {
-  if (em_path_is_same_file(path, em_document_view_path(view_of(subject))))
-    return em_fail(error, EM_ERROR_USAGE, _("“%s” is the input; choose another name for the output."), path);
-  return EM_IS_TABLE_VIEW(subject) ? em_table_view_export(EM_TABLE_VIEW(subject), path, error)
-                                   : EM_CANVAS_GET_CLASS(subject)->export(EM_CANVAS(subject), path, error);
+typedef struct {
+  EmExportJob *job;
+  char *path;
+} Writing;
+
+static void free_writing(gpointer data) {
+  g_autofree Writing *writing = data;
+  em_export_job_free(writing->job);
+  g_free(writing->path);
+}
+
+static void write_file(GTask *task, gpointer source, gpointer data, GCancellable *cancellable) {
+  const Writing *writing = data;
+  GError *error = NULL;
+  if (em_export_job_run(writing->job, writing->path, &error))
+    g_task_return_boolean(task, TRUE);
+  else
+    g_task_return_error(task, error);
+}
+
+static void say(GtkWidget *subject, const char *text) {
+  g_autofree char *printable = em_text_printable(text);
+  gtk_widget_activate_action(subject, "win.say", "s", printable);
+}
+
+static void on_written(GObject *source, GAsyncResult *result, gpointer data) {
+  g_autoptr(EmDocumentView) view = data;
+  const Writing *writing = g_task_get_task_data(G_TASK(result));
+  g_autoptr(GError) error = NULL;
+  g_autofree char *name = g_filename_display_basename(writing->path),
+                  *done = g_strdup_printf(_("Exported “%s”"), name);
+  const char *outcome = g_task_propagate_boolean(G_TASK(result), &error) ? done : error->message;
+  GtkWindow *window = gtk_application_get_active_window(GTK_APPLICATION(g_application_get_default()));
+  if (window)
+    say(GTK_WIDGET(window), outcome);
+  em_document_add_work(em_document_view_document(view), -1);
+  g_application_release(g_application_get_default());
+}
+
+/* The application is held, so that closing the window does not leave half a file. */
+static void export(GtkWidget *subject, const char *path) {
+  EmDocumentView *view = view_of(subject);
+  if (em_path_is_same_file(path, em_document_view_path(view))) {
+    g_autofree char *refusal =
+        g_strdup_printf(_("“%s” is the input; choose another name for the output."), path);
+    say(subject, refusal);
+    return;
+  }
+  EmExportJob *job = EM_IS_TABLE_VIEW(subject) ? em_table_view_export(EM_TABLE_VIEW(subject))
+                                               : EM_CANVAS_GET_CLASS(subject)->export(EM_CANVAS(subject));
+  if (!job) {
+    say(subject, _("The view is not ready yet."));
+    return;
+  }
+  Writing *writing = g_new(Writing, 1);
+  *writing = (Writing){job, g_strdup(path)};
+  g_autoptr(GTask) task = g_task_new(NULL, NULL, on_written, g_object_ref(view));
+  g_application_hold(g_application_get_default());
+  em_document_add_work(em_document_view_document(view), 1);
+  g_task_set_task_data(task, writing, free_writing);
+  g_task_run_in_thread(task, write_file);
 }
 
 static void on_response(GtkFileChooserNative *chooser, int response, gpointer data) {
@@ -38,11 +94,7 @@ static void on_response(GtkFileChooserNative *chooser, int response, gpointer da
       strchr(em_text_basename(g_file_peek_path(file)), '.') || g_file_test(completed, G_FILE_TEST_EXISTS)
           ? g_file_peek_path(file)
           : completed;
-  g_autoptr(GError) error = NULL;
-  g_autofree char *name = g_filename_display_basename(path),
-                  *done = g_strdup_printf(_("Exported “%s”"), name);
-  g_autofree char *message = em_text_printable(export(subject, path, &error) ? done : error->message);
-  gtk_widget_activate_action(subject, "win.say", "s", message);
+  export(subject, path);
 }
 
 void em_export_dialog_show(GtkWidget *subject, const char *extension) {

@@ -1,0 +1,97 @@
+#include "widgets/export-job.h"
+
+#include "base/error.h"
+#include "base/output.h"
+#include "export/picture.h"
+#include "export/table-text.h"
+
+/* One of the four subjects is set; the fields after them are what that one points into. */
+struct EmExportJob {
+  EmChartPicture chart;
+  EmTimelinePicture timeline;
+  EmFlamePicture flame;
+  EmTable *table;
+
+  EmTableOrder order;
+  EmDigest *digest;
+  EmSelection *selection;
+  EmChart *lines;
+  EmCallTree *tree;
+  guint8 *matches;
+  char *text; /* A flame graph's title, or a table's filter. */
+};
+
+EmExportJob *em_export_job_for_chart(const EmChartPicture *picture) {
+  EmExportJob *job = g_new0(EmExportJob, 1);
+  job->chart = *picture;
+  job->digest = em_digest_ref((EmDigest *)picture->digest);
+  job->chart.chart = job->lines = g_memdup2(picture->chart, sizeof *picture->chart);
+  for (guint i = 0; i < job->lines->count; i++) {
+    job->lines->lines[i].label = g_strdup(job->lines->lines[i].label);
+    g_array_ref(job->lines->lines[i].points);
+  }
+  return job;
+}
+
+EmExportJob *em_export_job_for_timeline(const EmTimelinePicture *picture) {
+  EmExportJob *job = g_new0(EmExportJob, 1);
+  job->timeline = *picture;
+  job->digest = em_digest_ref((EmDigest *)picture->digest);
+  job->timeline.selection = job->selection = em_selection_copy(picture->selection);
+  job->timeline.lanes = g_array_ref(picture->lanes);
+  job->timeline.places = g_array_copy(picture->places);
+  job->timeline.is_open = g_memdup2(picture->is_open, picture->lanes->len);
+  return job;
+}
+
+EmExportJob *em_export_job_for_flame(const EmFlamePicture *picture, const char *title) {
+  EmExportJob *job = g_new0(EmExportJob, 1);
+  job->flame = *picture;
+  job->tree = em_call_tree_ref((EmCallTree *)picture->tree);
+  job->flame.matches = job->matches = g_memdup2(picture->matches, picture->tree->functions->len);
+  job->text = g_strdup(title);
+  return job;
+}
+
+EmExportJob *em_export_job_for_table(EmTable *table, const EmTableOrder *order) {
+  EmExportJob *job = g_new0(EmExportJob, 1);
+  job->table = em_table_ref(table);
+  job->text = g_strdup(order->filter);
+  job->order = (EmTableOrder){
+      .column = order->column, .ascending = order->ascending, .filter = job->text, .open_all = TRUE};
+  return job;
+}
+
+void em_export_job_free(EmExportJob *job) {
+  em_timeline_clear(&job->timeline);
+  g_clear_pointer(&job->table, em_table_unref);
+  g_clear_pointer(&job->digest, em_digest_unref);
+  g_clear_pointer(&job->selection, em_selection_free);
+  g_clear_pointer(&job->lines, em_chart_free);
+  g_clear_pointer(&job->tree, em_call_tree_unref);
+  g_free(job->matches);
+  g_free(job->text);
+  g_free(job);
+}
+
+static gboolean write_table(const EmExportJob *job, const char *path, GError **error) {
+  g_autoptr(GArray) rows = em_table_order(job->table, &job->order);
+  g_autoptr(EmOutput) output = em_output_open(path, 0666, error);
+  if (output)
+    em_write_table_csv(output->stream, job->table, rows);
+  return output && em_output_commit(output, error);
+}
+
+gboolean em_export_job_run(const EmExportJob *job, const char *path, GError **error) {
+  gboolean is_cut = FALSE;
+  if (job->table)
+    return write_table(job, path, error);
+  if (job->lines)
+    return em_export_chart(&job->chart, path, error);
+  if (job->tree)
+    return em_export_flame(&job->flame, job->text, path, error);
+  return em_export_timeline(&job->timeline, path, &is_cut, error) &&
+         (!is_cut ||
+          em_fail(error, EM_ERROR_OUTPUT, "%s",
+                  _("The least busy lanes do not fit in the picture; select processes to see them")));
+}

@@ -1,0 +1,21 @@
+/* A copy of what a widget shows, which a thread can write to a file while the widget goes on changing. */
+#pragma once
+
+#include "analysis/table-order.h"
+#include "draw/chart-picture.h"
+#include "draw/flame-picture.h"
+#include "draw/timeline-picture.h"
+
+typedef struct EmExportJob EmExportJob;
+
+/* Each copies, or keeps references to, all that it is given. */
+EmExportJob *em_export_job_for_chart(const EmChartPicture *picture);
+EmExportJob *em_export_job_for_timeline(const EmTimelinePicture *picture);
+EmExportJob *em_export_job_for_flame(const EmFlamePicture *picture, const char *title);
+/* All rows that pass the order's filter, with their children. */
+EmExportJob *em_export_job_for_table(EmTable *table, const EmTableOrder *order);
+void em_export_job_free(EmExportJob *job);
+
+/* A table is written as CSV, and a picture in the format that `path` ends in. A timeline that had to be cut
+ * is written, and reported as an error. */
+gboolean em_export_job_run(const EmExportJob *job, const char *path, GError **error);
