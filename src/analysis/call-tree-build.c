@@ -119,7 +119,9 @@ static guint32 add_owner(Builder *builder, guint32 parent, EmPick pick) {
   const gboolean is_thread = pick.kind == EM_PICK_THREAD;
   const char *name =
       is_thread ? em_thread_name(builder->catalog, pick.id) : em_process_name(builder->catalog, pick.id);
-  const gboolean merges = builder->options->roots_by_name && name;
+  /* Where threads are hidden, one whose process is unknown is merged with its namesakes. */
+  const gboolean merges = name && (builder->options->roots_by_name ||
+                                   (is_thread && builder->options->roots == EM_ROOTS_PROCESSES));
   const guint64 key = merges ? em_pair(G_MAXUINT32, em_strings_intern(builder->names, em_span(name)))
                              : em_pair(pick.kind, pick.id);
   guint32 id = em_id_map_get(&builder->by_owner, key);

@@ -50,7 +50,11 @@ static void measure(EmDigest *digest, double *scores) {
   const EmCatalog *catalog = digest->catalog;
   const EmTrackKind kind = choose_measure(catalog);
   const EmStringId event = em_events_choose(catalog, NULL);
-  const int shift = em_shift_for(em_recording_span(digest->recording), EM_HEAT_BINS);
+  /* A few samples in many buckets would be a comb rather than a load. */
+  const double parts = kind == EM_TRACK_SAMPLE
+                           ? CLAMP((double)em_catalog_count_rows(catalog, kind) / 16, 16, EM_HEAT_BINS)
+                           : EM_HEAT_BINS;
+  const int shift = em_shift_for(em_recording_span(digest->recording), parts);
   g_autoptr(GArray) buckets = g_array_new(FALSE, FALSE, sizeof(EmSummary));
   for (EmTrackId id = 1; id < em_catalog_count(catalog, EM_TRACKS); id++) {
     const EmTrack *track = em_catalog_track(catalog, id);

@@ -2,6 +2,7 @@
 #include "base/paths.h"
 #include "cli/cli.h"
 #include "config.h"
+#include "import/import.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -45,26 +46,30 @@ static int run_command(const EmCommand *command, char **arguments) {
   return EXIT_USAGE;
 }
 
-/* Mistakes are told here, where there is a terminal to tell them on. */
-static int check_window_arguments(char **argv) {
-  for (char **argument = argv + 1; *argument; argument++) {
-    const gboolean is_option = (*argument)[0] == '-' && (*argument)[1];
-    if (g_str_equal(*argument, "-") || (!is_option && access(*argument, R_OK) == 0))
-      continue;
-    if (is_option || (argument == argv + 1 && errno == ENOENT && !strpbrk(*argument, "./"))) {
-      em_cli_say(_("“%s” is neither a command nor a file. See “emberline --help”."), *argument);
+static int check_window_arguments(char **paths) {
+  for (char **path = paths; *path; path++) {
+    const gboolean is_option = (*path)[0] == '-' && (*path)[1];
+    g_autoptr(GError) error = NULL;
+    if (is_option || (path == paths && !strpbrk(*path, "./-") && !g_file_test(*path, G_FILE_TEST_EXISTS))) {
+      em_cli_say(_("“%s” is neither a command nor a file. See “emberline --help”."), *path);
       return EXIT_USAGE;
     }
-    em_cli_say(_("Cannot open “%s”: %s."), *argument, g_strerror(errno));
-    return EXIT_FAILED;
+    if (!em_recognise(*path, &error)) {
+      em_cli_say("%s", error->message);
+      return EXIT_FAILED;
+    }
   }
   return EXIT_OK;
 }
 
+/* Mistakes are told here, on the terminal. A launcher has none, and asks with --window for them to be shown.
+ */
 static int open_window(char **argv) {
-  const int status = check_window_arguments(argv);
+  const gboolean is_launched = g_strcmp0(argv[1], "--window") == 0;
+  const int status = is_launched ? EXIT_OK : check_window_arguments(argv + 1);
   if (status != EXIT_OK)
     return status;
+  argv += is_launched;
   g_autofree char *program = em_path_of_helper("emberline-window");
   argv[0] = program;
   execv(program, argv);

@@ -7,6 +7,7 @@
 #include "import/formats.h"
 #include "import/wrappers.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define PROBE_BYTES (128 << 10)
@@ -150,6 +151,18 @@ static EmRecording *open_through_cache(const char *path, EmInput *taken, GError 
   if (is_kept && em_output_commit(output, NULL))
     em_cache_trim(entry, EM_CACHE_BYTES);
   return recording;
+}
+
+gboolean em_recognise(const char *path, GError **error) {
+  struct stat status;
+  if (g_str_equal(path, "-") ||
+      (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)))
+    return TRUE;
+  EmInput *input = em_input_open(path, NULL, error);
+  g_autoptr(EmInput) content = input ? em_input_unwrap(input) : NULL;
+  const gboolean is_known = content && (is_recording(content) || recognise(content, error));
+  explain(path, error);
+  return is_known;
 }
 
 EmRecording *em_open(const char *path, EmProgress *progress, GError **error) {

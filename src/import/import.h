@@ -7,5 +7,9 @@
 /* Converts `path` ("-" for standard input) into the recording `output`, which is whole or untouched. */
 gboolean em_import(const char *path, const char *output, EmProgress *progress, GError **error);
 
+/* Whether em_open() would know what to do with `path`, judging by its first bytes. It takes nothing from a
+ * pipe, which passes. */
+gboolean em_recognise(const char *path, GError **error);
+
 /* Opens a recording as it is, and any other file through the cache, where it is imported once. */
 EmRecording *em_open(const char *path, EmProgress *progress, GError **error);
