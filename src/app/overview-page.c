@@ -8,6 +8,14 @@
 #define TALLEST_TABLE 560
 #define WIDEST_PAGE 1400
 
+/* A table that has the page to itself shows all its rows from the start. */
+static guint count_tables(const EmRecording *recording) {
+  guint count = 0;
+  for (const EmTableSpec *const *spec = em_table_specs; *spec; spec++)
+    count += em_table_spec_is_available(*spec, recording);
+  return count;
+}
+
 static void on_table_changed(EmTableView *view, GtkWidget *button) {
   guint count = 0;
   em_table_children(em_table_view_table(view), EM_NO_ROW, &count);
@@ -43,6 +51,8 @@ static void add_section(GtkBox *page, EmDocument *document, const EmTableSpec *s
   g_signal_connect_object(all, "toggled", G_CALLBACK(on_show_all), view, 0);
   g_signal_connect_object(export, "clicked", G_CALLBACK(on_export), view, G_CONNECT_SWAPPED);
   g_signal_connect_object(filter, "search-changed", G_CALLBACK(on_filter_changed), view, 0);
+  gtk_toggle_button_set_active(GTK_TOGGLE_BUTTON(all),
+                               count_tables(em_document_digest(document)->recording) == 1);
   gtk_box_append(GTK_BOX(head), title);
   if (!gtk_widget_get_parent(filter))
     gtk_box_append(GTK_BOX(head), filter);
