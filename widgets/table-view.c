@@ -42,11 +42,26 @@ static void refresh(EmTableView *self) {
     show_name(self, g_ptr_array_index(self->name_cells, i));
 }
 
+/* A process that was expanded stays so in the table of another selection. */
+static void reopen_processes(EmTableView *self, const EmTable *old, const guint8 *was_open) {
+  g_autofree guint8 *by_upid = g_new0(guint8, em_catalog_count(old->catalog, EM_PROCESSES));
+  guint count = 0;
+  const guint32 *rows = em_table_children(old, EM_NO_ROW, &count);
+  for (guint i = 0; i < count; i++)
+    by_upid[em_table_link(old, rows[i])->upid] |= was_open[rows[i]];
+  by_upid[0] = FALSE;
+  rows = em_table_children(self->table, EM_NO_ROW, &count);
+  for (guint i = 0; i < count; i++)
+    self->open[rows[i]] = by_upid[em_table_link(self->table, rows[i])->upid];
+}
+
 void em_table_view_set_table(EmTableView *self, EmTable *table) {
   g_autoptr(EmTable) old = self->table;
+  g_autofree guint8 *was_open = self->open;
   self->table = em_table_ref(table);
-  g_free(self->open);
   self->open = g_new0(guint8, table->links->len + 1);
+  if (old)
+    reopen_processes(self, old, was_open);
   guint count = 0;
   const guint32 *top = em_table_children(table, EM_NO_ROW, &count);
   if (count == 1)

@@ -77,17 +77,10 @@ static void show_selection(EmDocumentView *self) {
 /* A warning is announced above the pages that it distorts: those named here, or else all. */
 static gboolean distorts(const char *kind, const char *page) {
   static const char *const scopes[][2] = {
-      {"ignored_event", ""},
-      {"unmatched_begin", ""},
-      {"unmatched_end", ""},
-      {"last_line", ""},
-      {"no_iodelay", "io"},
-      {"io_denied", "io"},
-      {"not_unwound", "profile"},
-      {"no_symbol_file", "profile"},
-      {"other_build", "profile"},
-      {"hidden_kernel", "profile"},
-      {"unverified_symbols", "profile"},
+      {"ignored_event", ""},      {"unmatched_begin", ""},      {"unmatched_end", ""},
+      {"last_line", ""},          {"no_iodelay", "io"},         {"io_denied", "io"},
+      {"not_unwound", "profile"}, {"group_counts", "profile"},  {"no_symbol_file", "profile"},
+      {"other_build", "profile"}, {"hidden_kernel", "profile"}, {"unverified_symbols", "profile"},
   };
   for (guint i = 0; i < G_N_ELEMENTS(scopes); i++)
     if (g_strcmp0(kind, scopes[i][0]) == 0)

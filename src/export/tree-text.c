@@ -37,7 +37,8 @@ void em_write_folded(FILE *stream, const EmCallTree *tree) {
                                                                : "");
     lengths[node->depth] = path->len;
     if (node->self_samples)
-      fprintf(stream, "%s %s\n", path->str, em_format_exact(node->self).text);
+      /* A line that starts with "#" would be a comment. */
+      fprintf(stream, "%s%s %s\n", *path->str == '#' ? " " : "", path->str, em_format_exact(node->self).text);
   }
 }
 

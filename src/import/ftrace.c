@@ -47,6 +47,43 @@ static gboolean parse_time(EmSpan word, Line *line) {
          em_time_is_valid(line->event.ts);
 }
 
+static void parse_event(EmSpan rest, EmTraceEvent *event) {
+  em_span_skip_blanks(&rest);
+  const char *name = rest.start;
+  while (rest.start < rest.end && (g_ascii_isalnum(*rest.start) || *rest.start == '_'))
+    rest.start++;
+  event->name = (EmSpan){name, rest.start};
+  em_span_take(&rest, ":");
+  event->text = em_span_trim(rest);
+}
+
+/* "12us+:", where the mark tells the delay to the next line and may be a space. */
+static gboolean take_latency_time(EmSpan *text, Line *line) {
+  em_span_skip_blanks(text);
+  EmSpan rest = *text;
+  if (!em_span_take_fixed(&rest, 3, &line->event.ts) || !em_span_take(&rest, "us") ||
+      em_span_length(rest) < 2 || rest.start[1] != ':')
+    return parse_time(em_span_take_word(text), line);
+  text->start = rest.start + 2;
+  line->has_unit = TRUE;
+  return em_time_is_valid(line->event.ts);
+}
+
+/* The latency format: "NAME-TID CPUFLAGS TIME: EVENT: TEXT", where the name is at most a few words. */
+static gboolean parse_latency_line(EmSpan text, Line *line) {
+  EmSpan rest = text;
+  for (int words = 0; words < 8; words++) {
+    const EmSpan task = {text.start, em_span_take_word(&rest).end};
+    EmSpan after = rest, place = em_span_take_word(&after);
+    if (!em_span_take_int(&place, &line->event.cpu) || em_span_length(place) < 3 ||
+        !strchr(".dDbX", *place.start) || !parse_task(task, line) || !take_latency_time(&after, line))
+      continue;
+    parse_event(after, &line->event);
+    return TRUE;
+  }
+  return FALSE;
+}
+
 static gboolean parse_line(EmSpan text, Line *line) {
   for (EmSpan rest = text; (rest.start = em_span_find_char(rest, '['));) {
     const EmSpan task = {text.start, rest.start++};
@@ -54,17 +91,11 @@ static gboolean parse_line(EmSpan text, Line *line) {
       continue;
     const EmSpan flags_or_time = em_span_take_word(&rest);
     if (!parse_time(flags_or_time, line) && !parse_time(em_span_take_word(&rest), line))
-      return FALSE;
-    em_span_skip_blanks(&rest);
-    const char *name = rest.start;
-    while (rest.start < rest.end && (g_ascii_isalnum(*rest.start) || *rest.start == '_'))
-      rest.start++;
-    line->event.name = (EmSpan){name, rest.start};
-    em_span_take(&rest, ":");
-    line->event.text = em_span_trim(rest);
+      break;
+    parse_event(rest, &line->event);
     return TRUE;
   }
-  return FALSE;
+  return parse_latency_line(text, line);
 }
 
 static gboolean is_html(EmSpan head) {

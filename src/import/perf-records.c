@@ -102,6 +102,8 @@ static void apply_sample(EmPerfRecords *records, const EmPerfSample *sample, gui
                                intern_stack(records, sample, misc), (double)sample->period});
   if (sample->event->type == PERF_TYPE_TRACEPOINT)
     em_tracepoints_decode(records->tracepoints, sample, utid);
+  if (sample->event->sample_type & PERF_SAMPLE_READ && sample->event->read_format & PERF_FORMAT_GROUP)
+    em_warn(&ingest->warnings, EM_WARN_GROUP_COUNTS, 1);
   if (sample->event->sample_type & PERF_SAMPLE_STACK_USER)
     em_warn(&ingest->warnings, EM_WARN_NOT_UNWOUND, 1);
 }

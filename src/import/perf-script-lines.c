@@ -2,6 +2,8 @@
 
 #include "ingest/ingest.h"
 
+#define PERIOD_WIDTH 10
+
 static EmSpan take_last_word(EmSpan *text) {
   *text = em_span_trim(*text);
   const EmSpan whole = *text;
@@ -57,12 +59,13 @@ static void parse_after_time(EmSpan rest, EmScriptHeader *header) {
   header->rest = em_span_trim(rest);
 }
 
-/* Without a time, one number before the event is the tid, and of two the second is the period. */
+/* Without a time, "Worker 3 812" could end in a tid or a period. perf pads a period wider than any tid. */
 static gboolean parse_untimed_task(EmSpan text, EmScriptHeader *header) {
   EmSpan shorter = text;
   gint64 period = 0;
-  if (em_span_to_int(take_last_word(&shorter), &period) && parse_task(shorter, header) &&
-      !em_span_is_empty(header->name)) {
+  const EmSpan last = take_last_word(&shorter);
+  if (last.end - em_span_trim(shorter).end > PERIOD_WIDTH && em_span_to_int(last, &period) &&
+      parse_task(shorter, header) && !em_span_is_empty(header->name)) {
     header->period = period;
     return TRUE;
   }
@@ -78,7 +81,10 @@ gboolean em_script_parse_header(EmSpan line, gboolean bare, EmScriptHeader *head
     if (parse_time(word, &ts)) {
       header->ts = ts;
       parse_after_time(rest, header);
-      return parse_task((EmSpan){line.start, word.start}, header);
+      EmSpan task = {line.start, word.start};
+      /* With "-F +misc", letters such as "K" stand before the time. */
+      return parse_task(task, header) || (g_ascii_isalpha(*take_last_word(&task).start) &&
+                                          parse_task(task, header) && !em_span_is_empty(header->name));
     }
     if (g_ascii_isalpha(*word.start) && parse_untimed_task((EmSpan){line.start, word.start}, header)) {
       header->event = (EmSpan){word.start, word.end - 1};
@@ -86,7 +92,7 @@ gboolean em_script_parse_header(EmSpan line, gboolean bare, EmScriptHeader *head
       return TRUE;
     }
   }
-  return bare && parse_untimed_task(line, header);
+  return bare && (parse_untimed_task(line, header) || (em_is_blank(*line.start) && parse_task(line, header)));
 }
 
 /* Takes the "(…)" that ends the text and stands on its own; symbols and libraries may both hold brackets. */
@@ -131,7 +137,8 @@ gboolean em_script_parse_frame(EmSpan line, EmScriptFrame *frame) {
 }
 
 EmSpan em_script_take_trailing_frame(EmScriptHeader *header) {
-  /* After a tracepoint's own text, only a long address with a library is told from that text. */
+  /* A tracepoint's text or a data address may come first. The code address is the last one that is long, or
+   * padded to look so. */
   const gboolean at_start = !em_span_is_empty(header->rest) && g_ascii_isxdigit(*header->rest.start);
   const gboolean has_library = em_span_has_suffix(header->rest, ")");
   EmSpan found = {header->rest.end, header->rest.end};
@@ -142,7 +149,9 @@ EmSpan em_script_take_trailing_frame(EmScriptHeader *header) {
     if (!em_span_take_hex(&digits, &address) || !em_span_is_empty(digits))
       continue;
     if (word.start == header->rest.start ||
-        (has_library && em_span_length(word) >= 12 && !em_span_is_empty(rest)))
+        (has_library &&
+         (em_span_length(word) >= 12 || em_span_has_suffix((EmSpan){header->rest.start, word.start}, "  ")) &&
+         !em_span_is_empty(rest)))
       found.start = word.start;
   }
   header->rest = em_span_trim((EmSpan){header->rest.start, found.start});

@@ -18,6 +18,7 @@ typedef struct {
   GArray *by_line; /* Parsed by id in `lines`. */
   GArray *parsed;  /* EmFrameRow, with `location` set once it is known. */
 
+  gboolean has_tabbed_frames;
   gboolean in_sample, frame_is_from_header;
   EmUtid utid;
   EmStringId event;
@@ -25,13 +26,18 @@ typedef struct {
   GArray *stack; /* Indexes of `parsed`, leaf first. */
 } Decoder;
 
+/* A thread's name may start with "#" too, but perf's comments are "#" alone or have a space after it. */
+static gboolean is_comment(EmSpan line) {
+  return em_span_is(line, "#") || em_span_has_prefix(line, "# ");
+}
+
 static int probe(EmSpan head) {
   int headers = 0, frames = 0, bare_headers = 0;
   EmScriptHeader header;
   EmScriptFrame frame;
   gboolean after_bare_header = FALSE;
   for (EmSpan line; em_probe_line(&head, &line);) {
-    if (*line.start == '#')
+    if (is_comment(line))
       continue;
     const gboolean is_frame = em_is_blank(*line.start) && em_script_parse_frame(line, &frame);
     const gboolean is_timed = em_script_parse_header(line, FALSE, &header) && header.ts >= 0 &&
@@ -178,10 +184,14 @@ static void read_comment(EmIngest *ingest, EmSpan line) {
 static gboolean decode_line(Decoder *decoder, EmSpan line) {
   const gboolean is_indented = em_is_blank(*line.start);
   EmScriptHeader header;
-  if (*line.start == '\t' && decoder->in_sample && add_frames(decoder, line))
+  if (*line.start == '\t' && decoder->in_sample && add_frames(decoder, line)) {
+    decoder->has_tabbed_frames = TRUE;
     return TRUE;
-  if (em_script_parse_header(line, !is_indented && *line.start != '#', &header) &&
-      (*line.start != '#' || header.ts >= 0))
+  }
+  /* Where frames start with a tab, a line that starts with a space can be a thread with an odd name. */
+  const gboolean may_be_bare =
+      !is_comment(line) && (!is_indented || (decoder->has_tabbed_frames && *line.start == ' '));
+  if (em_script_parse_header(line, may_be_bare, &header) && (!is_comment(line) || header.ts >= 0))
     begin_sample(decoder, &header);
   else if (*line.start == '#')
     read_comment(decoder->ingest, line);

@@ -116,6 +116,9 @@ void em_sched_switch(EmSched *sched, gint64 ts, gint64 number, const EmSwitch *c
         &(EmTrack){.kind = EM_TRACK_SCHED, .cpu = number, .blank = em_threads_get(ingest->threads, 0, 0)});
   cpu->row = (EmSchedRow){.ts = ts, .utid = coming, .priority = change->next.priority};
 
+  /* A thread that leaves a CPU without having been seen to come ended its wait at some unknown time. */
+  if (thread_of(sched, leaving)->row.state != sched->running)
+    thread_of(sched, leaving)->row.state = 0;
   const gboolean is_dead = em_span_is(change->state, "X") || em_span_is(change->state, "Z");
   enter_state(sched, leaving, (EmStateRow){.ts = ts, .state = is_dead ? 0 : state, .cpu = EM_NO_CPU});
   thread_of(sched, leaving)->has_run = TRUE;

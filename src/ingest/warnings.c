@@ -24,8 +24,9 @@ static const struct {
                            N_("The kernel paused sampling at times; record again at a lower frequency")},
     [EM_WARN_OUT_OF_ORDER] = {"out_of_order",
                               N_("Time stamps go backwards; the durations around them are left out")},
-    [EM_WARN_MISSING_SWITCH] = {"missing_switch",
-                                N_("Context switches are missing, so some run times are too long")},
+    [EM_WARN_MISSING_SWITCH] =
+        {"missing_switch",
+         N_("Context switches are missing, so run times and thread states around them are unreliable; record all CPUs, with a large buffer")},
     [EM_WARN_UNMATCHED_END] = {"unmatched_end",
                                N_("Ends of calls whose start was not recorded were skipped")},
     [EM_WARN_UNMATCHED_BEGIN] = {"unmatched_begin", N_("Calls have no recorded end")},
@@ -39,12 +40,15 @@ static const struct {
     [EM_WARN_NOT_UNWOUND] =
         {"not_unwound",
          N_("DWARF stacks are not unwound, so callers are missing; record with “perf record -g”, or open the output of “perf script”")},
+    [EM_WARN_GROUP_COUNTS] =
+        {"group_counts",
+         N_("Only the leader of an event group is shown; open the output of “perf script” for its members")},
     [EM_WARN_NO_SYMBOL_FILE] =
         {"no_symbol_file",
          N_("Symbols are missing for files that are not on this machine; open the recording where it was made")},
     [EM_WARN_OTHER_BUILD] =
         {"other_build",
-         N_("Symbols are missing for files that are not the recorded builds; open the recording where it was made")},
+         N_("Symbols are missing for files that are not known to be the recorded builds; open the recording where it was made")},
     [EM_WARN_HIDDEN_KERNEL] =
         {"hidden_kernel",
          N_("Kernel symbols are hidden from this user; import as root, or lower kernel.kptr_restrict and kernel.perf_event_paranoid")},

@@ -7,6 +7,7 @@
 #include "tests/support/support.h"
 #include "widgets/flame-graph.h"
 #include "widgets/line-chart.h"
+#include "widgets/parts.h"
 #include "widgets/table-view.h"
 #include "widgets/time-bar.h"
 #include "widgets/timeline.h"
@@ -170,6 +171,31 @@ static void test_task_survives_restart(void) {
   em_driver_close_window(window);
 }
 
+static void test_chosen_process(void) {
+  if (!em_driver_is_possible())
+    return;
+  g_autoptr(GSubprocess) nap = g_subprocess_new(G_SUBPROCESS_FLAGS_NONE, NULL, "sleep", "177", NULL);
+  g_autofree char *entry = g_strconcat("sleep ", g_subprocess_get_identifier(nap), NULL);
+  EmWindow *window = em_driver_open_window();
+  em_xdotool("key ctrl+n");
+  GtkWidget *dialog = GTK_WIDGET(em_driver_focus(EM_TYPE_TASK_DIALOG));
+  em_driver_click_label(dialog, "Whole system", 1);
+  em_driver_click_label(dialog, "Running processes", 1);
+  em_wait_for(em_find_mapped(dialog, GTK_TYPE_SEARCH_ENTRY));
+  gtk_editable_set_text(GTK_EDITABLE(em_find_mapped(dialog, GTK_TYPE_SEARCH_ENTRY)), entry);
+  em_xdotool("sleep 0.5");
+  em_driver_click_label(dialog, entry, 1);
+  em_driver_click_label(dialog, "Start", 1);
+  em_driver_focus(EM_TYPE_WINDOW);
+  em_xdotool("sleep 1");
+  em_driver_click_label(GTK_WIDGET(window), "Stop and Show", 1);
+  const EmTable *table = em_table_view_table(EM_TABLE_VIEW(em_driver_find(window, EM_TYPE_TABLE_VIEW)));
+  em_assert_rows(table->recording, "SELECT DISTINCT cmdline FROM metric JOIN process USING (upid)",
+                 "sleep 177\n");
+  g_subprocess_force_exit(nap);
+  em_driver_close_window(window);
+}
+
 static void test_bad_and_endless_files(void) {
   if (!em_driver_is_possible())
     return;
@@ -219,6 +245,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/window/timeline", test_timeline);
   g_test_add_func("/window/task-survives-restart", test_task_survives_restart);
   g_test_add_func("/window/bad-and-endless-files", test_bad_and_endless_files);
+  g_test_add_func("/window/chosen-process", test_chosen_process);
   g_test_add_func("/window/drop", test_drop);
   return g_test_run();
 }

@@ -135,6 +135,13 @@ static void test_export_sqlite(void) {
   sqlite3_close(db);
 }
 
+static void test_folded_is_no_comment(void) {
+  g_autofree char *profile = write_input("#oven 7 1.0: 2 cycles:\n\t10 bake (/opt/oven)\n");
+  g_autofree char *text = OUTPUT("export", profile, "--format=folded"),
+                  *folded = em_test_write("again", text, -1);
+  assert_prints("w\n2\n", "sql", folded, "SELECT sum(weight) AS w FROM sample");
+}
+
 static void test_failures(void) {
   g_autofree char *profile = write_profile(), *folded = write_input(FOLDED),
                   *absent = em_test_path("absent/out.svg"),
@@ -217,5 +224,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/commands/input-is-kept", test_input_is_kept);
   g_test_add_func("/commands/hostile-names", test_hostile_names);
   g_test_add_func("/commands/terminal", test_terminal);
+  g_test_add_func("/commands/folded-is-no-comment", test_folded_is_no_comment);
   return g_test_run();
 }

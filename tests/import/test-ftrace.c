@@ -120,6 +120,23 @@ static void test_header_only(void) {
   em_assert_rows(recording, WARNINGS, "no_rows|1\n");
 }
 
+static void test_latency_format(void) {
+  g_autoptr(EmRecording) recording = em_test_open_text(
+      "  <idle>-0       1d..2.   10us+: sched_switch: swapper:0 [120] R ==> my oven:7 [120]\n"
+      " my oven-7       1d..2.   45us : sched_switch: my oven:7 [120] S ==> swapper:0 [120]\n");
+  em_assert_rows(recording, "SELECT ts, dur, cpu, tid FROM sched JOIN thread USING (utid)",
+                 "10000|35000|1|7\n45000|-1|1|0\n");
+}
+
+/* A trace of one process has its switches out, but not those in. */
+static void test_unseen_runs_are_not_sleep(void) {
+  g_autoptr(EmRecording) recording =
+      em_test_open_text("oven-7 [000] 1.0: sched_switch: oven:7 [120] S ==> swapper:0 [120]\n"
+                        "oven-7 [000] 3.0: sched_switch: oven:7 [120] S ==> swapper:0 [120]\n");
+  em_assert_rows(recording, "SELECT ts, dur FROM thread_state", "3000000000|-1\n");
+  em_assert_rows(recording, "SELECT kind FROM warning", "missing_switch\n");
+}
+
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/ftrace/scheduling", test_scheduling);
@@ -132,5 +149,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/ftrace/function-graph", test_function_graph);
   g_test_add_func("/ftrace/web-page", test_web_page);
   g_test_add_func("/ftrace/header-only", test_header_only);
+  g_test_add_func("/ftrace/latency-format", test_latency_format);
+  g_test_add_func("/ftrace/unseen-runs-are-not-sleep", test_unseen_runs_are_not_sleep);
   return g_test_run();
 }

@@ -11,7 +11,7 @@ static void test_headers(void) {
       {"[ET_NET 0] 11 5.000000001: cpu-clock:", "[ET_NET 0]|NULL|11|NULL|5000000001|1|cpu-clock\n"},
       {"pool 2 worker 7 11 [000] 5,5: 3 cycles:", "pool 2 worker 7|NULL|11|0|5500000000|3|cycles\n"},
       {"oven 11 cycles:", "oven|NULL|11|NULL|NULL|1|cycles\n"},
-      {"oven 11 250 cycles:", "oven|NULL|11|NULL|NULL|250|cycles\n"},
+      {"oven 11        250 cycles:", "oven|NULL|11|NULL|NULL|250|cycles\n"},
       {"oven 11", "oven|NULL|11|NULL|NULL|1|samples\n"},
   };
   for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -65,6 +65,18 @@ static void test_cut(void) {
   em_assert_rows(recording, WARNINGS, "cut_off|1\n");
 }
 
+static void test_optional_fields(void) {
+  g_autoptr(EmRecording) untimed =
+      em_test_open_text("Worker 3 30776 \n\t10 a (/x)\n\n#hash 30777          5 cycles: \n\t10 a (/x)\n");
+  em_assert_rows(untimed, "SELECT tid, name, weight FROM sample JOIN thread USING (utid)",
+                 "30776|Worker 3|1\n30777|#hash|5\n");
+  g_autoptr(EmRecording) nameless = em_test_open_text("w 5 \n\t10 a (/x)\n\n 6 \n\t10 a (/x)\n");
+  em_assert_rows(nameless, "SELECT tid, name FROM sample JOIN thread USING (utid)", "5|w\n6|NULL\n");
+  g_autoptr(EmRecording) extras = em_test_open_text(
+      "oven 11 [000] U     1.0: 2 page-faults:           601040           403458 bake+0x4 (/opt/oven)\n");
+  em_assert_rows(extras, FOLDED, "bake|2\n");
+}
+
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/perf-script/headers", test_headers);
@@ -72,5 +84,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/perf-script/without-call-graphs", test_without_call_graphs);
   g_test_add_func("/perf-script/scheduling", test_scheduling);
   g_test_add_func("/perf-script/cut", test_cut);
+  g_test_add_func("/perf-script/optional-fields", test_optional_fields);
   return g_test_run();
 }
