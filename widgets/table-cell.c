@@ -4,6 +4,7 @@
 #include "widgets/canvas.h"
 
 #define INDENT 12
+#define DOT_WIDTH 14
 #define DEEPEST_INDENT 40
 
 static void set_up_name(GtkListItemFactory *factory, GtkListItem *item) {
@@ -30,7 +31,8 @@ void em_name_cell_show(GtkWidget *cell, const EmDigest *digest, const EmRowItem 
   guint children = 0, top_rows = 0;
   em_table_children(item->table, item->shown.row, &children);
   em_table_children(item->table, EM_NO_ROW, &top_rows);
-  gtk_widget_set_margin_start(expander, (int)MIN(item->shown.depth, DEEPEST_INDENT) * INDENT);
+  gtk_widget_set_margin_start(expander, (int)MIN(item->shown.depth, DEEPEST_INDENT) * INDENT +
+                                            (item->shown.depth ? DOT_WIDTH : 0));
   gtk_widget_set_visible(expander, top_rows < item->table->links->len);
   gtk_widget_set_opacity(expander, children > 0);
   gtk_widget_set_can_target(expander, children > 0);
