@@ -7,6 +7,12 @@
 
 #include <gtk/gtk.h>
 
+/* All canvases move alike: by this factor, and this share of the view, for each key or wheel step. */
+#define EM_ZOOM_STEP 1.25
+#define EM_PAN_STEP 0.08
+/* Pixels that the pointer may move within a click. */
+#define EM_DRAG_THRESHOLD 4
+
 #define EM_TYPE_CANVAS (em_canvas_get_type())
 G_DECLARE_DERIVABLE_TYPE(EmCanvas, em_canvas, EM, CANVAS, GtkWidget)
 

@@ -5,9 +5,6 @@
 #include <math.h>
 
 #define MARGIN 8
-#define ZOOM_STEP 1.25
-#define PAN_STEP 0.08
-#define DRAG_THRESHOLD 4
 
 struct _EmFlameGraph {
   EmCanvas parent_instance;
@@ -130,9 +127,9 @@ static gboolean on_key(EmFlameGraph *self, guint key, guint code, GdkModifierTyp
   if (!self->tree || modifiers & (GDK_CONTROL_MASK | GDK_ALT_MASK))
     return FALSE;
   if (key == GDK_KEY_w || key == GDK_KEY_s)
-    zoom(self, key == GDK_KEY_w ? 1 / ZOOM_STEP : ZOOM_STEP);
+    zoom(self, key == GDK_KEY_w ? 1 / EM_ZOOM_STEP : EM_ZOOM_STEP);
   else if (key == GDK_KEY_a || key == GDK_KEY_d)
-    pan(self, self->from, key == GDK_KEY_a ? -PAN_STEP : PAN_STEP);
+    pan(self, self->from, key == GDK_KEY_a ? -EM_PAN_STEP : EM_PAN_STEP);
   else if (key == GDK_KEY_Escape && self->to - self->from < self->tree->nodes[0].total)
     em_flame_graph_zoom_to(self, 0);
   else
@@ -146,9 +143,9 @@ static gboolean on_scroll(GtkEventControllerScroll *controller, double dx, doubl
   if (!self->tree)
     return FALSE;
   if (modifiers & GDK_CONTROL_MASK)
-    zoom(self, pow(ZOOM_STEP, em_scroll_steps(controller, dy)));
+    zoom(self, pow(EM_ZOOM_STEP, em_scroll_steps(controller, dy)));
   else if (modifiers & GDK_SHIFT_MASK || fabs(dx) > fabs(dy))
-    pan(self, self->from, PAN_STEP * em_scroll_steps(controller, dx + dy));
+    pan(self, self->from, EM_PAN_STEP * em_scroll_steps(controller, dx + dy));
   else
     return em_canvas_scroll(EM_CANVAS(self), controller, dy);
   return TRUE;
@@ -161,7 +158,7 @@ static void on_drag_begin(EmFlameGraph *self) {
 }
 
 static void on_drag_update(EmFlameGraph *self, double dx, double dy) {
-  self->is_dragging |= self->tree && hypot(dx, dy) > DRAG_THRESHOLD;
+  self->is_dragging |= self->tree && hypot(dx, dy) > EM_DRAG_THRESHOLD;
   if (!self->is_dragging)
     return;
   pan(self, self->drag_from, -dx / picture_of(self).area.width);

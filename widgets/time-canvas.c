@@ -2,10 +2,6 @@
 
 #include <math.h>
 
-#define DRAG_THRESHOLD 4
-#define ZOOM_STEP 1.25
-#define PAN_STEP 0.08
-
 typedef enum { IDLE, PRESSED, SELECTING, PANNING } Drag;
 
 typedef struct {
@@ -65,9 +61,9 @@ static gboolean on_key(EmTimeCanvas *self, guint key, guint code, GdkModifierTyp
                        : key == GDK_KEY_Up      ? -0.1
                                                 : 0;
   if (key == GDK_KEY_w || key == GDK_KEY_s)
-    zoom(self, em_document_view(document), key == GDK_KEY_w ? 1 / ZOOM_STEP : ZOOM_STEP);
+    zoom(self, em_document_view(document), key == GDK_KEY_w ? 1 / EM_ZOOM_STEP : EM_ZOOM_STEP);
   else if (key == GDK_KEY_a || key == GDK_KEY_d)
-    pan(self, em_document_view(document), key == GDK_KEY_a ? -PAN_STEP : PAN_STEP);
+    pan(self, em_document_view(document), key == GDK_KEY_a ? -EM_PAN_STEP : EM_PAN_STEP);
   else if (key == GDK_KEY_f)
     em_document_set_view(document, em_selection_span(em_document_selection(document),
                                                      em_document_digest(document)->recording));
@@ -84,9 +80,9 @@ static gboolean on_scroll(GtkEventControllerScroll *controller, double dx, doubl
       gtk_event_controller_get_current_event_state(GTK_EVENT_CONTROLLER(controller));
   const EmRange view = em_document_view(state_of(self)->document);
   if (modifiers & GDK_CONTROL_MASK)
-    zoom(self, view, pow(ZOOM_STEP, em_scroll_steps(controller, dy)));
+    zoom(self, view, pow(EM_ZOOM_STEP, em_scroll_steps(controller, dy)));
   else if (modifiers & GDK_SHIFT_MASK || fabs(dx) > fabs(dy))
-    pan(self, view, PAN_STEP * em_scroll_steps(controller, dx + dy));
+    pan(self, view, EM_PAN_STEP * em_scroll_steps(controller, dx + dy));
   else
     return em_canvas_scroll(EM_CANVAS(self), controller, dy);
   return TRUE;
@@ -112,7 +108,7 @@ static void on_drag_update(GtkGestureDrag *gesture, double dx, double dy, EmTime
   const EmAxis axis = EM_TIME_CANVAS_GET_CLASS(self)->get_axis(self);
   double x = 0, y = 0;
   gtk_gesture_drag_get_start_point(gesture, &x, &y);
-  if (state->drag == PRESSED && hypot(dx, dy) > DRAG_THRESHOLD) {
+  if (state->drag == PRESSED && hypot(dx, dy) > EM_DRAG_THRESHOLD) {
     const gboolean pans =
         y < EM_TIME_CANVAS_GET_CLASS(self)->pan_height ||
         gtk_gesture_single_get_current_button(GTK_GESTURE_SINGLE(gesture)) != GDK_BUTTON_PRIMARY ||

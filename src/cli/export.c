@@ -41,9 +41,7 @@ static gboolean run(const EmCommand *command, char ***argv, GError **error) {
       {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
        N_("The file to write. Without it, text is printed."), N_("OUT")},
       {NULL}};
-  g_autoptr(GOptionContext) options = em_cli_options(command, entries);
-  em_question_add_selection_options(&question, options);
-  em_question_add_stack_options(&question, options);
+  g_autoptr(GOptionContext) options = em_question_stack_options(&question, command, entries);
   if (!em_cli_parse(command, options, argv, 1, 1, error))
     return FALSE;
   const gboolean is_folded = g_strcmp0(format, "folded") == 0;

@@ -9,9 +9,7 @@ static gboolean run(const EmCommand *command, char ***argv, GError **error) {
        N_("The picture to write: .svg, .png or .pdf. Without it, SVG is printed."), N_("OUT")},
       {"title", 0, 0, G_OPTION_ARG_FILENAME, &title, N_("The picture’s heading"), N_("TEXT")},
       {NULL}};
-  g_autoptr(GOptionContext) options = em_cli_options(command, entries);
-  em_question_add_selection_options(&question, options);
-  em_question_add_stack_options(&question, options);
+  g_autoptr(GOptionContext) options = em_question_stack_options(&question, command, entries);
   if (!em_cli_parse(command, options, argv, 0, 1, error))
     return FALSE;
   if (!input == !(*argv)[1])

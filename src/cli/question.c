@@ -25,7 +25,7 @@ void em_question_add_selection_options(EmQuestion *question, GOptionContext *opt
   g_option_context_add_main_entries(options, entries, GETTEXT_PACKAGE);
 }
 
-void em_question_add_stack_options(EmQuestion *question, GOptionContext *options) {
+static void add_stack_options(EmQuestion *question, GOptionContext *options) {
   const GOptionEntry entries[] = {
       {"invert", 0, 0, G_OPTION_ARG_NONE, &question->invert, N_("Callees first"), NULL},
       {"prune-symbol", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &question->rules[EM_PRUNE_SYMBOL],
@@ -47,6 +47,14 @@ void em_question_add_stack_options(EmQuestion *question, GOptionContext *options
        N_("Only stacks with a frame that contains this text"), N_("TEXT")},
       {NULL}};
   g_option_context_add_main_entries(options, entries, GETTEXT_PACKAGE);
+}
+
+GOptionContext *em_question_stack_options(EmQuestion *question, const EmCommand *command,
+                                          const GOptionEntry *entries) {
+  GOptionContext *options = em_cli_options(command, entries);
+  em_question_add_selection_options(question, options);
+  add_stack_options(question, options);
+  return options;
 }
 
 static gboolean parse_time(const char *text, gint64 *time, GError **error) {

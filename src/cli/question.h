@@ -18,7 +18,9 @@ typedef struct {
 } EmQuestion;
 
 void em_question_add_selection_options(EmQuestion *question, GOptionContext *options);
-void em_question_add_stack_options(EmQuestion *question, GOptionContext *options);
+/* em_cli_options() with the selection options and the stack options too. */
+GOptionContext *em_question_stack_options(EmQuestion *question, const EmCommand *command,
+                                          const GOptionEntry *entries);
 gboolean em_question_open(EmQuestion *question, const char *path, GError **error);
 /* Says on standard error when the tree is empty, and which event it shows where there is a choice. */
 EmCallTree *em_question_build_tree(const EmQuestion *question, GError **error);

@@ -27,8 +27,7 @@ static char *format_created(const EmTask *task) {
 
 static void add_text(GString *json, const char *key, const char *value) {
   g_string_append_printf(json, ", \"%s\": ", key);
-  g_autofree char *valid = value ? g_utf8_make_valid(value, -1) : NULL;
-  em_text_append_json(json, valid);
+  em_text_append_json(json, value);
 }
 
 static void add_number(GString *json, const char *key, gint64 value) {

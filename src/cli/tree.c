@@ -8,9 +8,7 @@ static gboolean run(const EmCommand *command, char ***argv, GError **error) {
       {"heaviest", 0, 0, G_OPTION_ARG_NONE, &heaviest, N_("Only the heaviest stack"), NULL},
       {"json", 0, 0, G_OPTION_ARG_NONE, &json, N_("Print JSON"), NULL},
       {NULL}};
-  g_autoptr(GOptionContext) options = em_cli_options(command, entries);
-  em_question_add_selection_options(&question, options);
-  em_question_add_stack_options(&question, options);
+  g_autoptr(GOptionContext) options = em_question_stack_options(&question, command, entries);
   if (!em_cli_parse(command, options, argv, 1, 1, error) || !em_question_open(&question, (*argv)[1], error))
     return FALSE;
   question.for_programs = json;

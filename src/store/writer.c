@@ -73,10 +73,6 @@ void em_writer_set_budget(EmWriter *writer, gsize bytes) {
   writer->budget = bytes;
 }
 
-gboolean em_writer_has_failed(EmWriter *writer) {
-  return em_chunk_sink_has_failed(writer->sink);
-}
-
 gint64 em_writer_size(const EmWriter *writer) {
   return writer->size;
 }

@@ -25,8 +25,6 @@ void em_writer_append(EmWriter *writer, EmTrackId track, const void *row, gsize 
 
 /* For tests: makes buffers spill early. */
 void em_writer_set_budget(EmWriter *writer, gsize bytes);
-/* Whether going on is pointless, because a write has failed. */
-gboolean em_writer_has_failed(EmWriter *writer);
 /* The size of the database as of the last commit. */
 gint64 em_writer_size(const EmWriter *writer);
 
