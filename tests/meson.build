@@ -22,6 +22,8 @@ subdir('export')
 subdir('cli')
 subdir('bench')
 subdir('tasks')
+subdir('agent')
+subdir('nodes')
 if get_option('gui')
   subdir('app')
 endif

@@ -2,75 +2,43 @@
  * the duration has passed, the target has exited or standard input closes.
  *
  * It is static, needs no privileges, and leaves all arithmetic and wording to the program that starts it. */
-#include "agent/launch.h"
+#include "agent/collector.h"
+#include "agent/metrics/launch.h"
 #include "agent/node.h"
+#include "agent/requests.h"
 #include "agent/stream.h"
-#include "agent/targets.h"
 
 #include <errno.h>
-#include <getopt.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#define EXIT_USAGE 2
+enum { N_COLLECTORS = 3 };
+
+static const EmCollector *const collectors[N_COLLECTORS] = {&em_metrics_collector, &em_perf_collector,
+                                                            &em_syscall_collector};
 
 typedef struct {
-  int64_t interval, duration;
-  bool only_lists;
+  EmAgentOptions options;
   EmTargets targets;
   EmLaunch launch; /* Its pid is 0 without a command. */
   int signals;
+  int watched[N_COLLECTORS];
 } Agent;
 
-static bool parse_arguments(Agent *agent, int argc, char **argv) {
-  static const struct option options[] = {{"interval", required_argument, NULL, 'i'},
-                                          {"duration", required_argument, NULL, 'd'},
-                                          {"pids", required_argument, NULL, 'p'},
-                                          {"name", required_argument, NULL, 'n'},
-                                          {"io", no_argument, NULL, 'o'},
-                                          {"switches", no_argument, NULL, 's'},
-                                          {"list", no_argument, NULL, 'l'},
-                                          {NULL}};
-  EmTargets *targets = &agent->targets;
-  for (int option; (option = getopt_long(argc, argv, "+", options, NULL)) != -1;) {
-    switch (option) {
-    case 'i':
-      agent->interval = strtoll(optarg, NULL, 10);
-      break;
-    case 'd':
-      agent->duration = strtoll(optarg, NULL, 10);
-      break;
-    case 'p':
-      targets->follow = EM_FOLLOW_PIDS;
-      targets->pids = optarg;
-      break;
-    case 'n':
-      targets->follow = EM_FOLLOW_NAME;
-      targets->name = optarg;
-      break;
-    case 'o':
-      targets->collect.io = true;
-      break;
-    case 's':
-      targets->collect.switches = true;
-      break;
-    case 'l':
-      agent->only_lists = true;
-      break;
-    default:
-      return false;
-    }
-  }
-  if (optind < argc) {
-    targets->follow = EM_FOLLOW_DESCENDANTS;
-    targets->command = argv + optind;
-  }
-  return agent->interval > 0 && agent->interval < INT64_MAX / 2 && agent->duration >= 0 &&
-         agent->duration < INT64_MAX / 2;
+void em_send_verdict(EmAgentPart part, EmAgentVerdict verdict, unsigned obstacle, const char *detail) {
+  em_frame_begin(EM_AGENT_VERDICT);
+  em_frame_number(part);
+  em_frame_number(verdict);
+  em_frame_number(obstacle);
+  em_frame_text(detail);
+  em_frame_end();
+}
+
+static bool is_wanted(const Agent *agent, int collector) {
+  return collectors[collector]->parts & agent->options.parts;
 }
 
 /* Ctrl+C reaches the recorder too, which decides when to stop. */
@@ -96,17 +64,23 @@ static int take_signals(void) {
 
 /* Passes on output until `deadline`. Returns false, and sets `end`, if the task ends first. */
 static bool wait_until(Agent *agent, int64_t deadline, EmAgentEnd *end) {
-  enum { INPUT, SIGNALS, OUTPUT, ERRORS, N_SOURCES };
+  enum { INPUT, SIGNALS, OUTPUT, ERRORS, COLLECTORS, N_SOURCES = COLLECTORS + N_COLLECTORS };
   for (int64_t left = deadline - em_node_time(CLOCK_MONOTONIC);;) {
     struct pollfd sources[N_SOURCES] = {{STDIN_FILENO, POLLIN},
                                         {agent->signals, POLLIN},
                                         {agent->launch.outputs[0], POLLIN},
                                         {agent->launch.outputs[1], POLLIN}};
     struct signalfd_siginfo received = {.ssi_signo = SIGCHLD};
-    char ignored[256];
+    for (int i = 0; i < N_COLLECTORS; i++)
+      sources[COLLECTORS + i] = (struct pollfd){agent->watched[i], POLLIN};
     const bool is_heard = em_stream_flush();
     left = left > 0 && is_heard ? left : 0;
     ppoll(sources, N_SOURCES, &(struct timespec){left / EM_NANOSECONDS, left % EM_NANOSECONDS}, NULL);
+    for (int i = 0; i < N_COLLECTORS; i++)
+      if (sources[COLLECTORS + i].revents)
+        collectors[i]->serve();
+    if (sources[INPUT].revents)
+      em_requests_read();
     if (sources[OUTPUT].revents || sources[ERRORS].revents)
       em_launch_forward(&agent->launch);
     if (sources[SIGNALS].revents && read(agent->signals, &received, sizeof received) > 0 &&
@@ -114,8 +88,7 @@ static bool wait_until(Agent *agent, int64_t deadline, EmAgentEnd *end) {
       *end = EM_AGENT_END_EXITED;
       return false;
     }
-    if (!is_heard || received.ssi_signo != SIGCHLD ||
-        (sources[INPUT].revents && read(STDIN_FILENO, ignored, sizeof ignored) <= 0)) {
+    if (!is_heard || received.ssi_signo != SIGCHLD || em_requests_want_stop()) {
       *end = EM_AGENT_END_STOPPED;
       return false;
     }
@@ -124,20 +97,30 @@ static bool wait_until(Agent *agent, int64_t deadline, EmAgentEnd *end) {
   }
 }
 
-static EmAgentEnd record(Agent *agent) {
+/* Returns whether any target still runs. */
+static bool sweep(Agent *agent) {
+  const bool is_running = em_targets_sweep(&agent->targets);
+  for (int i = 0; i < N_COLLECTORS; i++)
+    if (is_wanted(agent, i) && collectors[i]->follow)
+      collectors[i]->follow(&agent->targets);
+  return is_running;
+}
+
+static EmAgentEnd sweep_to_the_end(Agent *agent) {
+  const int64_t interval = agent->options.interval, duration = agent->options.duration;
   const int64_t start = em_node_time(CLOCK_MONOTONIC);
-  const int64_t finish = agent->duration ? start + agent->duration : INT64_MAX;
+  const int64_t finish = duration ? start + duration : INT64_MAX;
   /* A name may match again later, so a task with a duration waits for that. */
-  const bool outlasts_targets = agent->targets.follow == EM_FOLLOW_NAME && agent->duration;
-  em_targets_sweep(&agent->targets);
+  const bool outlasts_targets = agent->targets.follow == EM_FOLLOW_NAME && duration;
+  sweep(agent);
   if (agent->launch.pid)
     em_launch_release(&agent->launch);
   for (EmAgentEnd end;;) {
     /* Sweeps keep to a grid. After a delay, the points that were missed or are too near are left out. */
-    const int64_t passed = em_node_time(CLOCK_MONOTONIC) - start + agent->interval / 2;
-    const int64_t next = start + (passed / agent->interval + 1) * agent->interval;
+    const int64_t passed = em_node_time(CLOCK_MONOTONIC) - start + interval / 2;
+    const int64_t next = start + (passed / interval + 1) * interval;
     const bool goes_on = wait_until(agent, next < finish ? next : finish, &end);
-    const bool is_running = em_targets_sweep(&agent->targets);
+    const bool is_running = sweep(agent);
     if (!goes_on)
       return end;
     if (!is_running && !outlasts_targets)
@@ -147,33 +130,46 @@ static EmAgentEnd record(Agent *agent) {
   }
 }
 
+static EmAgentEnd record(Agent *agent) {
+  em_node_send_hello();
+  em_targets_prime(&agent->targets, &agent->options);
+  em_node_send_clocks();
+  for (int i = 0; i < N_COLLECTORS; i++)
+    agent->watched[i] = is_wanted(agent, i) && collectors[i]->start
+                            ? collectors[i]->start(&agent->options, &agent->targets, agent->launch.pid)
+                            : -1;
+  const EmAgentEnd end = sweep_to_the_end(agent);
+  em_node_send_clocks();
+  for (int i = N_COLLECTORS; i-- > 0;)
+    if (is_wanted(agent, i) && collectors[i]->finish)
+      collectors[i]->finish();
+  em_stream_flush();
+  return end;
+}
+
+static void probe(void) {
+  em_node_send_hello();
+  for (int i = 0; i < N_COLLECTORS; i++)
+    if (collectors[i]->probe)
+      collectors[i]->probe();
+}
+
 int main(int argc, char **argv) {
-  static Agent agent = {.interval = EM_NANOSECONDS, .launch.outputs = {-1, -1}};
-  if (!parse_arguments(&agent, argc, argv)) {
-    fputs("Emberline starts this program itself; see \"emberline record --help\".\n"
-          "Usage: emberline-agent --list\n"
-          "       emberline-agent [--interval NS] [--duration NS] [--io] [--switches]\n"
-          "                       [--pids LIST | --name NAME | -- COMMAND...]\n",
-          stderr);
-    return EXIT_USAGE;
-  }
+  static Agent agent = {.launch.outputs = {-1, -1}};
+  em_agent_options_parse(&agent.options, argc, argv);
   em_stream_open();
-  if (agent.targets.command && !agent.only_lists)
-    em_launch_prepare(&agent.launch, agent.targets.command);
+  if (agent.options.command)
+    em_launch_prepare(&agent.launch, &agent.options);
   agent.signals = take_signals();
   em_procfs_open();
 
   EmAgentEnd end = EM_AGENT_END_EXITED;
-  if (agent.only_lists) {
+  if (agent.options.mode == EM_MODE_LIST)
     em_targets_list();
-  } else {
-    em_node_send_hello();
-    em_targets_prime(&agent.targets);
-    em_node_send_clocks();
+  else if (agent.options.mode == EM_MODE_PROBE)
+    probe();
+  else
     end = record(&agent);
-    em_node_send_clocks();
-    em_stream_flush();
-  }
   if (agent.launch.pid)
     em_launch_finish(&agent.launch);
   em_frame_begin(EM_AGENT_END);

@@ -1,9 +1,10 @@
 agent_sources = files(
-  'launch.c',
   'main.c',
   'node.c',
-  'process.c',
-  'procfs.c',
+  'options.c',
+  'requests.c',
   'stream.c',
-  'targets.c',
 )
+subdir('metrics')
+subdir('perf')
+subdir('syscalls')

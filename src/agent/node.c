@@ -1,6 +1,6 @@
 #include "agent/node.h"
 
-#include "agent/procfs.h"
+#include "agent/metrics/procfs.h"
 #include "agent/stream.h"
 
 #include <sys/utsname.h>

@@ -4,7 +4,10 @@
  * payload. Those three numbers are 32 bits, little-endian. In a payload, numbers are unsigned LEB128 and text
  * ends with a NUL. A reader skips frames of unknown type and whatever follows the fields that it knows, so
  * additions need no new version. Counters are the kernel's own, from the start of the task. Times are
- * nanoseconds of CLOCK_MONOTONIC. */
+ * nanoseconds of CLOCK_MONOTONIC.
+ *
+ * Requests go the other way, to its standard input, as frames of the same shape. When that closes, the agent
+ * ends without waiting for more. */
 #pragma once
 
 #define EM_AGENT_MAGIC "EMBERAGT"
@@ -40,7 +43,46 @@ typedef enum {
   EM_AGENT_FAILURE,
   /* A pid; its name; its arguments. The answer to --list. */
   EM_AGENT_LISTED,
+  /* An EmAgentPart; an EmAgentVerdict; an obstacle, as the part's own header numbers them, or 0; a detail.
+   * --probe is answered by a hello and these. A task sends one for each part that it cannot collect whole. */
+  EM_AGENT_VERDICT,
+
+  /* Each of these starts a range of EM_AGENT_RANGE types, for frames and requests, with a header of its own.
+   */
+  EM_AGENT_PERF_FRAMES = 0x100,    /* protocol-perf.h */
+  EM_AGENT_SYSCALL_FRAMES = 0x200, /* protocol-syscalls.h */
+  EM_AGENT_METRIC_FRAMES = 0x300,  /* protocol-metrics.h */
 } EmAgentFrame;
+
+#define EM_AGENT_RANGE 0x100
+#define EM_AGENT_REQUEST_MAX (16 << 10)
+
+typedef enum {
+  /* Take a last reading and end. */
+  EM_REQUEST_STOP = 1,
+} EmAgentRequest;
+
+/* What can be collected. Tasks are stored with these as bits, so new ones go at the end. */
+typedef enum {
+  EM_PART_CPU,
+  EM_PART_MEMORY,
+  EM_PART_IO,
+  EM_PART_SWITCHES,
+  EM_PART_GPU,
+  EM_PART_SYSCALLS,
+  EM_PART_SAMPLES,
+  EM_PART_OFF_CPU,
+  EM_PART_SCHED,
+  EM_N_PARTS
+} EmAgentPart;
+
+/* As `record --collect` spells them. */
+#define EM_PART_NAMES                                                                                        \
+  { "cpu", "memory", "io", "switches", "gpu", "syscalls", "samples", "off-cpu", "sched" }
+
+typedef enum { EM_PART_AVAILABLE, EM_PART_LIMITED, EM_PART_UNAVAILABLE } EmAgentVerdict;
+
+typedef enum { EM_SYSCALLS_AUTO, EM_SYSCALLS_TRACEPOINTS, EM_SYSCALLS_PTRACE } EmSyscallMethod;
 
 /* A reading is the number of its fields, and these. Those that do not apply are 0. */
 typedef enum {

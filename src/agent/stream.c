@@ -23,7 +23,7 @@ void em_stream_open(void) {
   used += 4;
 }
 
-void em_frame_begin(EmAgentFrame type) {
+void em_frame_begin(uint32_t type) {
   if (used > FRAME_MAX)
     em_stream_flush();
   frame_start = used;

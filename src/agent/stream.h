@@ -10,7 +10,7 @@
 void em_stream_open(void);
 
 /* A frame is built by one begin, any number of fields, and one end. It holds at most 64 kB. */
-void em_frame_begin(EmAgentFrame type);
+void em_frame_begin(uint32_t type);
 void em_frame_number(uint64_t value);
 void em_frame_bytes(const void *data, size_t size);
 void em_frame_text(const char *text);

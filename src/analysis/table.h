@@ -51,6 +51,9 @@ typedef struct {
   guint kinds;         /* A bit for each EmTrackKind that it is made from. */
   const char *collect; /* What a task has to collect for it, or NULL. */
   void (*fill)(EmTable *table, const EmSelection *selection);
+  /* What a reader has to know about the figures, or why there are none: translated, to be freed. The function
+   * or its result may be NULL. */
+  char *(*describe)(EmRecording *recording);
 } EmTableSpec;
 
 struct EmTable {

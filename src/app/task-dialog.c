@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "tasks/processes.h"
+#include "tasks/nodes/processes.h"
 #include "widgets/parts.h"
 
 /* The entries of the target's menu. */
@@ -85,7 +85,7 @@ static gboolean matches_search(GtkListBoxRow *row, gpointer search) {
 
 static void list_processes(GTask *task, gpointer source, gpointer data, GCancellable *cancellable) {
   GError *error = NULL;
-  GPtrArray *processes = em_list_running_processes(&error);
+  GPtrArray *processes = em_list_running_processes(&(EmNode){0}, NULL, &error);
   if (processes)
     g_task_return_pointer(task, processes, (GDestroyNotify)g_ptr_array_unref);
   else

@@ -7,6 +7,7 @@
 typedef struct {
   gint permille; /* -1 while the total is unknown. */
   gint cancelled;
+  gint stage; /* What is being done, for work that names its stages. Read and set it atomically. */
 } EmProgress;
 
 static inline void em_progress_set(EmProgress *progress, double fraction) {

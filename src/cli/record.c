@@ -128,7 +128,7 @@ static gboolean record(const EmTaskSettings *settings, const char *output, GErro
   announce(settings);
   handle_signals(stop);
   const gboolean ok = task ? em_library_run(task, &progress, pass_on, error)
-                           : em_record(settings, output, &progress, pass_on, error);
+                           : em_record(settings, &(EmNode){0}, output, &progress, pass_on, error);
   handle_signals(SIG_DFL);
   g_autoptr(EmRecording) recording = ok ? em_cli_open(task ? task->path : output, error) : NULL;
   if (!recording)

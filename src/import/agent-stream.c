@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "import/agent-decoder.h"
 #include "ingest/metrics.h"
 
 #include <math.h>
@@ -10,7 +11,8 @@
 struct EmAgentStream {
   EmIngest *ingest;
   EmAgentStreamSetup setup;
-  EmMetrics *metrics; /* NULL before the hello. */
+  EmMetrics *metrics;              /* NULL before the hello. */
+  EmAgentDecoder *perf, *syscalls; /* NULL before their first frame. */
   GByteArray *pending;
   gint64 tick;
   double page_kb;
@@ -27,8 +29,17 @@ EmAgentStream *em_agent_stream_new(EmIngest *ingest, const EmAgentStreamSetup *s
 
 void em_agent_stream_free(EmAgentStream *stream) {
   g_clear_pointer(&stream->metrics, em_metrics_free);
+  if (stream->perf)
+    stream->perf->free(stream->perf);
+  if (stream->syscalls)
+    stream->syscalls->free(stream->syscalls);
   g_byte_array_unref(stream->pending);
   g_free(stream);
+}
+
+gboolean em_agent_stream_flush(EmAgentStream *stream, gboolean is_last, GError **error) {
+  return (!stream->perf || stream->perf->flush(stream->perf, is_last, error)) &&
+         (!stream->syscalls || stream->syscalls->flush(stream->syscalls, is_last, error));
 }
 
 guint64 em_agent_stream_count_sweeps(const EmAgentStream *stream) {
@@ -52,14 +63,22 @@ static gboolean read_hello(EmAgentStream *stream, EmCursor *payload) {
   const gint64 ticks = take_number(payload, EM_SECOND), page_size = take_number(payload, G_MAXINT32);
   const gint64 cpus = take_number(payload, G_MAXINT32), memory = take_number(payload, G_MAXINT64);
   const gboolean has_delays = take_number(payload, 1);
-  if (payload->failed || !ticks || !cpus || stream->metrics || !stream->ingest)
+  EmAgentHello hello = {.cpus = cpus, .memory_kb = memory};
+  hello.host = em_cursor_string(payload);
+  hello.kernel = em_cursor_string(payload);
+  hello.architecture = em_cursor_string(payload);
+  if (payload->failed || !ticks || !cpus || stream->metrics)
     return FALSE;
+  if (stream->setup.on_hello)
+    stream->setup.on_hello(&hello, stream->setup.user_data);
+  if (!stream->ingest)
+    return TRUE;
   EmCatalog *catalog = stream->ingest->catalog;
   em_catalog_set(catalog, EM_KEY_FORMAT, em_span("emberline"));
   em_catalog_set(catalog, EM_KEY_CLOCK, em_span("monotonic"));
-  em_catalog_set(catalog, EM_KEY_HOST, em_cursor_string(payload));
-  em_catalog_set(catalog, EM_KEY_KERNEL, em_cursor_string(payload));
-  em_catalog_set(catalog, EM_KEY_ARCHITECTURE, em_cursor_string(payload));
+  em_catalog_set(catalog, EM_KEY_HOST, hello.host);
+  em_catalog_set(catalog, EM_KEY_KERNEL, hello.kernel);
+  em_catalog_set(catalog, EM_KEY_ARCHITECTURE, hello.architecture);
   em_catalog_set_int(catalog, EM_KEY_CPUS, cpus);
   em_catalog_set_int(catalog, EM_KEY_MEMORY, memory);
   stream->tick = EM_SECOND / ticks;
@@ -166,9 +185,42 @@ static gboolean read_measurement(EmAgentStream *stream, EmAgentFrame type, EmCur
   }
 }
 
+static gboolean read_verdict(EmAgentStream *stream, EmCursor *payload) {
+  static const char *const names[EM_N_PARTS] = EM_PART_NAMES;
+  EmPartVerdict verdict = {.part = take_number(payload, EM_N_PARTS - 1)};
+  verdict.verdict = take_number(payload, EM_PART_UNAVAILABLE);
+  const guint64 number = em_cursor_varint(payload);
+  verdict.detail = em_cursor_string(payload);
+  verdict.obstacle = verdict.part < EM_PART_SYSCALLS    ? em_agent_metrics_obstacle(number)
+                     : verdict.part == EM_PART_SYSCALLS ? em_agent_syscalls_obstacle(number)
+                                                        : em_agent_perf_obstacle(number);
+  if (payload->failed)
+    return FALSE;
+  if (stream->setup.on_verdict)
+    stream->setup.on_verdict(&verdict, stream->setup.user_data);
+  if (!stream->ingest || !verdict.obstacle)
+    return TRUE;
+  g_autofree char *key = g_strconcat(EM_KEY_OBSTACLE_PREFIX, names[verdict.part], NULL);
+  em_catalog_set(stream->ingest->catalog, key, em_span(verdict.obstacle->kind));
+  em_warn_as(&stream->ingest->warnings, verdict.obstacle->kind, verdict.obstacle->message, 0, verdict.detail);
+  return TRUE;
+}
+
+static gboolean read_other_range(EmAgentStream *stream, guint32 type, EmCursor *payload) {
+  const gboolean is_perf = type < EM_AGENT_SYSCALL_FRAMES;
+  EmAgentDecoder **decoder = is_perf ? &stream->perf : &stream->syscalls;
+  if (!*decoder)
+    *decoder = (is_perf ? em_agent_perf_new : em_agent_syscalls_new)(stream->ingest, &stream->setup);
+  return (*decoder)->read(*decoder, type, payload);
+}
+
 /* Returns whether the frame made sense. */
 static gboolean read_frame(EmAgentStream *stream, guint32 type, EmCursor *payload) {
+  if (type >= EM_AGENT_PERF_FRAMES && type < EM_AGENT_METRIC_FRAMES)
+    return stream->metrics && read_other_range(stream, type, payload);
   switch (type) {
+  case EM_AGENT_VERDICT:
+    return read_verdict(stream, payload);
   case EM_AGENT_HELLO:
     return read_hello(stream, payload);
   case EM_AGENT_OUTPUT: {

@@ -1,6 +1,9 @@
 import_deps = [ingest_dep, dependency('gio-2.0'), dependency('libarchive'), dependency('libtraceevent', include_type: 'system')]
 import_lib = static_library('import',
+  'agent-metrics.c',
+  'agent-perf.c',
   'agent-stream.c',
+  'agent-syscalls.c',
   'cache.c',
   'folded.c',
   'ftrace.c',

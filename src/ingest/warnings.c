@@ -81,6 +81,20 @@ static void add_detail(EmWarnings *warnings, EmWarningKind kind, EmSpan detail) 
   warning->detail = em_strings_intern(catalog->strings, em_span(joined));
 }
 
+void em_warn_as(EmWarnings *warnings, const char *kind, const char *message, gint64 count, EmSpan detail) {
+  EmCatalog *catalog = warnings->catalog;
+  const EmStringId name = em_strings_intern(catalog->strings, em_span(kind));
+  guint32 id = em_catalog_count(catalog, EM_WARNINGS) - 1;
+  while (id && em_catalog_warning(catalog, id)->kind != name)
+    id--;
+  EmWarning *warning = em_catalog_warning(catalog, id ? id : em_catalog_add(catalog, EM_WARNINGS));
+  warning->kind = name;
+  warning->message = em_strings_intern(catalog->strings, em_span(message));
+  warning->count = MAX(1, warning->count + MIN(count, G_MAXINT64 - warning->count));
+  if (!em_span_is_empty(detail))
+    warning->detail = em_strings_intern(catalog->strings, detail);
+}
+
 void em_warn_about(EmWarnings *warnings, EmWarningKind kind, gint64 count, EmSpan detail) {
   EmCatalog *catalog = warnings->catalog;
   if (count <= 0)

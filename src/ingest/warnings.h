@@ -47,6 +47,10 @@ typedef struct {
 /* `detail` names what it is about, such as a file, and may be empty. */
 void em_warn_about(EmWarnings *warnings, EmWarningKind kind, gint64 count, EmSpan detail);
 
+/* A rare warning whose words stand beside the code that gives it; `message` is marked with N_(). A `count` of
+ * 0 states a fact, which counts once however often it is stated. */
+void em_warn_as(EmWarnings *warnings, const char *kind, const char *message, gint64 count, EmSpan detail);
+
 static inline void em_warn(EmWarnings *warnings, EmWarningKind kind, gint64 count) {
   em_warn_about(warnings, kind, count, (EmSpan){0});
 }

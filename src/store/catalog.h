@@ -85,6 +85,20 @@ typedef struct {
 #define EM_KEY_END_REASON "end_reason"
 #define EM_KEY_EXIT_STATUS "exit_status"
 #define EM_KEY_EXIT_SIGNAL "exit_signal"
+#define EM_KEY_FAILURE "failure"
+#define EM_KEY_NODE "node"
+#define EM_KEY_NODE_ROUTE "node_route" /* How it was reached. */
+#define EM_KEY_FOLDER "folder"
+#define EM_KEY_ENVIRONMENT "environment" /* The names alone, since values may be secrets. */
+#define EM_KEY_DURATION "duration_ns"    /* As it was asked for. */
+#define EM_KEY_MAX_SIZE "max_size_bytes"
+#define EM_KEY_BUFFER_SIZE "buffer_bytes"
+#define EM_KEY_FREQUENCY "frequency_hz"
+#define EM_KEY_SAMPLED_EVENT "sampled_event"
+#define EM_KEY_CALL_GRAPH "call_graph"         /* "fp" or "dwarf" */
+#define EM_KEY_SYSCALL_METHOD "syscall_method" /* "tracepoints" or "ptrace" */
+/* With the name of a part after it: the kind of the warning that says why it was not collected whole. */
+#define EM_KEY_OBSTACLE_PREFIX "obstacle."
 
 EmCatalog *em_catalog_new(void);
 void em_catalog_free(EmCatalog *catalog);

@@ -225,7 +225,7 @@ gboolean em_library_run(EmTask *task, EmProgress *progress, EmCommandOutputFunc 
   g_return_val_if_fail(task->lock, FALSE);
   g_autoptr(GError) failure = NULL;
   g_autoptr(GError) cause = NULL;
-  const gboolean ok = em_record(task->settings, task->path, progress, on_output, &failure);
+  const gboolean ok = em_record(task->settings, &(EmNode){0}, task->path, progress, on_output, &failure);
   task->failure = ok ? NULL : g_utf8_make_valid(failure->message, -1);
   task->state = ok ? EM_TASK_FINISHED : EM_TASK_FAILED;
   g_autoptr(sqlite3) db = begin(&cause);

@@ -1,8 +1,8 @@
 tasks_deps = [import_dep]
+subdir('nodes')
 tasks_lib = static_library('tasks',
-  'connection.c',
+  node_sources,
   'library.c',
-  'processes.c',
   'recorder.c',
   'settings.c',
   include_directories: includes,

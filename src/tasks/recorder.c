@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "base/units.h"
-#include "tasks/connection.h"
+#include "tasks/nodes/connection.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -17,8 +17,10 @@
 
 typedef struct {
   const EmTaskSettings *settings;
+  const EmNode *node;
   const char *path;
   EmProgress *progress;
+  EmConnection *connection;
   EmIngest *ingest;
   EmAgentStream *stream;
   guint64 committed_sweeps;
@@ -31,10 +33,18 @@ static GStrv make_arguments(const EmTaskSettings *settings) {
   g_autofree char *pids = em_task_settings_pids(settings);
   g_strv_builder_add(builder, em_label("--interval=%" G_GINT64_FORMAT, settings->interval).text);
   g_strv_builder_add(builder, em_label("--duration=%" G_GINT64_FORMAT, settings->duration).text);
-  if (settings->collect & EM_COLLECT_IO)
-    g_strv_builder_add(builder, "--io");
-  if (settings->collect & EM_COLLECT_SWITCHES)
-    g_strv_builder_add(builder, "--switches");
+  g_strv_builder_add(builder, em_label("--parts=%u", settings->collect).text);
+  g_strv_builder_add(builder, em_label("--buffer=%" G_GINT64_FORMAT, settings->buffer_size).text);
+  g_strv_builder_add(builder, em_label("--frequency=%u", settings->frequency).text);
+  g_strv_builder_add(builder, em_label("--syscall-method=%u", settings->syscall_method).text);
+  if (settings->event)
+    g_strv_builder_add_many(builder, "--event", settings->event, NULL);
+  if (settings->call_graph == EM_CALL_GRAPH_DWARF)
+    g_strv_builder_add(builder, "--dwarf");
+  if (settings->folder)
+    g_strv_builder_add_many(builder, "--folder", settings->folder, NULL);
+  for (char **variable = settings->environment; variable && *variable; variable++)
+    g_strv_builder_add_many(builder, "--env", *variable, NULL);
   if (settings->target == EM_TARGET_PIDS)
     g_strv_builder_add_many(builder, "--pids", pids, NULL);
   if (settings->target == EM_TARGET_NAME)
@@ -65,7 +75,7 @@ static gboolean commit_if_due(Recorder *recorder, GError **error) {
   if (sweeps == recorder->committed_sweeps ||
       (recorder->committed_sweeps >= SWEEPS_FOR_ROWS && now - recorder->last_commit < COMMIT_PERIOD))
     return TRUE;
-  if (!em_ingest_commit(recorder->ingest, &cause))
+  if (!em_agent_stream_flush(recorder->stream, FALSE, &cause) || !em_ingest_commit(recorder->ingest, &cause))
     return fail_to_write(recorder->path, cause->message, error);
   recorder->committed_sweeps = sweeps;
   recorder->last_commit = now;
@@ -75,9 +85,14 @@ static gboolean commit_if_due(Recorder *recorder, GError **error) {
   return TRUE;
 }
 
+static void send_request(guint32 type, const void *payload, gsize size, gpointer recorder) {
+  em_connection_send(((Recorder *)recorder)->connection, type, payload, size);
+}
+
 static gboolean follow_agent(Recorder *recorder, GError **error) {
   g_auto(GStrv) arguments = make_arguments(recorder->settings);
-  g_autoptr(EmConnection) connection = em_connection_open((const char *const *)arguments, error);
+  g_autoptr(EmConnection) connection = recorder->connection =
+      em_connection_open(recorder->node, (const char *const *)arguments, recorder->progress, error);
   const gint64 start = g_get_monotonic_time(), duration = recorder->settings->duration;
   while (connection && !em_agent_stream_has_ended(recorder->stream, NULL)) {
     em_progress_set(recorder->progress,
@@ -110,7 +125,10 @@ static gboolean fill(Recorder *recorder, const char *file, EmCommandOutputFunc o
   const EmAgentStreamSetup setup = {.wanted = em_collect_metrics(settings->collect),
                                     .sees_children = settings->target == EM_TARGET_SYSTEM ||
                                                      settings->target == EM_TARGET_COMMAND,
-                                    .on_output = on_output};
+                                    .is_local = recorder->node->kind == EM_NODE_LOCAL,
+                                    .on_output = on_output,
+                                    .send = send_request,
+                                    .user_data = recorder};
   g_autoptr(EmAgentStream) stream = recorder->stream = em_agent_stream_new(ingest, &setup);
   note_settings(ingest->catalog, settings);
 
@@ -119,7 +137,7 @@ static gboolean fill(Recorder *recorder, const char *file, EmCommandOutputFunc o
   gboolean is_whole = FALSE;
   if (!g_error_matches(failure, EM_ERROR, EM_ERROR_OUTPUT)) {
     em_catalog_set(ingest->catalog, EM_KEY_END_REASON, em_span(end_reason(recorder)));
-    is_whole = em_ingest_finish(ingest, &cause);
+    is_whole = em_agent_stream_flush(stream, TRUE, &cause) && em_ingest_finish(ingest, &cause);
   }
   *has_rows =
       (is_whole ? em_agent_stream_count_sweeps(stream) : recorder->committed_sweeps) >= SWEEPS_FOR_ROWS;
@@ -141,7 +159,7 @@ void em_record_remove(const char *path) {
   remove_journal(path);
 }
 
-gboolean em_record(const EmTaskSettings *settings, const char *path, EmProgress *progress,
+gboolean em_record(const EmTaskSettings *settings, const EmNode *node, const char *path, EmProgress *progress,
                    EmCommandOutputFunc on_output, GError **error) {
   g_autoptr(EmOutput) output =
       em_task_settings_check(settings, error) ? em_output_open_named(path, error) : NULL;
@@ -158,7 +176,7 @@ gboolean em_record(const EmTaskSettings *settings, const char *path, EmProgress 
   g_autofree char *file = replaces ? g_steal_pointer(&output->temporary) : g_strdup(target);
   g_clear_pointer(&output, em_output_free);
 
-  Recorder recorder = {settings, path, progress};
+  Recorder recorder = {settings, node, path, progress};
   gboolean has_rows = FALSE;
   gboolean ok = fill(&recorder, file, on_output, &has_rows, error);
   if (ok && replaces) {

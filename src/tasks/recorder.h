@@ -1,15 +1,19 @@
-/* Runs the agent on this machine and writes what it sends into a recording. */
+/* Runs the agent on a node and writes what it sends into a recording. */
 #pragma once
 
 #include "base/progress.h"
+#include "tasks/nodes/node.h"
 #include "tasks/settings.h"
+
+/* The `stage` of a recording's progress. */
+typedef enum { EM_STAGE_CONNECTING, EM_STAGE_RECORDING, EM_STAGE_FINISHING } EmRecordStage;
 
 /* Gets what a launched command wrote to descriptor 1 or 2, on the recorder's thread. */
 typedef void (*EmCommandOutputFunc)(int fd, const guint8 *data, gsize size);
 
 /* Blocks until the task ends. `progress` gets the share of the duration that has passed, or -1 without one;
  * cancelling it stops the task, which keeps what was collected and is a success. `on_output` may be NULL. */
-gboolean em_record(const EmTaskSettings *settings, const char *path, EmProgress *progress,
+gboolean em_record(const EmTaskSettings *settings, const EmNode *node, const char *path, EmProgress *progress,
                    EmCommandOutputFunc on_output, GError **error);
 
 /* Deletes a recording, with any journal that it has. */

@@ -9,26 +9,37 @@
 #define PLAIN_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-+=.,:/@%"
 #define BIT(metric) (1u << EM_METRIC_##metric)
 
-static const struct {
-  const char *name;
-  EmCollect flag;
-  guint32 metrics;
-} kinds[] = {
-    {"cpu", EM_COLLECT_CPU, BIT(USER) | BIT(SYSTEM) | BIT(WAIT) | BIT(CPU) | BIT(CPU_ID)},
-    {"memory", EM_COLLECT_MEMORY, BIT(MINOR_FAULTS) | BIT(MAJOR_FAULTS) | BIT(VSZ) | BIT(RSS) | BIT(MEMORY)},
-    {"io", EM_COLLECT_IO, BIT(READ) | BIT(WRITE) | BIT(IO_DELAY)},
-    {"switches", EM_COLLECT_SWITCHES, BIT(VOLUNTARY) | BIT(INVOLUNTARY)},
-};
+static const char *const part_names[EM_N_PARTS] = EM_PART_NAMES;
 
-static const char *const unavailable_kinds[] = {"gpu", "syscalls", "samples", "off-cpu", "sched", NULL};
+static const struct {
+  const char *title;
+  guint32 metrics;
+} parts[EM_N_PARTS] = {
+    [EM_PART_CPU] = {N_("CPU"), BIT(USER) | BIT(SYSTEM) | BIT(WAIT) | BIT(CPU) | BIT(CPU_ID)},
+    [EM_PART_MEMORY] = {N_("Memory"),
+                        BIT(MINOR_FAULTS) | BIT(MAJOR_FAULTS) | BIT(VSZ) | BIT(RSS) | BIT(MEMORY)},
+    [EM_PART_IO] = {N_("Storage IO"), BIT(READ) | BIT(WRITE) | BIT(IO_DELAY)},
+    [EM_PART_SWITCHES] = {N_("Context Switches"), BIT(VOLUNTARY) | BIT(INVOLUNTARY)},
+    [EM_PART_GPU] = {N_("GPU"), BIT(GPU) | BIT(GPU_MEMORY)},
+    [EM_PART_SYSCALLS] = {N_("System Calls")},
+    [EM_PART_SAMPLES] = {N_("Stack Samples")},
+    [EM_PART_OFF_CPU] = {N_("Off-CPU Stacks")},
+    [EM_PART_SCHED] = {N_("Scheduling")},
+};
 
 EmTaskSettings *em_task_settings_new(void) {
   EmTaskSettings *settings = g_new(EmTaskSettings, 1);
   *settings = (EmTaskSettings){.pids = g_array_new(FALSE, FALSE, sizeof(gint32)),
                                .duration = 60 * EM_SECOND,
                                .interval = EM_SECOND,
-                               .collect = EM_COLLECT_DEFAULT};
+                               .collect = EM_COLLECT_DEFAULT,
+                               .frequency = 999};
   return settings;
+}
+
+EmTaskSettings *em_task_settings_copy(const EmTaskSettings *settings) {
+  g_autofree char *saved = em_task_settings_save(settings);
+  return em_task_settings_load(saved);
 }
 
 void em_task_settings_free(EmTaskSettings *settings) {
@@ -36,6 +47,11 @@ void em_task_settings_free(EmTaskSettings *settings) {
   g_array_unref(settings->pids);
   g_free(settings->process_name);
   g_strfreev(settings->command);
+  g_strfreev(settings->nodes);
+  g_strfreev(settings->pid_nodes);
+  g_strfreev(settings->environment);
+  g_free(settings->folder);
+  g_free(settings->event);
   g_free(settings);
 }
 
@@ -44,7 +60,7 @@ gboolean em_task_settings_check(const EmTaskSettings *settings, GError **error) 
     return em_fail(error, EM_ERROR_USAGE, _("The interval must be at least 0.1 s."));
   if (settings->duration < 0 || settings->duration >= EM_TIME_MAX || settings->interval >= EM_TIME_MAX)
     return em_fail(error, EM_ERROR_USAGE, _("The duration or the interval is out of range."));
-  if (!(settings->collect & EM_COLLECT_DEFAULT))
+  if (!settings->collect)
     return em_fail(error, EM_ERROR_USAGE, _("Choose something to collect."));
   if (settings->target == EM_TARGET_PIDS && settings->pids->len == 0)
     return em_fail(error, EM_ERROR_USAGE, _("Choose at least one process."));
@@ -123,6 +139,20 @@ char *em_task_settings_save(const EmTaskSettings *settings) {
     g_variant_dict_insert(&values, "process", "^ay", settings->process_name);
   if (settings->command)
     g_variant_dict_insert(&values, "command", "^aay", settings->command);
+  if (settings->nodes)
+    g_variant_dict_insert(&values, "nodes", "^aay", settings->nodes);
+  if (settings->pid_nodes)
+    g_variant_dict_insert(&values, "pid-nodes", "^aay", settings->pid_nodes);
+  if (settings->environment)
+    g_variant_dict_insert(&values, "environment", "^aay", settings->environment);
+  if (settings->folder)
+    g_variant_dict_insert(&values, "folder", "^ay", settings->folder);
+  if (settings->event)
+    g_variant_dict_insert(&values, "event", "^ay", settings->event);
+  g_variant_dict_insert(&values, "buffer-size", "x", settings->buffer_size);
+  g_variant_dict_insert(&values, "frequency", "u", settings->frequency);
+  g_variant_dict_insert(&values, "call-graph", "u", settings->call_graph);
+  g_variant_dict_insert(&values, "syscall-method", "u", settings->syscall_method);
   g_autoptr(GVariant) all = g_variant_ref_sink(g_variant_dict_end(&values));
   return g_variant_print(all, TRUE);
 }
@@ -140,6 +170,15 @@ EmTaskSettings *em_task_settings_load(const char *text) {
   g_variant_lookup(all, "name", "^ay", &settings->name);
   g_variant_lookup(all, "process", "^ay", &settings->process_name);
   g_variant_lookup(all, "command", "^aay", &settings->command);
+  g_variant_lookup(all, "nodes", "^aay", &settings->nodes);
+  g_variant_lookup(all, "pid-nodes", "^aay", &settings->pid_nodes);
+  g_variant_lookup(all, "environment", "^aay", &settings->environment);
+  g_variant_lookup(all, "folder", "^ay", &settings->folder);
+  g_variant_lookup(all, "event", "^ay", &settings->event);
+  g_variant_lookup(all, "buffer-size", "x", &settings->buffer_size);
+  g_variant_lookup(all, "frequency", "u", &settings->frequency);
+  g_variant_lookup(all, "call-graph", "u", &settings->call_graph);
+  g_variant_lookup(all, "syscall-method", "u", &settings->syscall_method);
   g_autoptr(GVariant) pids = g_variant_lookup_value(all, "pids", G_VARIANT_TYPE("ai"));
   gsize count = 0;
   const gint32 *items = pids ? g_variant_get_fixed_array(pids, &count, sizeof(gint32)) : NULL;
@@ -149,34 +188,35 @@ EmTaskSettings *em_task_settings_load(const char *text) {
 
 char *em_collect_to_text(EmCollect collect) {
   GString *text = g_string_new(NULL);
-  for (guint i = 0; i < G_N_ELEMENTS(kinds); i++)
-    if (collect & kinds[i].flag)
-      g_string_append_printf(text, "%s%s", text->len ? "," : "", kinds[i].name);
+  for (guint i = 0; i < EM_N_PARTS; i++)
+    if (collect >> i & 1)
+      g_string_append_printf(text, "%s%s", text->len ? "," : "", part_names[i]);
   return g_string_free(text, FALSE);
 }
 
 gboolean em_collect_parse(const char *text, EmCollect *collect, GError **error) {
   g_auto(GStrv) words = g_strsplit(text, ",", -1);
-  g_autofree char *available = em_collect_to_text(EM_COLLECT_DEFAULT);
+  g_autofree char *available = em_collect_to_text((1 << EM_N_PARTS) - 1);
   *collect = 0;
   for (char **word = words; *word; word++) {
     guint i = 0;
-    while (i < G_N_ELEMENTS(kinds) && !g_str_equal(kinds[i].name, g_strstrip(*word)))
+    while (i < EM_N_PARTS && !g_str_equal(part_names[i], g_strstrip(*word)))
       i++;
-    if (i == G_N_ELEMENTS(kinds))
-      return em_fail(error, EM_ERROR_USAGE,
-                     g_strv_contains(unavailable_kinds, *word)
-                         ? _("This version cannot collect “%s”; choose from %s.")
-                         : _("“%s” is not something to collect; choose from %s."),
-                     *word, available);
-    *collect |= kinds[i].flag;
+    if (i == EM_N_PARTS)
+      return em_fail(error, EM_ERROR_USAGE, _("“%s” is not something to collect; choose from %s."), *word,
+                     available);
+    *collect |= 1 << i;
   }
   return TRUE;
 }
 
+const char *em_part_title(EmAgentPart part) {
+  return _(parts[part].title);
+}
+
 guint32 em_collect_metrics(EmCollect collect) {
   guint32 metrics = 0;
-  for (guint i = 0; i < G_N_ELEMENTS(kinds); i++)
-    metrics |= collect & kinds[i].flag ? kinds[i].metrics : 0;
+  for (guint i = 0; i < EM_N_PARTS; i++)
+    metrics |= collect >> i & 1 ? parts[i].metrics : 0;
   return metrics;
 }

@@ -1,34 +1,53 @@
 /* What a task records. */
 #pragma once
 
+#include "agent/protocol.h"
+
 #include <glib.h>
 
 typedef enum { EM_TARGET_SYSTEM, EM_TARGET_PIDS, EM_TARGET_NAME, EM_TARGET_COMMAND } EmTarget;
 
 typedef enum {
-  EM_COLLECT_CPU = 1 << 0,
-  EM_COLLECT_MEMORY = 1 << 1,
-  EM_COLLECT_IO = 1 << 2,
-  EM_COLLECT_SWITCHES = 1 << 3,
+  EM_COLLECT_CPU = 1 << EM_PART_CPU,
+  EM_COLLECT_MEMORY = 1 << EM_PART_MEMORY,
+  EM_COLLECT_IO = 1 << EM_PART_IO,
+  EM_COLLECT_SWITCHES = 1 << EM_PART_SWITCHES,
+  EM_COLLECT_GPU = 1 << EM_PART_GPU,
+  EM_COLLECT_SYSCALLS = 1 << EM_PART_SYSCALLS,
+  EM_COLLECT_SAMPLES = 1 << EM_PART_SAMPLES,
+  EM_COLLECT_OFF_CPU = 1 << EM_PART_OFF_CPU,
+  EM_COLLECT_SCHED = 1 << EM_PART_SCHED,
 } EmCollect;
+
+typedef enum { EM_CALL_GRAPH_FP, EM_CALL_GRAPH_DWARF } EmCallGraph;
 
 #define EM_COLLECT_DEFAULT (EM_COLLECT_CPU | EM_COLLECT_MEMORY | EM_COLLECT_IO | EM_COLLECT_SWITCHES)
 
 /* Owns its strings and arrays. */
 typedef struct {
-  char *name; /* NULL: named after its target. */
+  char *name;   /* NULL: named after its target. */
+  char **nodes; /* Their names; NULL for this machine. */
   EmTarget target;
   GArray *pids;       /* gint32, for EM_TARGET_PIDS. Never NULL. */
+  char **pid_nodes;   /* The node of each pid; NULL if every node has them all. */
   char *process_name; /* For EM_TARGET_NAME. */
-  char **command;     /* For EM_TARGET_COMMAND. */
+  char **command;     /* For EM_TARGET_COMMAND, like the next two. */
+  char *folder;       /* NULL for the one that the agent starts in. */
+  char **environment; /* NAME=VALUE, added to the node's own; or NULL. */
   gint64 duration;    /* Nanoseconds; 0 until the target exits or the task is stopped. */
   gint64 interval;    /* Nanoseconds, at least 0.1 s. */
-  gint64 max_size;    /* Bytes; 0 for no limit. */
+  gint64 max_size;    /* Bytes for each node; 0 for no limit. */
+  gint64 buffer_size; /* Bytes for the kernel's events on each CPU; 0 for the default. */
   EmCollect collect;
+  guint32 frequency; /* Stack samples a second. */
+  char *event;       /* What is sampled, as perf names it; NULL for cycles, or else cpu-clock. */
+  EmCallGraph call_graph;
+  EmSyscallMethod syscall_method;
 } EmTaskSettings;
 
 /* The whole system for 60 s, every second, with EM_COLLECT_DEFAULT. */
 EmTaskSettings *em_task_settings_new(void);
+EmTaskSettings *em_task_settings_copy(const EmTaskSettings *settings);
 void em_task_settings_free(EmTaskSettings *settings);
 
 /* Fails, with EM_ERROR_USAGE, for settings that no task can have. */
@@ -48,6 +67,8 @@ EmTaskSettings *em_task_settings_load(const char *text);
 /* To and from a list such as "cpu,memory". */
 char *em_collect_to_text(EmCollect collect);
 gboolean em_collect_parse(const char *text, EmCollect *collect, GError **error);
+/* Translated. */
+const char *em_part_title(EmAgentPart part);
 /* The metrics that it gives, as a bit for each EmMetric. */
 guint32 em_collect_metrics(EmCollect collect);
 

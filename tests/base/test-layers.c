@@ -9,11 +9,11 @@ static const struct {
     {"src/store", "base"},
     {"src/symbols", "base"},
     {"src/ingest", "store symbols"},
-    {"src/import", "ingest", "agent/protocol.h"},
+    {"src/import", "ingest", "agent/protocol"},
     {"src/analysis", "store"},
     {"src/draw", "analysis"},
     {"src/export", "draw"},
-    {"src/tasks", "import", "agent/protocol.h"},
+    {"src/tasks", "import", "agent/protocol"},
     {"src/cli", "export tasks"},
     {"widgets", "export"},
     {"src/app", "cli widgets"},
@@ -42,7 +42,8 @@ static gboolean may_include(int layer, const char *header, gboolean is_system) {
     return may_use(layer, find_layer("widgets"));
   if (is_system && (g_str_equal(first, "glib") || g_str_equal(first, "gio")))
     return layer != find_layer("agent");
-  if (is_system || !strchr(header, '/') || g_strcmp0(header, layers[layer].foreign_headers) == 0)
+  if (is_system || !strchr(header, '/') ||
+      (layers[layer].foreign_headers && g_str_has_prefix(header, layers[layer].foreign_headers)))
     return TRUE;
   return !strstr(header, "..") && may_use(layer, find_layer(first));
 }

@@ -2,7 +2,7 @@
 #include "background.h"
 
 #include "base/units.h"
-#include "tasks/processes.h"
+#include "tasks/nodes/processes.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -196,7 +196,7 @@ static void test_running_processes(void) {
   g_autoptr(GSubprocess) child = start(WORKLOAD, "idle", "100000");
   const int pid = atoi(g_subprocess_get_identifier(child));
   g_autoptr(GError) error = NULL;
-  g_autoptr(GPtrArray) processes = em_list_running_processes(&error);
+  g_autoptr(GPtrArray) processes = em_list_running_processes(&(EmNode){0}, NULL, &error);
   end_with(child, SIGTERM);
   g_assert_no_error(error);
   const EmRunningProcess *found = NULL;

@@ -1,4 +1,4 @@
-#include "tasks/connection.h"
+#include "tasks/nodes/connection.h"
 
 #include "base/error.h"
 #include "base/paths.h"
@@ -16,12 +16,14 @@
 
 struct EmConnection {
   GPid pid;
-  int input, output; /* The agent's. `input` is -1 after a stop. */
+  int input, output; /* The agent's. */
+  gboolean is_stopping;
   gint64 last_heard;
   guint8 block[64 << 10];
 };
 
-EmConnection *em_connection_open(const char *const *arguments, GError **error) {
+EmConnection *em_connection_open(const EmNode *node, const char *const *arguments, EmProgress *progress,
+                                 GError **error) {
   g_autofree char *program = em_path_of_helper("emberline-agent");
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
   g_strv_builder_add(builder, program);
@@ -36,20 +38,28 @@ EmConnection *em_connection_open(const char *const *arguments, GError **error) {
   return NULL;
 }
 
-void em_connection_stop(EmConnection *connection) {
-  if (connection->input < 0)
+void em_connection_send(EmConnection *connection, guint32 type, const void *payload, gsize size) {
+  const guint32 header[] = {GUINT32_TO_LE(type), GUINT32_TO_LE(size)};
+  signal(SIGPIPE, SIG_IGN);
+  if (write(connection->input, header, sizeof header) > 0 && write(connection->input, payload, size) < 0)
     return;
-  close(connection->input);
-  connection->input = -1;
+}
+
+void em_connection_stop(EmConnection *connection) {
+  if (connection->is_stopping)
+    return;
+  connection->is_stopping = TRUE;
+  em_connection_send(connection, EM_REQUEST_STOP, "", 0);
   connection->last_heard = g_get_monotonic_time();
 }
 
 static gboolean is_overdue(const EmConnection *connection) {
-  return connection->input < 0 && g_get_monotonic_time() - connection->last_heard > PATIENCE;
+  return connection->is_stopping && g_get_monotonic_time() - connection->last_heard > PATIENCE;
 }
 
 void em_connection_free(EmConnection *connection) {
   em_connection_stop(connection);
+  close(connection->input);
   close(connection->output);
   while (waitpid(connection->pid, NULL, WNOHANG) == 0) {
     if (is_overdue(connection))

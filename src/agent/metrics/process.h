@@ -3,7 +3,7 @@
  * A thread that has not run costs one read, of its schedstat. A process costs one more, of its stat. */
 #pragma once
 
-#include "agent/procfs.h"
+#include "agent/metrics/procfs.h"
 #include "agent/protocol.h"
 
 /* The files that are read only on request. */

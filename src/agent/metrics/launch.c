@@ -1,4 +1,4 @@
-#include "agent/launch.h"
+#include "agent/metrics/launch.h"
 
 #include "agent/node.h"
 #include "agent/stream.h"
@@ -36,7 +36,8 @@ static _Noreturn void run_child(char *const *command, int gate, int output, int 
   _exit(EXIT_NOT_RUN);
 }
 
-void em_launch_prepare(EmLaunch *launch, char *const *command) {
+void em_launch_prepare(EmLaunch *launch, const EmAgentOptions *options) {
+  char *const *command = options->command;
   int gate[2], output[2], errors[2];
   pid_t pid;
   if (prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 && errno != EINVAL) /* Emulators lack it. */

@@ -1,7 +1,8 @@
 /* The set of processes that a task follows, and the sweep over them. */
 #pragma once
 
-#include "agent/process.h"
+#include "agent/metrics/process.h"
+#include "agent/options.h"
 
 typedef enum { EM_FOLLOW_SYSTEM, EM_FOLLOW_PIDS, EM_FOLLOW_NAME, EM_FOLLOW_DESCENDANTS } EmFollow;
 
@@ -21,7 +22,7 @@ typedef struct {
 
 /* Finds the targets and opens their files, so that the first sweep takes no longer than the others. Fails
  * the stream if a pid or the name does not exist. */
-void em_targets_prime(EmTargets *targets);
+void em_targets_prime(EmTargets *targets, const EmAgentOptions *options);
 /* Reads and sends all targets, new ones included. Returns whether any of them still runs. */
 bool em_targets_sweep(EmTargets *targets);
 /* Sends the name and arguments of every process that runs. */

@@ -1,6 +1,6 @@
-#include "tasks/processes.h"
+#include "tasks/nodes/processes.h"
 
-#include "tasks/connection.h"
+#include "tasks/nodes/connection.h"
 
 static void free_process(gpointer data) {
   EmRunningProcess *process = data;
@@ -23,11 +23,12 @@ static int compare_pids(gconstpointer a, gconstpointer b) {
   return (*(EmRunningProcess *const *)a)->pid - (*(EmRunningProcess *const *)b)->pid;
 }
 
-GPtrArray *em_list_running_processes(GError **error) {
+GPtrArray *em_list_running_processes(const EmNode *node, EmProgress *progress, GError **error) {
   g_autoptr(GPtrArray) processes = g_ptr_array_new_with_free_func(free_process);
   g_autoptr(EmAgentStream) stream =
       em_agent_stream_new(NULL, &(EmAgentStreamSetup){.on_listed = add_process, .user_data = processes});
-  g_autoptr(EmConnection) connection = em_connection_open((const char *const[]){"--list", NULL}, error);
+  g_autoptr(EmConnection) connection =
+      em_connection_open(node, (const char *const[]){"--list", NULL}, progress, error);
   if (!connection)
     return NULL;
   em_connection_stop(connection);

@@ -1,4 +1,4 @@
-#include "agent/process.h"
+#include "agent/metrics/process.h"
 
 #include "agent/stream.h"
 

@@ -1,4 +1,4 @@
-#include "agent/targets.h"
+#include "agent/metrics/targets.h"
 
 #include "agent/node.h"
 #include "agent/stream.h"
@@ -85,7 +85,16 @@ static int compare_ages(const void *a, const void *b) {
   return one == other ? first->pid - second->pid : one < other ? -1 : 1;
 }
 
-void em_targets_prime(EmTargets *targets) {
+void em_targets_prime(EmTargets *targets, const EmAgentOptions *options) {
+  *targets = (EmTargets){
+      .follow = options->command ? EM_FOLLOW_DESCENDANTS
+                : options->pids  ? EM_FOLLOW_PIDS
+                : options->name  ? EM_FOLLOW_NAME
+                                 : EM_FOLLOW_SYSTEM,
+      .pids = options->pids,
+      .name = options->name,
+      .command = options->command,
+      .collect = {em_agent_wants(options, EM_PART_IO), em_agent_wants(options, EM_PART_SWITCHES)}};
   if (!(targets->followed = calloc(EM_AGENT_PID_MAX / 8, 1)))
     em_stream_fail(EM_AGENT_FAILED_SYSTEM, "malloc", ENOMEM);
   if (targets->follow == EM_FOLLOW_PIDS)

@@ -1,7 +1,7 @@
 /* Runs a command under the agent: starts it, passes on its output, reaps its orphans and ends it. */
 #pragma once
 
-#include <stdbool.h>
+#include "agent/options.h"
 #include <sys/types.h>
 
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
 
 /* Forks a child that waits for em_launch_release(). Call it before the agent changes its signals and limits,
  * so that the command has those that the agent was given. */
-void em_launch_prepare(EmLaunch *launch, char *const *command);
+void em_launch_prepare(EmLaunch *launch, const EmAgentOptions *options);
 /* Lets the child run the command. Fails the stream if it cannot. */
 void em_launch_release(EmLaunch *launch);
 

@@ -1,0 +1,1 @@
+agent_sources += files('collector.c', 'launch.c', 'process.c', 'procfs.c', 'targets.c')

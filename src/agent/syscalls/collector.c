@@ -1,0 +1,3 @@
+#include "agent/collector.h"
+
+const EmCollector em_syscall_collector = {0};

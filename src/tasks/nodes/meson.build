@@ -1,0 +1,1 @@
+node_sources = files('connection.c', 'processes.c')

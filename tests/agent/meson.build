@@ -1,0 +1,3 @@
+subdir('metrics')
+subdir('perf')
+subdir('syscalls')
