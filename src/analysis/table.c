@@ -30,6 +30,8 @@ gboolean em_table_spec_is_available(const EmTableSpec *spec, const EmRecording *
   g_auto(GStrv) parts = collected ? g_strsplit(collected, ",", -1) : NULL;
   if (parts && spec->collect && !g_strv_contains((const char *const *)parts, spec->collect))
     return FALSE;
+  if (parts && spec->collect && spec->describe)
+    return TRUE;
   for (int kind = 0; kind < EM_N_TRACK_KINDS; kind++)
     if (spec->kinds & 1U << kind && em_catalog_count_rows(catalog, kind) > 0)
       return TRUE;

@@ -72,6 +72,7 @@ struct EmTable {
 /* Ends with NULL. */
 extern const EmTableSpec *const em_table_specs[];
 const EmTableSpec *em_table_spec_find(const char *name);
+/* A table that a task asked for is available without rows too, if it can say why. */
 gboolean em_table_spec_is_available(const EmTableSpec *spec, const EmRecording *recording);
 
 EmTable *em_table_build(const EmTableSpec *spec, EmRecording *recording, const EmSelection *selection);

@@ -31,7 +31,11 @@ static void print_table(const Report *report, const EmTable *table, gboolean is_
     printf(_("%s (top %u of %u)\n"), _(table->spec->title), top, count);
   else
     puts(_(table->spec->title));
-  em_write_table_text(stdout, table, rows);
+  g_autofree char *description = table->spec->describe ? table->spec->describe(table->recording) : NULL;
+  if (count || !description)
+    em_write_table_text(stdout, table, rows);
+  if (description)
+    puts(description);
 }
 
 static gboolean print_report(const Report *report, EmRecording *recording, const EmSelection *selection,

@@ -1,0 +1,2 @@
+/* Ranks processes and threads by a column. */
+#include "analysis/table.h"

@@ -1,0 +1,2 @@
+/* The totals of a recording. */
+#include "analysis/table.h"
