@@ -59,6 +59,14 @@ static const EmColumn switch_columns[] = {
      N_("Involuntary context switches a second: it was preempted. Summed over threads.")},
 };
 
+static const EmColumn gpu_columns[] = {
+    WHO,
+    /* xgettext:no-c-format */
+    {"gpu_pct", EM_COLUMN_DECIMAL, N_("%GPU"),
+     N_("Time that it kept a GPU’s busiest engine working, summed over GPUs. 100 is one GPU.")},
+    {"gpu_mem_kb", EM_COLUMN_KILOBYTES, N_("GPU Memory"), N_("Memory that GPUs hold for it")},
+};
+
 typedef enum { MEAN, PEAK, LAST, TOTAL, TIME } Fold;
 
 typedef struct {
@@ -95,6 +103,10 @@ static double fold(const EmRollup *rollup, Source source) {
   return known > 0 ? results[source.fold] : NAN;
 }
 
+static gboolean has_used_gpu(const EmRollup *rollup) {
+  return rollup->known.values[EM_METRIC_GPU] > 0 || rollup->known.values[EM_METRIC_GPU_MEMORY] > 0;
+}
+
 static guint32 add_row(EmTable *table, const Source *sources, EmTrackId id, EmRange range, guint32 parent) {
   const EmTrack *track = em_catalog_track(table->catalog, id);
   const EmUpid upid = em_catalog_track_process(table->catalog, track);
@@ -107,6 +119,8 @@ static guint32 add_row(EmTable *table, const Source *sources, EmTrackId id, EmRa
   gboolean has_lived = FALSE;
   for (int metric = 0; metric < EM_N_METRICS; metric++)
     has_lived |= rollup.known.values[metric] > 0;
+  if (table->spec == &em_table_gpu)
+    has_lived = has_used_gpu(&rollup);
   for (guint column = WHO_COLUMNS; column < table->spec->column_count; column++)
     cells[column].number = fold(&rollup, sources[column]);
   return has_lived ? em_table_add(table, (EmRowLink){parent, upid, track->utid, NULL}, cells) : EM_NO_ROW;
@@ -133,16 +147,56 @@ static void fill(EmTable *table, const EmSelection *selection) {
   }
 }
 
-#define METRIC_TABLE(name, title, columns, sort)                                                             \
-  { name, title, columns, G_N_ELEMENTS(columns), WHO_COLUMNS + (sort), 1 << EM_TRACK_METRIC, name, fill }
+static gboolean has_gpu_data(EmRecording *recording) {
+  const EmCatalog *catalog = em_recording_catalog(recording);
+  for (EmTrackId id = 1; id < em_catalog_count(catalog, EM_TRACKS); id++) {
+    const EmTrack *track = em_catalog_track(catalog, id);
+    if (track->kind != EM_TRACK_METRIC || track->utid)
+      continue;
+    EmRollup rollup;
+    em_query_rollup(recording, id, (EmRange){0, EM_TIME_MAX}, &rollup);
+    if (has_used_gpu(&rollup))
+      return TRUE;
+  }
+  return FALSE;
+}
 
-const EmTableSpec em_table_cpu = METRIC_TABLE("cpu", N_("CPU"), cpu_columns, 4);
-const EmTableSpec em_table_memory = METRIC_TABLE("memory", N_("Memory"), memory_columns, 5);
-const EmTableSpec em_table_io = METRIC_TABLE("io", N_("Storage IO"), io_columns, 3);
-const EmTableSpec em_table_switches = METRIC_TABLE("switches", N_("Context Switches"), switch_columns, 0);
+/* What kept the task from collecting it whole; NULL if nothing did. */
+static char *describe_gpu_obstacle(const EmCatalog *catalog) {
+  const char *kind = em_catalog_get(catalog, EM_KEY_OBSTACLE_PREFIX "gpu");
+  for (guint32 id = 1; kind && id < em_catalog_count(catalog, EM_WARNINGS); id++) {
+    const EmWarning *warning = em_catalog_warning(catalog, id);
+    if (g_strcmp0(em_catalog_text(catalog, warning->kind), kind) == 0)
+      return em_catalog_describe_warning(catalog, warning, TRUE);
+  }
+  return NULL;
+}
+
+static char *describe_gpu(EmRecording *recording) {
+  g_autofree char *obstacle = describe_gpu_obstacle(em_recording_catalog(recording));
+  if (has_gpu_data(recording))
+    return obstacle ? g_strdup_printf(_("Some GPU data is missing. %s."), obstacle) : NULL;
+  return obstacle
+             ? g_strdup_printf(_("There is no GPU data. %s."), obstacle)
+             : g_strdup(_("There is no GPU data: none of the recorded processes was seen to use a GPU."));
+}
+
+#define METRIC_TABLE(name, title, columns, sort, describe)                                                   \
+  {                                                                                                          \
+    name, title, columns, G_N_ELEMENTS(columns), WHO_COLUMNS + (sort), 1 << EM_TRACK_METRIC, name, fill,     \
+        describe                                                                                             \
+  }
+
+const EmTableSpec em_table_cpu = METRIC_TABLE("cpu", N_("CPU"), cpu_columns, 4, NULL);
+const EmTableSpec em_table_memory = METRIC_TABLE("memory", N_("Memory"), memory_columns, 5, NULL);
+const EmTableSpec em_table_io = METRIC_TABLE("io", N_("Storage IO"), io_columns, 3, NULL);
+const EmTableSpec em_table_switches =
+    METRIC_TABLE("switches", N_("Context Switches"), switch_columns, 0, NULL);
+const EmTableSpec em_table_gpu = METRIC_TABLE("gpu", N_("GPU"), gpu_columns, 0, describe_gpu);
 
 const EmColumn *em_metric_column(EmMetric metric) {
-  const EmTableSpec *const specs[] = {&em_table_cpu, &em_table_memory, &em_table_io, &em_table_switches};
+  const EmTableSpec *const specs[] = {&em_table_cpu, &em_table_memory, &em_table_io, &em_table_switches,
+                                      &em_table_gpu};
   for (guint i = 0; i < G_N_ELEMENTS(specs); i++)
     for (guint column = 0; column < specs[i]->column_count; column++)
       if (g_str_equal(specs[i]->columns[column].key, em_metric_name(metric)))

@@ -5,6 +5,8 @@
 #include "analysis/table.h"
 
 extern const EmTableSpec em_table_cpu, em_table_memory, em_table_io, em_table_switches;
+/* Only the processes that used a GPU. */
+extern const EmTableSpec em_table_gpu;
 
 /* A metric's title, help and unit, as in those tables. */
 const EmColumn *em_metric_column(EmMetric metric);
