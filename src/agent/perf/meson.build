@@ -1,1 +1,1 @@
-agent_sources += files('collector.c')
+agent_sources += files('collector.c', 'ring.c', 'tracefs.c')
