@@ -23,7 +23,8 @@ static void finalize(GObject *object) {
 }
 
 static void em_document_class_init(EmDocumentClass *class) {
-  static const char *const signals[] = {"selection-changed", "view-changed", "status-changed"};
+  static const char *const signals[] = {"digest-changed", "selection-changed", "view-changed",
+                                        "status-changed"};
   G_OBJECT_CLASS(class)->finalize = finalize;
   for (guint i = 0; i < G_N_ELEMENTS(signals); i++)
     g_signal_new(signals[i], EM_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
@@ -44,6 +45,15 @@ EmDocument *em_document_new(EmDigest *digest, const char *title) {
 
 EmDigest *em_document_digest(EmDocument *self) {
   return self->digest;
+}
+
+void em_document_set_digest(EmDocument *self, EmDigest *digest) {
+  g_autoptr(EmDigest) old = self->digest;
+  const EmRange before = em_recording_span(old->recording), span = em_recording_span(digest->recording);
+  const gboolean shows_all = self->view.from <= before.from && self->view.to >= before.to;
+  self->digest = em_digest_ref(digest);
+  em_document_set_view(self, shows_all ? span : self->view);
+  g_signal_emit_by_name(self, "digest-changed");
 }
 
 const char *em_document_title(EmDocument *self) {

@@ -1,7 +1,8 @@
 /* An open recording with its one selection, which every page shares.
  *
  * The selection says what is analysed, and has a history. The view is the time that charts and lanes show;
- * zooming and panning change only that. Signals: "selection-changed", "view-changed", "status-changed". */
+ * zooming and panning change only that.
+ * Signals: "digest-changed", "selection-changed", "view-changed", "status-changed". */
 #pragma once
 
 #include "analysis/digest.h"
@@ -12,7 +13,11 @@
 G_DECLARE_FINAL_TYPE(EmDocument, em_document, EM, DOCUMENT, GObject)
 
 EmDocument *em_document_new(EmDigest *digest, const char *title);
+/* Lasts until the digest changes. */
 EmDigest *em_document_digest(EmDocument *self);
+/* Moves on to a later snapshot of the same recording, in which all ids mean the same; adds a reference. A
+ * view of everything stays one. */
+void em_document_set_digest(EmDocument *self, EmDigest *digest);
 const char *em_document_title(EmDocument *self);
 
 /* Lasts until the selection changes. */

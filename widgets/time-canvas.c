@@ -145,6 +145,8 @@ static void on_enter(GtkWidget *widget) {
 
 void em_time_canvas_set_document(EmTimeCanvas *self, EmDocument *document) {
   state_of(self)->document = g_object_ref(document);
+  g_signal_connect_object(document, "digest-changed", G_CALLBACK(em_canvas_invalidate), self,
+                          G_CONNECT_SWAPPED);
   g_signal_connect_object(document, "view-changed", G_CALLBACK(em_canvas_invalidate), self,
                           G_CONNECT_SWAPPED);
   g_signal_connect_object(document, "selection-changed", G_CALLBACK(em_canvas_invalidate), self,

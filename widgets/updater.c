@@ -8,7 +8,9 @@ struct EmUpdater {
   const EmUpdaterClass *class;
   gconstpointer spec;
   const EmStackOptions *stacks;
-  gboolean is_stale, is_running;
+  gboolean is_stale;  /* The question has changed. */
+  gboolean is_behind; /* The recording has grown. */
+  gboolean is_running;
 };
 
 typedef struct {
@@ -46,14 +48,14 @@ static void on_done(GObject *source, GAsyncResult *result, gpointer data) {
 
 static void update(GtkWidget *widget) {
   EmUpdater *updater = g_object_get_data(G_OBJECT(widget), KEY);
-  if (!updater->is_stale || updater->is_running || !gtk_widget_get_mapped(widget))
+  if (!(updater->is_stale || updater->is_behind) || updater->is_running || !gtk_widget_get_mapped(widget))
     return;
   Job *job = g_new(Job, 1);
   *job = (Job){{em_digest_ref(em_document_digest(updater->document)),
                 em_selection_copy(em_document_selection(updater->document)),
                 updater->stacks ? em_stack_options_copy(updater->stacks) : NULL, updater->spec},
                updater->class};
-  updater->is_stale = FALSE;
+  updater->is_stale = updater->is_behind = FALSE;
   updater->is_running = TRUE;
   em_document_add_work(updater->document, 1);
   g_autoptr(GTask) task = g_task_new(NULL, NULL, on_done, g_object_ref(widget));
@@ -70,6 +72,11 @@ static void on_selection_changed(GtkWidget *widget) {
   em_updater_invalidate(g_object_get_data(G_OBJECT(widget), KEY));
 }
 
+static void on_digest_changed(GtkWidget *widget) {
+  ((EmUpdater *)g_object_get_data(G_OBJECT(widget), KEY))->is_behind = TRUE;
+  update(widget);
+}
+
 static void free_updater(gpointer updater) {
   g_object_unref(((EmUpdater *)updater)->document);
   g_free(updater);
@@ -78,10 +85,12 @@ static void free_updater(gpointer updater) {
 EmUpdater *em_updater_attach(GtkWidget *widget, EmDocument *document, const EmUpdaterClass *class,
                              gconstpointer spec, const EmStackOptions *stacks) {
   EmUpdater *updater = g_new(EmUpdater, 1);
-  *updater = (EmUpdater){widget, g_object_ref(document), class, spec, stacks, TRUE, FALSE};
+  *updater = (EmUpdater){widget, g_object_ref(document), class, spec, stacks, .is_stale = TRUE};
   g_object_set_data_full(G_OBJECT(widget), KEY, updater, free_updater);
   g_signal_connect(widget, "map", G_CALLBACK(update), NULL);
   g_signal_connect_object(document, "selection-changed", G_CALLBACK(on_selection_changed), widget,
+                          G_CONNECT_SWAPPED);
+  g_signal_connect_object(document, "digest-changed", G_CALLBACK(on_digest_changed), widget,
                           G_CONNECT_SWAPPED);
   return updater;
 }

@@ -93,6 +93,7 @@ EmDigest *em_digest_new(EmRecording *recording) {
   EmDigest *digest = g_atomic_rc_box_new0(EmDigest);
   digest->recording = em_recording_ref(recording);
   digest->catalog = catalog;
+  digest->is_growing = em_catalog_get(catalog, EM_KEY_COLLECT) && !em_catalog_get(catalog, EM_KEY_END_REASON);
   digest->activity = g_new0(double, threads);
   digest->process_rank = g_new0(guint32, processes + threads);
   digest->thread_rank = digest->process_rank + processes;

@@ -9,6 +9,7 @@
 typedef struct {
   EmRecording *recording;
   const EmCatalog *catalog;
+  gboolean is_growing;       /* Its recorder had not finished. */
   double heat[EM_HEAT_BINS]; /* Over the recording's span, from 0 to 1 at its busiest. */
   double *activity;          /* By utid; comparable within the recording only. */
   guint32 *thread_rank;  /* By utid: that of its process, or its own where it has none. 0 is the busiest. */

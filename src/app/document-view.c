@@ -20,6 +20,9 @@ struct _EmDocumentView {
   GtkSpinner *spinner;
   GtkLabel *notice_text;
   GtkStack *pages;
+  AdwBin *nodes;
+  gboolean has_chosen_page; /* Until then, the most useful one is shown. */
+  gboolean is_info_behind;
   EmDocument *document;
   char *path;
 };
@@ -141,68 +144,140 @@ static void pick(GtkWidget *widget, const char *action, GVariant *target) {
   em_document_pick(EM_DOCUMENT_VIEW(widget)->document, (EmPick){kind, id});
 }
 
-static void show_function(GtkWidget *widget, const char *action, GVariant *name) {
-  GtkStack *pages = EM_DOCUMENT_VIEW(widget)->pages;
-  em_profile_page_search(EM_PROFILE_PAGE(gtk_stack_get_child_by_name(pages, "profile")),
-                         g_variant_get_string(name, NULL));
-  gtk_stack_set_visible_child_name(pages, "profile");
-}
-
 static void show_info(GtkWidget *widget, const char *action, GVariant *unused) {
   gtk_stack_set_visible_child_name(EM_DOCUMENT_VIEW(widget)->pages, "info");
 }
 
-static void add_pages(EmDocumentView *self) {
+static void renew_info(EmDocumentView *self) {
+  adw_bin_set_child(ADW_BIN(gtk_stack_get_child_by_name(self->pages, "info")),
+                    em_info_page_new(self->document));
+  self->is_info_behind = FALSE;
+}
+
+static void on_info_shown(EmDocumentView *self) {
+  if (self->is_info_behind)
+    renew_info(self);
+}
+
+/* A stack cannot insert, so every page has its place from the start, hidden and empty until it has data. */
+static GtkWidget *add_place(EmDocumentView *self, const char *name, const char *title) {
+  GtkWidget *place = adw_bin_new();
+  gtk_stack_page_set_visible(gtk_stack_add_titled(self->pages, place, name, title), FALSE);
+  return place;
+}
+
+static void add_places(EmDocumentView *self) {
   const char *const chart_titles[EM_N_CHARTS] = {_("CPU"), _("Memory"), _("Storage IO"), _("Switches")};
+  add_place(self, "overview", _("Overview"));
+  for (int i = 0; i < EM_N_CHARTS; i++)
+    add_place(self, em_chart_specs[i].table->name, chart_titles[i]);
+  add_place(self, "timeline", _("Timeline"));
+  add_place(self, "profile", _("Profile"));
+  g_signal_connect_object(add_place(self, "info", _("Task Info")), "map", G_CALLBACK(on_info_shown), self,
+                          G_CONNECT_SWAPPED);
+}
+
+static GtkWidget *page_named(EmDocumentView *self, const char *name) {
+  return adw_bin_get_child(ADW_BIN(gtk_stack_get_child_by_name(self->pages, name)));
+}
+
+static void offer(EmDocumentView *self, const char *name, GtkWidget *page) {
+  GtkWidget *place = gtk_stack_get_child_by_name(self->pages, name);
+  adw_bin_set_child(ADW_BIN(place), page);
+  gtk_stack_page_set_visible(gtk_stack_get_page(self->pages, place), TRUE);
+}
+
+static void offer_new_pages(EmDocumentView *self) {
   const EmDigest *digest = em_document_digest(self->document);
-  const EmStringId event = em_events_choose(digest->catalog, NULL);
-  const gboolean has_lanes = em_lanes_are_available(digest->recording),
-                 has_samples = em_catalog_count_rows(digest->catalog, EM_TRACK_SAMPLE) > 0;
-  gboolean has_tables = FALSE;
+  gboolean has_tables = adw_bin_get_child(self->nodes) != NULL;
   for (const EmTableSpec *const *spec = em_table_specs; *spec; spec++)
     has_tables |= em_table_spec_is_available(*spec, digest->recording);
-  if (has_tables)
-    gtk_stack_add_titled(self->pages, em_overview_page_new(self->document), "overview", _("Overview"));
-  for (int i = 0; i < EM_N_CHARTS; i++) {
-    const EmChartSpec *spec = &em_chart_specs[i];
-    if (em_table_spec_is_available(spec->table, digest->recording))
-      gtk_stack_add_titled(self->pages, em_scrolled_page_new(em_line_chart_new(self->document, spec), 100000),
-                           spec->table->name, chart_titles[i]);
-  }
-  if (has_lanes)
-    gtk_stack_add_titled(self->pages, em_timeline_page_new(self->document), "timeline", _("Timeline"));
-  if (has_samples)
-    gtk_stack_add_titled(self->pages, em_profile_page_new(self->document), "profile", _("Profile"));
-  gtk_stack_add_titled(self->pages, em_info_page_new(self->document), "info", _("Task Info"));
+  if (!page_named(self, "overview") && has_tables)
+    offer(self, "overview", em_overview_page_new(self->document, GTK_WIDGET(self->nodes)));
+  for (const EmChartSpec *spec = em_chart_specs; spec < em_chart_specs + EM_N_CHARTS; spec++)
+    if (!page_named(self, spec->table->name) && em_table_spec_is_available(spec->table, digest->recording))
+      offer(self, spec->table->name, em_scrolled_page_new(em_line_chart_new(self->document, spec), 100000));
+  if (!page_named(self, "timeline") && em_lanes_are_available(digest->recording))
+    offer(self, "timeline", em_timeline_page_new(self->document));
+  if (!page_named(self, "profile") && em_catalog_count_rows(digest->catalog, EM_TRACK_SAMPLE) > 0)
+    offer(self, "profile", em_profile_page_new(self->document));
+  if (!page_named(self, "info"))
+    offer(self, "info", em_info_page_new(self->document));
+}
 
-  const gboolean is_trace = em_catalog_count_rows(digest->catalog, EM_TRACK_SCHED) > 0 &&
-                            em_event_is_tracepoint(em_catalog_text(digest->catalog, event));
-  if (has_samples && !is_trace)
-    gtk_stack_set_visible_child_name(self->pages, "profile");
-  else if (has_lanes)
-    gtk_stack_set_visible_child_name(self->pages, "timeline");
+/* NULL while the recording has no rows. */
+static const char *find_most_useful_page(EmDocumentView *self) {
+  const EmDigest *digest = em_document_digest(self->document);
+  const gboolean is_trace =
+      em_catalog_count_rows(digest->catalog, EM_TRACK_SCHED) > 0 &&
+      em_event_is_tracepoint(em_catalog_text(digest->catalog, em_events_choose(digest->catalog, NULL)));
+  for (const EmChartSpec *spec = em_chart_specs; spec < em_chart_specs + EM_N_CHARTS; spec++)
+    if (page_named(self, spec->table->name))
+      return digest->is_growing ? spec->table->name : "overview";
+  if (page_named(self, "profile") && !is_trace)
+    return "profile";
+  return page_named(self, "timeline") ? "timeline" : page_named(self, "overview") ? "overview" : NULL;
+}
+
+static void follow_digest(EmDocumentView *self) {
+  const EmDigest *digest = em_document_digest(self->document);
+  const gboolean has_chosen_page = self->has_chosen_page;
+  offer_new_pages(self);
+  const char *best = has_chosen_page ? NULL : find_most_useful_page(self);
+  if (best)
+    gtk_stack_set_visible_child_name(self->pages, best);
+  /* Samples may come before the first readings. */
+  self->has_chosen_page =
+      has_chosen_page || !digest->is_growing || em_catalog_count_rows(digest->catalog, EM_TRACK_METRIC) > 0;
+  gtk_widget_set_visible(GTK_WIDGET(self->top), em_recording_has_time(digest->recording));
+  show_selection(self);
+  show_status(self);
+}
+
+/* Task Info is not replaced under its reader, except once at the end. */
+static void on_digest_changed(EmDocumentView *self) {
+  follow_digest(self);
+  self->is_info_behind = TRUE;
+  if (!em_document_digest(self->document)->is_growing)
+    renew_info(self);
+}
+
+void em_document_view_set_nodes(EmDocumentView *self, GtkWidget *section) {
+  adw_bin_set_child(self->nodes, section);
+  gtk_widget_set_visible(GTK_WIDGET(self->nodes), section != NULL);
+  offer_new_pages(self);
+}
+
+static void show_function(GtkWidget *widget, const char *action, GVariant *name) {
+  EmDocumentView *self = EM_DOCUMENT_VIEW(widget);
+  em_profile_page_search(EM_PROFILE_PAGE(page_named(self, "profile")), g_variant_get_string(name, NULL));
+  gtk_stack_set_visible_child_name(self->pages, "profile");
+}
+
+static void on_page_chosen(EmDocumentView *self) {
+  self->has_chosen_page = TRUE;
+  on_page_changed(self);
 }
 
 GtkWidget *em_document_view_new(EmDocument *document, const char *path) {
   EmDocumentView *self = g_object_new(EM_TYPE_DOCUMENT_VIEW, NULL);
   self->document = g_object_ref(document);
   self->path = g_strdup(path);
-  if (em_recording_has_time(em_document_digest(document)->recording))
-    gtk_box_prepend(self->top, em_time_bar_new(document));
-  else
-    gtk_widget_hide(GTK_WIDGET(self->top));
-  add_pages(self);
+  gtk_box_prepend(self->top, em_time_bar_new(document));
+  add_places(self);
+  follow_digest(self);
+  g_signal_connect_object(document, "digest-changed", G_CALLBACK(on_digest_changed), self, G_CONNECT_SWAPPED);
   g_signal_connect_object(document, "selection-changed", G_CALLBACK(show_selection), self, G_CONNECT_SWAPPED);
   g_signal_connect_object(document, "status-changed", G_CALLBACK(show_status), self, G_CONNECT_SWAPPED);
-  g_signal_connect_object(self->pages, "notify::visible-child", G_CALLBACK(on_page_changed), self,
+  g_signal_connect_object(self->pages, "notify::visible-child", G_CALLBACK(on_page_chosen), self,
                           G_CONNECT_SWAPPED);
   g_signal_connect(self, "map", G_CALLBACK(on_page_changed), NULL);
-  show_selection(self);
   return GTK_WIDGET(self);
 }
 
 static void finalize(GObject *object) {
   g_object_unref(EM_DOCUMENT_VIEW(object)->document);
+  g_object_unref(EM_DOCUMENT_VIEW(object)->nodes);
   g_free(EM_DOCUMENT_VIEW(object)->path);
   G_OBJECT_CLASS(em_document_view_parent_class)->finalize(object);
 }
@@ -229,4 +304,5 @@ static void em_document_view_class_init(EmDocumentViewClass *class) {
 
 static void em_document_view_init(EmDocumentView *self) {
   gtk_widget_init_template(GTK_WIDGET(self));
+  self->nodes = g_object_ref_sink(g_object_new(ADW_TYPE_BIN, "visible", FALSE, NULL));
 }

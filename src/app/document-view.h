@@ -13,6 +13,8 @@ GtkWidget *em_document_view_new(EmDocument *document, const char *path);
 EmDocument *em_document_view_document(EmDocumentView *self);
 const char *em_document_view_path(EmDocumentView *self);
 GtkStack *em_document_view_pages(EmDocumentView *self);
+/* Puts `section` at the top of the Overview page, in place of an earlier one; NULL for none. */
+void em_document_view_set_nodes(EmDocumentView *self, GtkWidget *section);
 
 /* What the visible page would export: its picture, and its table, the focused one first. NULL for none. */
 GtkWidget *em_document_view_picture(EmDocumentView *self);

@@ -62,11 +62,12 @@ static void add_section(GtkBox *page, EmDocument *document, const EmTableSpec *s
   gtk_box_append(page, view);
 }
 
-GtkWidget *em_overview_page_new(EmDocument *document) {
+GtkWidget *em_overview_page_new(EmDocument *document, GtkWidget *lead) {
   GtkWidget *page = gtk_box_new(GTK_ORIENTATION_VERTICAL, 6);
   g_autoptr(GtkWidget) filter = g_object_ref_sink(
       g_object_new(GTK_TYPE_SEARCH_ENTRY, "placeholder-text", _("Filter all tables"), NULL));
   gtk_widget_add_css_class(page, "page");
+  gtk_box_append(GTK_BOX(page), lead);
   for (const EmTableSpec *const *spec = em_table_specs; *spec; spec++)
     if (em_table_spec_is_available(*spec, em_document_digest(document)->recording))
       add_section(GTK_BOX(page), document, *spec, filter);

@@ -5,8 +5,8 @@
 
 #include <gtk/gtk.h>
 
-/* The top of every table that the recording has. */
-GtkWidget *em_overview_page_new(EmDocument *document);
+/* The top of every table that the recording has, below `lead`. */
+GtkWidget *em_overview_page_new(EmDocument *document, GtkWidget *lead);
 /* The lanes, above the details of an item and the tables of the selection. */
 GtkWidget *em_timeline_page_new(EmDocument *document);
 /* Where the recording is from, what it holds and lacks, and its warnings. */
