@@ -15,3 +15,10 @@ typedef char *(*EmAskFunc)(const char *node, EmAskKind kind, const char *prompt,
 
 /* Who answers for this process. Without one, questions go to its terminal, or are refused if it has none. */
 void em_asking_set_handler(EmAskFunc handler);
+
+/* Puts a question to whoever answers, once no other is open. Returns NULL if it is refused or cancelled.
+ * `was_asked` is set to FALSE if there is nobody to ask. */
+char *em_ask(const char *node, EmAskKind kind, const char *prompt, const EmProgress *progress,
+             gboolean *was_asked);
+/* Wipes and frees an answer, which may be NULL. */
+void em_answer_free(char *answer);

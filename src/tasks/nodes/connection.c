@@ -79,3 +79,20 @@ gboolean em_connection_receive(EmConnection *connection, EmAgentStream *stream, 
   connection->last_heard = g_get_monotonic_time();
   return ok;
 }
+
+gboolean em_connection_query(const EmNode *node, const char *option, const EmAgentStreamSetup *setup,
+                             EmProgress *progress, GError **error) {
+  g_autoptr(EmAgentStream) stream = em_agent_stream_new(NULL, setup);
+  g_autoptr(EmConnection) connection =
+      em_connection_open(node, (const char *const[]){option, NULL}, progress, error);
+  if (!connection)
+    return FALSE;
+  em_connection_stop(connection);
+  while (!em_agent_stream_has_ended(stream, NULL)) {
+    if (em_progress_is_cancelled(progress))
+      return em_fail(error, EM_ERROR_CANCELLED, _("Cancelled."));
+    if (!em_connection_receive(connection, stream, error))
+      return FALSE;
+  }
+  return TRUE;
+}

@@ -21,4 +21,8 @@ void em_connection_send(EmConnection *connection, guint32 type, const void *payl
 /* Asks the agent to take a last reading and end. Requests may still follow. */
 void em_connection_stop(EmConnection *connection);
 
+/* Runs the agent with one option that makes it answer and end, and decodes the answer. */
+gboolean em_connection_query(const EmNode *node, const char *option, const EmAgentStreamSetup *setup,
+                             EmProgress *progress, GError **error);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EmConnection, em_connection_free)

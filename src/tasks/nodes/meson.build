@@ -1,1 +1,1 @@
-node_sources = files('connection.c', 'processes.c')
+node_sources = files('asking.c', 'connection.c', 'node-file.c', 'node.c', 'probe.c', 'processes.c')

@@ -6,9 +6,18 @@
 
 /* This machine. It always exists, and only its elevation can be changed. */
 #define EM_LOCAL_NODE "local"
+#define EM_NODE_NAME_MAX 100
 
 typedef enum { EM_NODE_LOCAL, EM_NODE_SSH, EM_NODE_COMMAND } EmNodeKind;
 typedef enum { EM_ELEVATION_NONE, EM_ELEVATION_SUDO, EM_ELEVATION_PKEXEC } EmElevation;
+
+/* As they are stored, and as the command line spells them. */
+#define EM_N_NODE_KINDS 3
+#define EM_NODE_KIND_NAMES                                                                                   \
+  { "local", "ssh", "command" }
+#define EM_N_ELEVATIONS 3
+#define EM_ELEVATION_NAMES                                                                                   \
+  { "none", "sudo", "pkexec" }
 
 /* Owns its strings. Those that do not apply, or are left to the user's SSH configuration, are NULL. */
 typedef struct {

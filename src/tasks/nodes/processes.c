@@ -25,16 +25,9 @@ static int compare_pids(gconstpointer a, gconstpointer b) {
 
 GPtrArray *em_list_running_processes(const EmNode *node, EmProgress *progress, GError **error) {
   g_autoptr(GPtrArray) processes = g_ptr_array_new_with_free_func(free_process);
-  g_autoptr(EmAgentStream) stream =
-      em_agent_stream_new(NULL, &(EmAgentStreamSetup){.on_listed = add_process, .user_data = processes});
-  g_autoptr(EmConnection) connection =
-      em_connection_open(node, (const char *const[]){"--list", NULL}, progress, error);
-  if (!connection)
+  const EmAgentStreamSetup setup = {.on_listed = add_process, .user_data = processes};
+  if (!em_connection_query(node, "--list", &setup, progress, error))
     return NULL;
-  em_connection_stop(connection);
-  while (!em_agent_stream_has_ended(stream, NULL))
-    if (!em_connection_receive(connection, stream, error))
-      return NULL;
   g_ptr_array_sort(processes, compare_pids);
   return g_steal_pointer(&processes);
 }
