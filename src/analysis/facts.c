@@ -27,58 +27,95 @@ static const char *describe_end(const char *reason) {
                                            {"size", N_("The size limit was reached")},
                                            {"exited", N_("The target exited")},
                                            {"stopped", N_("It was stopped")},
-                                           {"lost", N_("The agent was lost")}};
+                                           {"lost", N_("The connection was lost")}};
   for (guint i = 0; reason && i < G_N_ELEMENTS(reasons); i++)
     if (g_str_equal(reason, reasons[i][0]))
       return _(reasons[i][1]);
   return reason ? reason : _("It is still running, or was interrupted");
 }
 
-static char *format_start(const EmRecording *recording) {
-  const EmCatalog *catalog = em_recording_catalog(recording);
+static void add_wall_time(GArray *facts, const char *name, const EmCatalog *catalog, gint64 ts) {
   for (guint32 id = 1; id < em_catalog_count(catalog, EM_CLOCKS); id++) {
     const EmClock *clock = em_catalog_clock(catalog, id);
     if (g_strcmp0(em_catalog_text(catalog, clock->name), "realtime") != 0)
       continue;
-    g_autoptr(GDateTime) start = g_date_time_new_from_unix_local(
-        clock->value / EM_SECOND + em_recording_span(recording).from / EM_SECOND - clock->ts / EM_SECOND);
-    return start ? g_date_time_format(start, "%F %T") : NULL;
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(
+        (gint64)(((double)clock->value + (double)ts - (double)clock->ts) / EM_SECOND));
+    g_autofree char *text = time ? g_date_time_format(time, "%F %T") : NULL;
+    em_facts_add(facts, name, text);
+    return;
   }
-  return NULL;
 }
 
-GArray *em_facts_of_source(const EmRecording *recording) {
+static void add_time(GArray *facts, const char *name, const EmCatalog *catalog, const char *key) {
+  const gint64 time = em_catalog_get_int(catalog, key);
+  em_facts_add(facts, name, time > 0 ? em_format_duration((double)time).text : NULL);
+}
+
+static void add_size(GArray *facts, const char *name, gint64 amount, double kilobytes_each) {
+  em_facts_add(facts, name, amount > 0 ? em_format_kilobytes((double)amount * kilobytes_each).text : NULL);
+}
+
+void em_facts_add_settings(GArray *facts, const EmRecording *recording) {
   const EmCatalog *catalog = em_recording_catalog(recording);
-  const EmRange span = em_recording_span(recording);
-  const gint64 interval = em_catalog_get_int(catalog, EM_KEY_INTERVAL),
-               memory = em_catalog_get_int(catalog, EM_KEY_MEMORY);
   const char *target = em_catalog_get(catalog, EM_KEY_TARGET),
-             *collected = em_catalog_get(catalog, EM_KEY_COLLECT);
-  g_autofree char *start = format_start(recording);
-  GArray *facts = em_facts_new();
-  em_facts_add(facts, _("Format"), em_catalog_get(catalog, EM_KEY_FORMAT));
+             *collected = em_catalog_get(catalog, EM_KEY_COLLECT),
+             *call_graph = em_catalog_get(catalog, EM_KEY_CALL_GRAPH);
+  const gint64 frequency = em_catalog_get_int(catalog, EM_KEY_FREQUENCY);
   em_facts_add(facts, _("Target"),
                collected && g_strcmp0(target, "system") == 0 ? _("Whole system") : target);
+  em_facts_add(facts, _("Folder"), em_catalog_get(catalog, EM_KEY_FOLDER));
+  em_facts_add(facts, _("Environment"), em_catalog_get(catalog, EM_KEY_ENVIRONMENT));
   em_facts_add(facts, _("Collected"), collected);
-  em_facts_add(facts, _("Started"), start);
-  em_facts_add(facts, _("Duration"),
-               em_recording_has_time(recording) ? em_format_duration((double)(span.to - span.from)).text
-                                                : NULL);
-  em_facts_add(facts, _("Interval"),
-               interval == EM_UNKNOWN ? NULL : em_format_duration((double)interval).text);
-  em_facts_add(facts, _("End reason"),
-               collected ? describe_end(em_catalog_get(catalog, EM_KEY_END_REASON)) : NULL);
-  em_facts_add(facts, _("Exit status"), em_catalog_get(catalog, EM_KEY_EXIT_STATUS));
-  em_facts_add(facts, _("Ended by signal"), em_catalog_get(catalog, EM_KEY_EXIT_SIGNAL));
-  em_facts_add(facts, _("Clock"),
-               em_recording_has_time(recording) ? em_catalog_get(catalog, EM_KEY_CLOCK) : NULL);
+  add_time(facts, _("Time limit"), catalog, EM_KEY_DURATION);
+  add_time(facts, _("Interval"), catalog, EM_KEY_INTERVAL);
+  add_size(facts, _("Size limit"), em_catalog_get_int(catalog, EM_KEY_MAX_SIZE), 1.0 / 1024);
+  add_size(facts, _("Buffer per CPU"), em_catalog_get_int(catalog, EM_KEY_BUFFER_SIZE), 1.0 / 1024);
+  em_facts_add(facts, _("Sampled event"), em_catalog_get(catalog, EM_KEY_SAMPLED_EVENT));
+  em_facts_add(facts, _("Frequency"),
+               frequency > 0 ? em_label("%s Hz", em_format_count((double)frequency).text).text : NULL);
+  em_facts_add(facts, _("Call stacks"),
+               !call_graph                        ? NULL
+               : g_str_equal(call_graph, "dwarf") ? "DWARF"
+                                                  : _("Frame pointers"));
+  em_facts_add(facts, _("System calls by"), em_catalog_get(catalog, EM_KEY_SYSCALL_METHOD));
+}
+
+void em_facts_add_node(GArray *facts, const EmRecording *recording) {
+  const EmCatalog *catalog = em_recording_catalog(recording);
+  const char *route = em_catalog_get(catalog, EM_KEY_NODE_ROUTE);
+  em_facts_add(facts, _("Node"), em_catalog_get(catalog, EM_KEY_NODE));
+  em_facts_add(facts, _("Reached by"), route && *route ? route : NULL);
   em_facts_add(facts, _("Host"), em_catalog_get(catalog, EM_KEY_HOST));
   em_facts_add(facts, _("Kernel"), em_catalog_get(catalog, EM_KEY_KERNEL));
   em_facts_add(facts, _("Architecture"), em_catalog_get(catalog, EM_KEY_ARCHITECTURE));
   em_facts_add(facts, _("CPUs"), em_catalog_get(catalog, EM_KEY_CPUS));
-  em_facts_add(facts, _("Memory"), memory == EM_UNKNOWN ? NULL : em_format_kilobytes((double)memory).text);
-  em_facts_add(facts, _("Stored size"),
-               em_format_kilobytes((double)em_recording_size(recording) / 1024).text);
+  add_size(facts, _("Memory"), em_catalog_get_int(catalog, EM_KEY_MEMORY), 1);
+}
+
+void em_facts_add_outcome(GArray *facts, const EmRecording *recording) {
+  const EmCatalog *catalog = em_recording_catalog(recording);
+  const EmRange span = em_recording_span(recording);
+  em_facts_add(facts, _("Format"), em_catalog_get(catalog, EM_KEY_FORMAT));
+  if (em_recording_has_time(recording)) {
+    add_wall_time(facts, _("Started"), catalog, span.from);
+    add_wall_time(facts, _("Ended"), catalog, span.to);
+    em_facts_add(facts, _("Duration"), em_format_duration((double)(span.to - span.from)).text);
+    em_facts_add(facts, _("Clock"), em_catalog_get(catalog, EM_KEY_CLOCK));
+  }
+  if (em_catalog_get(catalog, EM_KEY_COLLECT))
+    em_facts_add(facts, _("End reason"), describe_end(em_catalog_get(catalog, EM_KEY_END_REASON)));
+  em_facts_add(facts, _("Failure"), em_catalog_get(catalog, EM_KEY_FAILURE));
+  em_facts_add(facts, _("Exit status"), em_catalog_get(catalog, EM_KEY_EXIT_STATUS));
+  em_facts_add(facts, _("Ended by signal"), em_catalog_get(catalog, EM_KEY_EXIT_SIGNAL));
+  add_size(facts, _("Stored size"), em_recording_size(recording), 1.0 / 1024);
+}
+
+GArray *em_facts_of_source(const EmRecording *recording) {
+  GArray *facts = em_facts_new();
+  em_facts_add_outcome(facts, recording);
+  em_facts_add_settings(facts, recording);
+  em_facts_add_node(facts, recording);
   return facts;
 }
 

@@ -15,7 +15,11 @@ GArray *em_facts_new(void);
 /* A NULL `value` adds nothing. */
 void em_facts_add(GArray *facts, const char *name, const char *value);
 
-/* Where a recording is from and how it ended. */
+/* Each appends to `facts`: what a task was asked for; the machine; when it ran and how it ended. */
+void em_facts_add_settings(GArray *facts, const EmRecording *recording);
+void em_facts_add_node(GArray *facts, const EmRecording *recording);
+void em_facts_add_outcome(GArray *facts, const EmRecording *recording);
+/* All three. */
 GArray *em_facts_of_source(const EmRecording *recording);
 
 typedef struct {

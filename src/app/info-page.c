@@ -1,72 +1,73 @@
-#include "analysis/facts.h"
-#include "analysis/metric-tables.h"
+#include "app/fact-group.h"
 #include "app/pages.h"
 #include "base/error.h"
+#include "tasks/settings.h"
 
-#include <adwaita.h>
-
-static void add_group(AdwPreferencesPage *page, const char *title, const GArray *facts, gboolean is_prose) {
-  if (facts->len == 0)
-    return;
-  AdwPreferencesGroup *group = g_object_new(ADW_TYPE_PREFERENCES_GROUP, "title", title, NULL);
-  for (guint i = 0; i < facts->len; i++) {
-    const EmFact *fact = &g_array_index(facts, EmFact, i);
-    GtkWidget *row = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 24);
-    gtk_widget_add_css_class(row, "fact-row");
-    gtk_box_append(GTK_BOX(row),
-                   g_object_new(GTK_TYPE_LABEL, "label", fact->name, "xalign", 0.0, "yalign", 0.0,
-                                "width-chars", 15, "css-classes", (const char *[]){"dim-label", NULL}, NULL));
-    gtk_box_append(GTK_BOX(row),
-                   g_object_new(GTK_TYPE_LABEL, "label", fact->value, "xalign", is_prose ? 0.0 : 1.0,
-                                "hexpand", TRUE, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR,
-                                "selectable", TRUE, "focusable", FALSE, NULL));
-    adw_preferences_group_add(
-        group, g_object_new(ADW_TYPE_PREFERENCES_ROW, "child", row, "activatable", FALSE, NULL));
+/* The part that a warning kept from being collected whole, or EM_N_PARTS. The search starts at `part`. */
+static EmAgentPart find_hindered_part(const EmCatalog *catalog, const EmWarning *warning, EmAgentPart part) {
+  for (; part < EM_N_PARTS; part++) {
+    g_autofree char *name = em_collect_to_text(1 << part),
+                    *key = g_strconcat(EM_KEY_OBSTACLE_PREFIX, name, NULL);
+    const char *kind = em_catalog_get(catalog, key);
+    if (kind && g_strcmp0(kind, em_catalog_text(catalog, warning->kind)) == 0)
+      break;
   }
-  adw_preferences_page_add(page, group);
+  return part;
 }
 
-static GArray *list_warnings(const EmCatalog *catalog) {
-  GArray *facts = em_facts_new();
+static void list_warnings(const EmCatalog *catalog, GArray *exceptions, GArray *others) {
   for (guint32 id = 1; id < em_catalog_count(catalog, EM_WARNINGS); id++) {
     const EmWarning *warning = em_catalog_warning(catalog, id);
     g_autofree char *text = em_catalog_describe_warning(catalog, warning, TRUE);
     g_autofree char *counted =
         g_strdup_printf(_("%s [%s times]"), text, em_format_count((double)warning->count).text);
-    em_facts_add(facts, _("Warning"), warning->count > 1 ? counted : text);
+    EmAgentPart part = find_hindered_part(catalog, warning, 0);
+    if (part == EM_N_PARTS)
+      em_facts_add(others, _("Warning"), warning->count > 1 ? counted : text);
+    for (; part < EM_N_PARTS; part = find_hindered_part(catalog, warning, part + 1))
+      em_facts_add(exceptions, em_part_title(part), text);
   }
-  return facts;
 }
 
-static GArray *list_absent(const EmRecording *recording) {
-  const EmCatalog *catalog = em_recording_catalog(recording);
-  const EmTableSpec *const tables[] = {&em_table_cpu, &em_table_memory, &em_table_io, &em_table_switches};
-  GArray *facts = em_facts_new();
+static void list_absent(const EmCatalog *catalog, GArray *facts) {
+  const char *collected = em_catalog_get(catalog, EM_KEY_COLLECT);
+  EmCollect collect = 0;
+  if (collected && em_collect_parse(collected, &collect, NULL)) {
+    for (EmAgentPart part = 0; part < EM_N_PARTS; part++)
+      if (!(collect >> part & 1))
+        em_facts_add(facts, em_part_title(part), _("It was turned off in the task."));
+    return;
+  }
   if (em_catalog_count_rows(catalog, EM_TRACK_METRIC) == 0)
     em_facts_add(facts, _("Process metrics"), _("A task of Emberline’s own records them."));
-  else
-    for (guint i = 0; i < G_N_ELEMENTS(tables); i++)
-      if (!em_table_spec_is_available(tables[i], recording))
-        em_facts_add(facts, _(tables[i]->title), _("It was turned off in the task."));
   if (em_catalog_count_rows(catalog, EM_TRACK_SAMPLE) == 0)
-    em_facts_add(facts, _("Stack samples"), _("Record them with “perf record -g”, and open its perf.data."));
+    em_facts_add(facts, em_part_title(EM_PART_SAMPLES),
+                 _("Record them with a task, or with “perf record -g”."));
   if (em_catalog_count_rows(catalog, EM_TRACK_SCHED) == 0)
-    em_facts_add(
-        facts, _("Scheduling"),
-        _("Record it with “perf record -a -e sched:sched_switch,sched:sched_waking”, or with ftrace."));
-  return facts;
+    em_facts_add(facts, em_part_title(EM_PART_SCHED),
+                 _("Record it with a task, with “perf sched record”, or with ftrace."));
 }
 
 GtkWidget *em_info_page_new(EmDocument *document) {
+  enum { OUTCOME, EXCEPTIONS, WARNINGS, SETTINGS, NODE, CONTENTS, ABSENT, N_GROUPS };
+  const char *const titles[N_GROUPS] = {_("Recording"),     _("Exceptions"), _("Warnings"),
+                                        _("Configuration"), _("Node"),       _("Contents"),
+                                        _("Not Collected")};
   const EmDigest *digest = em_document_digest(document);
-  AdwPreferencesPage *page = ADW_PREFERENCES_PAGE(adw_preferences_page_new());
-  g_autoptr(GArray) warnings = list_warnings(digest->catalog);
-  g_autoptr(GArray) source = em_facts_of_source(digest->recording);
-  g_autoptr(GArray) contents = em_facts_of_contents(digest->catalog);
-  g_autoptr(GArray) absent = list_absent(digest->recording);
-  add_group(page, _("Warnings"), warnings, TRUE);
-  add_group(page, _("Recording"), source, FALSE);
-  add_group(page, _("Contents"), contents, FALSE);
-  add_group(page, _("Not Collected"), absent, TRUE);
-  return GTK_WIDGET(page);
+  GArray *groups[N_GROUPS];
+  for (int i = 0; i < N_GROUPS; i++)
+    groups[i] = i == CONTENTS ? em_facts_of_contents(digest->catalog) : em_facts_new();
+  em_facts_add_outcome(groups[OUTCOME], digest->recording);
+  list_warnings(digest->catalog, groups[EXCEPTIONS], groups[WARNINGS]);
+  em_facts_add_settings(groups[SETTINGS], digest->recording);
+  em_facts_add_node(groups[NODE], digest->recording);
+  list_absent(digest->catalog, groups[ABSENT]);
+  GtkWidget *page = adw_preferences_page_new();
+  for (int i = 0; i < N_GROUPS; i++) {
+    GtkWidget *group =
+        em_fact_group_new(titles[i], groups[i], i == EXCEPTIONS || i == WARNINGS || i == ABSENT);
+    adw_preferences_page_add(ADW_PREFERENCES_PAGE(page), ADW_PREFERENCES_GROUP(group));
+    g_array_unref(groups[i]);
+  }
+  return page;
 }
