@@ -1,6 +1,7 @@
 #include "app/fact-group.h"
 #include "app/pages.h"
 #include "base/error.h"
+#include "base/units.h"
 #include "tasks/settings.h"
 
 /* The part that a warning kept from being collected whole, or EM_N_PARTS. The search starts at `part`. */
