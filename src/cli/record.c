@@ -26,6 +26,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, clear_options)
 
 /* Static, since a signal handler cancels it. */
 static EmProgress progress;
+static EmTask *running;
 
 static gboolean read_time(const char *option, const char *text, gint64 *nanoseconds, GError **error) {
   return !text || em_parse_duration(text, nanoseconds) ||
@@ -86,6 +87,8 @@ static void pass_on(int fd, const guint8 *data, gsize size) {
 }
 
 static void stop(int number) {
+  if (running)
+    em_task_stop(running);
   em_progress_cancel(&progress);
 }
 
@@ -126,16 +129,19 @@ static gboolean record(const EmTaskSettings *settings, const char *output, GErro
   if (!output && !task)
     return FALSE;
   announce(settings);
+  running = task;
   handle_signals(stop);
-  const gboolean ok = task ? em_library_run(task, &progress, pass_on, error)
+  const gboolean ok = task ? em_library_run(task, pass_on, error)
                            : em_record(settings, &(EmNode){0}, output, &progress, pass_on, error);
   handle_signals(SIG_DFL);
-  g_autoptr(EmRecording) recording = ok ? em_cli_open(task ? task->path : output, error) : NULL;
+  g_autoptr(EmRecording) recording =
+      ok ? em_cli_open(task ? ((EmRun *)task->runs->pdata[0])->path : output, error) : NULL;
   if (!recording)
     return FALSE;
   say_how_it_ended(em_recording_catalog(recording));
   if (task)
-    em_cli_say(_("Saved as task %s, in “%s”."), em_label("%" G_GINT64_FORMAT, task->id).text, task->path);
+    em_cli_say(_("Saved as task %s, in “%s”."), em_label("%" G_GINT64_FORMAT, task->id).text,
+               ((EmRun *)task->runs->pdata[0])->path);
   return em_cli_print_overview(recording, error);
 }
 

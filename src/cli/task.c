@@ -17,7 +17,7 @@ static const char *const states[] = {
 };
 
 static gboolean has_recording(const EmTask *task) {
-  return g_file_test(task->path, G_FILE_TEST_EXISTS);
+  return g_file_test(((EmRun *)task->runs->pdata[0])->path, G_FILE_TEST_EXISTS);
 }
 
 static char *format_created(const EmTask *task) {
@@ -49,8 +49,8 @@ static void begin_json(GString *json, const EmTask *task) {
   add_number(json, "duration_ns", settings->duration ? settings->duration : EM_UNKNOWN);
   add_number(json, "interval_ns", settings->interval);
   add_number(json, "max_size_bytes", settings->max_size ? settings->max_size : EM_UNKNOWN);
-  add_text(json, "failure", task->failure);
-  add_text(json, "path", has_recording(task) ? task->path : NULL);
+  add_text(json, "failure", ((EmRun *)task->runs->pdata[0])->failure);
+  add_text(json, "path", has_recording(task) ? ((EmRun *)task->runs->pdata[0])->path : NULL);
 }
 
 static void list_as_json(const GPtrArray *tasks) {
@@ -117,7 +117,8 @@ static const EmTask *find(const GPtrArray *tasks, const char *key, GError **erro
 }
 
 static void show_as_json(const EmTask *task) {
-  g_autoptr(EmRecording) recording = has_recording(task) ? em_recording_open(task->path, NULL) : NULL;
+  g_autoptr(EmRecording) recording =
+      has_recording(task) ? em_recording_open(((EmRun *)task->runs->pdata[0])->path, NULL) : NULL;
   const EmCatalog *catalog = recording ? em_recording_catalog(recording) : NULL;
   g_autoptr(GString) json = g_string_new(NULL);
   begin_json(json, task);
@@ -156,7 +157,8 @@ static void add_outcome(GStrvBuilder *facts, const EmCatalog *catalog) {
 
 static gboolean show_as_text(const EmTask *task, GError **error) {
   const gboolean is_recorded = has_recording(task);
-  g_autoptr(EmRecording) recording = is_recorded ? em_cli_open(task->path, error) : NULL;
+  g_autoptr(EmRecording) recording =
+      is_recorded ? em_cli_open(((EmRun *)task->runs->pdata[0])->path, error) : NULL;
   g_autofree char *created = format_created(task);
   g_autofree char *target = em_task_settings_target(task->settings);
   g_autofree char *collect = em_collect_to_text(task->settings->collect);
@@ -164,14 +166,14 @@ static gboolean show_as_text(const EmTask *task, GError **error) {
   add_fact(facts, _("ID"), em_label("%" G_GINT64_FORMAT, task->id).text);
   add_fact(facts, _("Name"), task->name);
   add_fact(facts, _("State"), _(states[task->state]));
-  add_fact(facts, _("Failure"), task->failure);
+  add_fact(facts, _("Failure"), ((EmRun *)task->runs->pdata[0])->failure);
   add_fact(facts, _("Created"), created);
   add_fact(facts, _("Target"), target);
   add_fact(facts, _("Collects"), collect);
   add_fact(facts, _("Interval"), em_format_duration((double)task->settings->interval).text);
   if (recording)
     add_outcome(facts, em_recording_catalog(recording));
-  add_fact(facts, _("Recording"), is_recorded ? task->path : NULL);
+  add_fact(facts, _("Recording"), is_recorded ? ((EmRun *)task->runs->pdata[0])->path : NULL);
   g_auto(GStrv) cells = g_strv_builder_end(facts);
   print_aligned((const char *const *)cells, 2);
   if (!recording)

@@ -1,30 +1,37 @@
 /* The user's tasks, in $XDG_DATA_HOME/emberline. Any thread or process may call these at any time. */
 #pragma once
 
-#include "tasks/recorder.h"
+#include "tasks/task.h"
 
-typedef enum { EM_TASK_RUNNING, EM_TASK_FINISHED, EM_TASK_FAILED, EM_TASK_INTERRUPTED } EmTaskState;
+/* How long a deleted task can be restored. */
+#define EM_LIBRARY_KEEP_DAYS 7
 
-typedef struct {
-  gint64 id;
-  char *name;
-  gint64 created; /* Seconds of the real-time clock. */
-  EmTaskState state;
-  char *failure; /* Why it failed, or NULL. */
-  char *path;    /* Its recording, which a failed task may lack. */
-  EmTaskSettings *settings;
-  struct EmTaskLock *lock; /* Private. Held from em_library_add() until the task has run. */
-} EmTask;
+/* The file that changes when the library does, and only then; to be freed. */
+char *em_library_path(void);
 
-void em_task_free(EmTask *task);
-
-/* EmTask, newest first. A task whose recorder died is EM_TASK_INTERRUPTED, with what it had collected. */
+/* EmTask, newest first. A run whose recorder died is EM_TASK_INTERRUPTED, with what it had collected. */
 GPtrArray *em_library_list(GError **error);
+/* Those that em_library_restore() can bring back. */
+GPtrArray *em_library_list_deleted(GError **error);
+EmTask *em_library_find(gint64 id, GError **error);
+
 /* A new task in the state EM_TASK_RUNNING, which it keeps until em_library_run() returns or it is freed. */
 EmTask *em_library_add(const EmTaskSettings *settings, GError **error);
-/* em_record() for a task from em_library_add(); stores the outcome and updates `task`. */
-gboolean em_library_run(EmTask *task, EmProgress *progress, EmCommandOutputFunc on_output, GError **error);
-/* Deletes the task and its recording. A running task is refused. */
-gboolean em_library_delete(gint64 id, GError **error);
+/* em_library_add() with the settings and the present name of `task`. */
+EmTask *em_library_add_again(const EmTask *task, GError **error);
+/* em_task_record() for a task from em_library_add(). Each run's outcome is stored as soon as it ends. */
+gboolean em_library_run(EmTask *task, EmCommandOutputFunc on_output, GError **error);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(EmTask, em_task_free)
+gboolean em_library_rename(gint64 id, const char *name, GError **error);
+/* Hides the task until it is restored, or purged after EM_LIBRARY_KEEP_DAYS. A running task is refused. */
+gboolean em_library_delete(gint64 id, GError **error);
+gboolean em_library_restore(gint64 id, GError **error);
+/* Removes a deleted task and its recordings for good. */
+gboolean em_library_purge(gint64 id, GError **error);
+
+/* Writes one file with the settings, the states and every node's recording. A running task is refused. */
+gboolean em_library_export(gint64 id, const char *path, GError **error);
+/* Adds such a file as a new task, whole or not at all. */
+EmTask *em_library_import(const char *path, GError **error);
+/* Reads only the first bytes, and only of a regular file. */
+gboolean em_is_task_archive(const char *path);

@@ -2,9 +2,17 @@ tasks_deps = [import_dep]
 subdir('nodes')
 tasks_lib = static_library('tasks',
   node_sources,
+  'archive.c',
+  'commands-openharmony.c',
+  'commands.c',
+  'library-database.c',
   'library.c',
   'recorder.c',
+  'settings-check.c',
   'settings.c',
+  'task-lock.c',
+  'task.c',
+  'templates.c',
   include_directories: includes,
   dependencies: tasks_deps,
 )

@@ -4,10 +4,16 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "store/rows.h"
+#include "tasks/nodes/node.h"
 
-#define INTERVAL_MIN (100 * EM_MILLISECOND)
 #define PLAIN_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-+=.,:/@%"
 #define BIT(metric) (1u << EM_METRIC_##metric)
+
+const char *const em_call_graph_names[] = {[EM_CALL_GRAPH_FP] = "fp", [EM_CALL_GRAPH_DWARF] = "dwarf", NULL};
+const char *const em_syscall_method_names[] = {[EM_SYSCALLS_AUTO] = "auto",
+                                               [EM_SYSCALLS_TRACEPOINTS] = "tracepoints",
+                                               [EM_SYSCALLS_PTRACE] = "ptrace",
+                                               NULL};
 
 static const char *const part_names[EM_N_PARTS] = EM_PART_NAMES;
 
@@ -55,21 +61,19 @@ void em_task_settings_free(EmTaskSettings *settings) {
   g_free(settings);
 }
 
-gboolean em_task_settings_check(const EmTaskSettings *settings, GError **error) {
-  if (settings->interval < INTERVAL_MIN)
-    return em_fail(error, EM_ERROR_USAGE, _("The interval must be at least 0.1 s."));
-  if (settings->duration < 0 || settings->duration >= EM_TIME_MAX || settings->interval >= EM_TIME_MAX)
-    return em_fail(error, EM_ERROR_USAGE, _("The duration or the interval is out of range."));
-  if (!settings->collect)
-    return em_fail(error, EM_ERROR_USAGE, _("Choose something to collect."));
-  if (settings->target == EM_TARGET_PIDS && settings->pids->len == 0)
-    return em_fail(error, EM_ERROR_USAGE, _("Choose at least one process."));
-  if (settings->target == EM_TARGET_NAME && !(settings->process_name && *settings->process_name))
-    return em_fail(error, EM_ERROR_USAGE, _("The name of the process is empty."));
-  if (settings->target == EM_TARGET_COMMAND &&
-      !(settings->command && *settings->command && **settings->command))
-    return em_fail(error, EM_ERROR_USAGE, _("The command is empty."));
-  return TRUE;
+const char *const *em_task_settings_nodes(const EmTaskSettings *settings) {
+  static const char *const local[] = {EM_LOCAL_NODE, NULL};
+  return settings->nodes && *settings->nodes ? (const char *const *)settings->nodes : local;
+}
+
+EmTaskSettings *em_task_settings_for_node(const EmTaskSettings *settings, const char *node) {
+  EmTaskSettings *copy = em_task_settings_copy(settings);
+  g_clear_pointer(&copy->nodes, g_strfreev);
+  g_clear_pointer(&copy->pid_nodes, g_strfreev);
+  for (guint i = copy->pids->len; settings->target == EM_TARGET_PIDS && settings->pid_nodes && i-- > 0;)
+    if (g_strcmp0(settings->pid_nodes[i], node ? node : EM_LOCAL_NODE) != 0)
+      g_array_remove_index(copy->pids, i);
+  return copy;
 }
 
 char *em_task_settings_pids(const EmTaskSettings *settings) {
@@ -79,14 +83,17 @@ char *em_task_settings_pids(const EmTaskSettings *settings) {
   return g_string_free(text, FALSE);
 }
 
+char *em_quote_word(const char *word) {
+  return *word && !word[strspn(word, PLAIN_CHARACTERS)] ? g_strdup(word) : g_shell_quote(word);
+}
+
 static char *quote_command(char **command) {
   GString *text = g_string_new(NULL);
   for (char **word = command; word && *word; word++) {
     /* A program that is called "system", "pid" or "process" must not read as another kind of target. */
-    const gboolean is_plain =
-        **word && !(*word)[strspn(*word, PLAIN_CHARACTERS)] &&
-        !(word == command && g_strv_contains((const char *const[]){"system", "pid", "process", NULL}, *word));
-    g_autofree char *quoted = is_plain ? g_strdup(*word) : g_shell_quote(*word);
+    const gboolean is_keyword =
+        word == command && g_strv_contains((const char *const[]){"system", "pid", "process", NULL}, *word);
+    g_autofree char *quoted = is_keyword ? g_shell_quote(*word) : em_quote_word(*word);
     g_string_append_printf(text, "%s%s", word == command ? "" : " ", quoted);
   }
   return g_string_free(text, FALSE);
@@ -149,6 +156,7 @@ char *em_task_settings_save(const EmTaskSettings *settings) {
     g_variant_dict_insert(&values, "folder", "^ay", settings->folder);
   if (settings->event)
     g_variant_dict_insert(&values, "event", "^ay", settings->event);
+  g_variant_dict_insert(&values, "pids-from", "x", settings->pids_from);
   g_variant_dict_insert(&values, "buffer-size", "x", settings->buffer_size);
   g_variant_dict_insert(&values, "frequency", "u", settings->frequency);
   g_variant_dict_insert(&values, "call-graph", "u", settings->call_graph);
@@ -175,6 +183,7 @@ EmTaskSettings *em_task_settings_load(const char *text) {
   g_variant_lookup(all, "environment", "^aay", &settings->environment);
   g_variant_lookup(all, "folder", "^ay", &settings->folder);
   g_variant_lookup(all, "event", "^ay", &settings->event);
+  g_variant_lookup(all, "pids-from", "x", &settings->pids_from);
   g_variant_lookup(all, "buffer-size", "x", &settings->buffer_size);
   g_variant_lookup(all, "frequency", "u", &settings->frequency);
   g_variant_lookup(all, "call-graph", "u", &settings->call_graph);
@@ -196,7 +205,7 @@ char *em_collect_to_text(EmCollect collect) {
 
 gboolean em_collect_parse(const char *text, EmCollect *collect, GError **error) {
   g_auto(GStrv) words = g_strsplit(text, ",", -1);
-  g_autofree char *available = em_collect_to_text((1 << EM_N_PARTS) - 1);
+  g_autofree char *available = em_collect_to_text(EM_COLLECT_ALL);
   *collect = 0;
   for (char **word = words; *word; word++) {
     guint i = 0;
@@ -212,6 +221,14 @@ gboolean em_collect_parse(const char *text, EmCollect *collect, GError **error) 
 
 const char *em_part_title(EmAgentPart part) {
   return _(parts[part].title);
+}
+
+char *em_collect_titles(EmCollect collect) {
+  GString *text = g_string_new(NULL);
+  for (guint i = 0; i < EM_N_PARTS; i++)
+    if (collect >> i & 1)
+      g_string_append_printf(text, "%s%s", text->len ? ", " : "", em_part_title(i));
+  return g_string_free(text, FALSE);
 }
 
 guint32 em_collect_metrics(EmCollect collect) {

@@ -21,6 +21,15 @@ typedef enum {
 
 typedef enum { EM_CALL_GRAPH_FP, EM_CALL_GRAPH_DWARF } EmCallGraph;
 
+/* As the command line and recordings spell them. Both end with NULL. */
+extern const char *const em_call_graph_names[], *const em_syscall_method_names[];
+
+#define EM_MEGABYTE (1 << 20)
+#define EM_FREQUENCY_MAX 100000
+#define EM_BUFFER_SIZE_MIN (64 << 10)
+#define EM_BUFFER_SIZE_MAX (1 << 30)
+
+#define EM_COLLECT_ALL ((1 << EM_N_PARTS) - 1)
 #define EM_COLLECT_DEFAULT (EM_COLLECT_CPU | EM_COLLECT_MEMORY | EM_COLLECT_IO | EM_COLLECT_SWITCHES)
 
 /* Owns its strings and arrays. */
@@ -30,6 +39,7 @@ typedef struct {
   EmTarget target;
   GArray *pids;       /* gint32, for EM_TARGET_PIDS. Never NULL. */
   char **pid_nodes;   /* The node of each pid; NULL if every node has them all. */
+  gint64 pids_from;   /* The earlier task that the pids were chosen for; 0 if they are fresh. */
   char *process_name; /* For EM_TARGET_NAME. */
   char **command;     /* For EM_TARGET_COMMAND, like the next two. */
   char *folder;       /* NULL for the one that the agent starts in. */
@@ -52,6 +62,13 @@ void em_task_settings_free(EmTaskSettings *settings);
 
 /* Fails, with EM_ERROR_USAGE, for settings that no task can have. */
 gboolean em_task_settings_check(const EmTaskSettings *settings, GError **error);
+/* The same, leaving out the nodes and the target. */
+gboolean em_task_settings_check_collecting(const EmTaskSettings *settings, GError **error);
+
+/* The names of its nodes; never empty. */
+const char *const *em_task_settings_nodes(const EmTaskSettings *settings);
+/* A copy with only the pids that are on that node, and no list of nodes. */
+EmTaskSettings *em_task_settings_for_node(const EmTaskSettings *settings, const char *node);
 
 /* The target as EM_KEY_TARGET has it: "system", "pid 1,2", "process NAME" or the quoted command. */
 char *em_task_settings_target(const EmTaskSettings *settings);
@@ -69,7 +86,12 @@ char *em_collect_to_text(EmCollect collect);
 gboolean em_collect_parse(const char *text, EmCollect *collect, GError **error);
 /* Translated. */
 const char *em_part_title(EmAgentPart part);
+/* The translated titles of its parts, as one text; to be freed. */
+char *em_collect_titles(EmCollect collect);
 /* The metrics that it gives, as a bit for each EmMetric. */
 guint32 em_collect_metrics(EmCollect collect);
+
+/* A word for a POSIX shell, quoted only if it has to be; to be freed. */
+char *em_quote_word(const char *word);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EmTaskSettings, em_task_settings_free)

@@ -19,13 +19,14 @@ static EmTask *newest(void) {
 
 static gboolean newest_has_rows(void) {
   g_autoptr(EmTask) task = newest();
-  return task && has_rows(task->path);
+  return task && has_rows(((EmRun *)task->runs->pdata[0])->path);
 }
 
 static void empty_library(void) {
   for (EmTask *task; (task = newest()); em_task_free(task)) {
     g_assert_true(em_library_delete(task->id, NULL));
-    g_assert_false(g_file_test(task->path, G_FILE_TEST_EXISTS));
+    g_assert_true(em_library_purge(task->id, NULL));
+    g_assert_false(g_file_test(((EmRun *)task->runs->pdata[0])->path, G_FILE_TEST_EXISTS));
   }
 }
 
@@ -46,7 +47,7 @@ static void test_run_and_restart(void) {
   g_autoptr(EmTask) before = newest();
   g_assert_cmpint(before->state, ==, EM_TASK_RUNNING);
   g_assert_false(em_library_delete(task->id, NULL));
-  g_assert_true(em_library_run(task, NULL, NULL, NULL));
+  g_assert_true(em_library_run(task, NULL, NULL));
   g_assert_cmpint(task->state, ==, EM_TASK_FINISHED);
 
   g_autoptr(EmTask) after = newest();
@@ -56,7 +57,7 @@ static void test_run_and_restart(void) {
   em_assert_contains(run.out, "\"state\": \"finished\"");
   em_assert_contains(run.out, "\"collect\": \"cpu,io\"");
   em_assert_contains(run.out, "\"end_reason\": \"exited\", \"exit_status\": 0");
-  em_assert_contains(run.out, task->path);
+  em_assert_contains(run.out, ((EmRun *)task->runs->pdata[0])->path);
   assert_private(".");
   assert_private("library.db");
   assert_private("recordings");
@@ -99,9 +100,9 @@ static void test_killed_recorder(void) {
 
   g_autoptr(EmTask) task = newest();
   g_assert_cmpint(task->state, ==, EM_TASK_INTERRUPTED);
-  g_autofree char *journal = g_strconcat(task->path, "-wal", NULL);
+  g_autofree char *journal = g_strconcat(((EmRun *)task->runs->pdata[0])->path, "-wal", NULL);
   g_assert_false(g_file_test(journal, G_FILE_TEST_EXISTS));
-  g_autoptr(EmRecording) recording = em_test_open(task->path);
+  g_autoptr(EmRecording) recording = em_test_open(((EmRun *)task->runs->pdata[0])->path);
   assert_property(recording, EM_KEY_END_REASON, NULL);
   wait_for(is_gone((int)em_test_sql_number(recording, "SELECT pid FROM process JOIN metric USING (upid)")));
   empty_library();
@@ -127,7 +128,7 @@ static void test_side_by_side(void) {
   g_autoptr(GPtrArray) tasks = em_library_list(NULL);
   g_assert_cmpuint(tasks->len, ==, G_N_ELEMENTS(recorders));
   for (guint i = 0; i < tasks->len; i++)
-    g_assert_true(has_rows(((EmTask *)tasks->pdata[i])->path));
+    g_assert_true(has_rows(((EmRun *)((EmTask *)tasks->pdata[i])->runs->pdata[0])->path));
   empty_library();
 }
 
