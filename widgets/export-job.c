@@ -16,6 +16,7 @@ struct EmExportJob {
   EmDigest *digest;
   EmSelection *selection;
   EmChart *lines;
+  GArray *looks;
   EmCallTree *tree;
   guint8 *matches;
   char *text; /* A flame graph's title, or a table's filter. */
@@ -25,11 +26,8 @@ EmExportJob *em_export_job_for_chart(const EmChartPicture *picture) {
   EmExportJob *job = g_new0(EmExportJob, 1);
   job->chart = *picture;
   job->digest = em_digest_ref((EmDigest *)picture->digest);
-  job->chart.chart = job->lines = g_memdup2(picture->chart, sizeof *picture->chart);
-  for (guint i = 0; i < job->lines->count; i++) {
-    job->lines->lines[i].label = g_strdup(job->lines->lines[i].label);
-    g_array_ref(job->lines->lines[i].points);
-  }
+  job->lines = em_chart_ref((EmChart *)picture->chart);
+  job->chart.looks = job->looks = g_array_copy((GArray *)picture->looks);
   return job;
 }
 
@@ -67,7 +65,8 @@ void em_export_job_free(EmExportJob *job) {
   g_clear_pointer(&job->table, em_table_unref);
   g_clear_pointer(&job->digest, em_digest_unref);
   g_clear_pointer(&job->selection, em_selection_free);
-  g_clear_pointer(&job->lines, em_chart_free);
+  g_clear_pointer(&job->lines, em_chart_unref);
+  g_clear_pointer(&job->looks, g_array_unref);
   g_clear_pointer(&job->tree, em_call_tree_unref);
   g_free(job->matches);
   g_free(job->text);

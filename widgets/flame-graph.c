@@ -72,7 +72,20 @@ void em_flame_graph_set_tree(EmFlameGraph *self, EmCallTree *tree) {
   self->tree = em_call_tree_ref(tree);
   self->marked = 0;
   g_clear_pointer(&self->matches, g_free);
-  em_flame_graph_zoom_to(self, old ? em_call_tree_find_like(tree, old, self->zoomed) : 0);
+  const guint32 zoomed = old ? em_call_tree_find_like(tree, old, self->zoomed) : 0;
+  if (!old || old->recording == tree->recording || old->nodes[0].total <= 0) {
+    em_flame_graph_zoom_to(self, zoomed);
+    return;
+  }
+  /* The recording has grown: the scrolling stays, and so does a zoom that is not to a frame. */
+  const double growth = tree->nodes[0].total / old->nodes[0].total;
+  if (self->zoomed)
+    set_view(self, tree->nodes[zoomed].start, tree->nodes[zoomed].total);
+  else if (self->to - self->from < old->nodes[0].total)
+    set_view(self, self->from * growth, (self->to - self->from) * growth);
+  else
+    set_view(self, 0, tree->nodes[0].total);
+  self->zoomed = zoomed;
 }
 
 void em_flame_graph_set_matches(EmFlameGraph *self, guint8 *matches) {

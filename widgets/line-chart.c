@@ -1,80 +1,71 @@
 #include "widgets/line-chart.h"
 
 #include "base/error.h"
-#include "widgets/updater.h"
 
 struct _EmLineChart {
   EmTimeCanvas parent_instance;
-  EmChart *chart;
-  guint hidden;
+  EmChartState *state;
 };
 
 G_DEFINE_FINAL_TYPE(EmLineChart, em_line_chart, EM_TYPE_TIME_CANVAS)
 
-static EmChartPicture picture_of(EmLineChart *self) {
-  EmDocument *document = em_time_canvas_document(EM_TIME_CANVAS(self));
+EmChartPicture em_line_chart_picture(EmLineChart *self) {
+  const EmChartState *state = self->state;
   const EmBox box = em_canvas_box(EM_CANVAS(self));
-  return (EmChartPicture){em_document_digest(document),
-                          self->chart,
-                          em_document_view(document),
-                          self->hidden,
-                          box.width,
-                          box.height};
+  return (EmChartPicture){.digest = em_document_digest(state->document),
+                          .chart = state->chart,
+                          .looks = state->looks,
+                          .view = em_document_view(state->document),
+                          .highlighted = state->highlighted,
+                          .width = box.width,
+                          .height = box.height,
+                          .scroll = gtk_adjustment_get_value(em_canvas_adjustment(EM_CANVAS(self)))};
 }
 
 static EmAxis get_axis(EmTimeCanvas *canvas) {
-  const EmChartPicture picture = picture_of(EM_LINE_CHART(canvas));
+  const EmChartPicture picture = em_line_chart_picture(EM_LINE_CHART(canvas));
   return em_chart_axis(&picture);
 }
 
 static void paint(EmCanvas *canvas, EmPainter *painter) {
-  const EmChartPicture picture = picture_of(EM_LINE_CHART(canvas));
-  em_chart_paint(painter, &picture);
+  const EmChartPicture picture = em_line_chart_picture(EM_LINE_CHART(canvas));
+  if (picture.chart)
+    em_chart_paint(painter, &picture);
 }
 
 static void paint_overlay(EmCanvas *canvas, EmPainter *painter) {
-  const EmChartPicture picture = picture_of(EM_LINE_CHART(canvas));
+  const EmChartPicture picture = em_line_chart_picture(EM_LINE_CHART(canvas));
   const EmAxis axis = em_chart_axis(&picture);
-  const EmBox plot = em_chart_plot(&picture);
   double x = 0, y = 0;
-  em_paint_range(painter, &axis, em_time_canvas_range(EM_TIME_CANVAS(canvas)), plot.y, plot.y + plot.height);
-  if (em_canvas_get_pointer(canvas, &x, &y) && !em_time_canvas_is_dragging(EM_TIME_CANVAS(canvas)))
+  em_paint_range(painter, &axis, em_time_canvas_range(EM_TIME_CANVAS(canvas)), 0,
+                 em_chart_plot(&picture).height);
+  if (picture.chart && em_canvas_get_pointer(canvas, &x, &y) &&
+      !em_time_canvas_is_dragging(EM_TIME_CANVAS(canvas)))
     em_chart_paint_hover(painter, &picture, x, y);
 }
 
+static void resized(EmCanvas *canvas) {
+  GtkAdjustment *adjustment = em_canvas_adjustment(canvas);
+  const double page = em_canvas_box(canvas).height,
+               height = em_chart_least_height(&EM_LINE_CHART(canvas)->state->spec);
+  gtk_adjustment_configure(adjustment, gtk_adjustment_get_value(adjustment), 0, MAX(height, page), page / 10,
+                           page, page);
+}
+
 static void clicked(EmTimeCanvas *canvas, double x, double y) {
-  EmLineChart *self = EM_LINE_CHART(canvas);
-  const EmChartPicture picture = picture_of(self);
-  const int line = em_chart_legend_at(&picture, x, y);
+  const EmChartPicture picture = em_line_chart_picture(EM_LINE_CHART(canvas));
+  const int line = picture.chart ? em_chart_line_at(&picture, x, y) : -1;
   if (line >= 0)
-    self->hidden ^= 1U << line;
-  em_canvas_invalidate(EM_CANVAS(self));
+    em_document_pick(em_time_canvas_document(canvas), picture.chart->lines[line].owner);
 }
 
 static EmExportJob *export(EmCanvas *canvas) {
-  const EmChartPicture picture = picture_of(EM_LINE_CHART(canvas));
-  return em_export_job_for_chart(&picture);
-}
-
-static gpointer compute(const EmRequest *request) {
-  return em_chart_build(request->spec, request->digest->recording, request->selection);
-}
-
-/* A line that was hidden stays so, wherever it now ranks. */
-static void show(GtkWidget *widget, gpointer result) {
-  EmLineChart *self = EM_LINE_CHART(widget);
-  g_autoptr(EmChart) old = self->chart;
-  const guint was_hidden = self->hidden;
-  self->chart = result;
-  self->hidden = 0;
-  for (guint before = 0; before < old->count; before++)
-    for (guint line = 0; was_hidden >> before & 1 && line < self->chart->count; line++)
-      self->hidden |= (guint)g_str_equal(old->lines[before].label, self->chart->lines[line].label) << line;
-  em_canvas_invalidate(EM_CANVAS(self));
+  const EmChartPicture picture = em_line_chart_picture(EM_LINE_CHART(canvas));
+  return picture.chart ? em_export_job_for_chart(&picture) : NULL;
 }
 
 static void finalize(GObject *object) {
-  em_chart_free(EM_LINE_CHART(object)->chart);
+  g_object_unref(EM_LINE_CHART(object)->state);
   G_OBJECT_CLASS(em_line_chart_parent_class)->finalize(object);
 }
 
@@ -82,6 +73,7 @@ static void em_line_chart_class_init(EmLineChartClass *class) {
   G_OBJECT_CLASS(class)->finalize = finalize;
   EM_CANVAS_CLASS(class)->paint = paint;
   EM_CANVAS_CLASS(class)->paint_overlay = paint_overlay;
+  EM_CANVAS_CLASS(class)->resized = resized;
   EM_CANVAS_CLASS(class)->export = export;
   EM_TIME_CANVAS_CLASS(class)->get_axis = get_axis;
   EM_TIME_CANVAS_CLASS(class)->clicked = clicked;
@@ -89,16 +81,16 @@ static void em_line_chart_class_init(EmLineChartClass *class) {
 }
 
 static void em_line_chart_init(EmLineChart *self) {
-  self->chart = g_new0(EmChart, 1);
+  gtk_widget_set_size_request(GTK_WIDGET(self), 240, 140);
 }
 
-GtkWidget *em_line_chart_new(EmDocument *document, const EmChartSpec *spec) {
-  static const EmUpdaterClass updates = {compute, show, (GDestroyNotify)em_chart_free};
+GtkWidget *em_line_chart_new(EmChartState *state) {
   GtkWidget *self = g_object_new(EM_TYPE_LINE_CHART, NULL);
-  EM_LINE_CHART(self)->chart->spec = spec;
-  em_time_canvas_set_document(EM_TIME_CANVAS(self), document);
-  em_canvas_set_label(EM_CANVAS(self), _(spec->table->title));
-  gtk_widget_set_size_request(self, -1, (int)em_chart_least_height(spec));
-  em_updater_attach(self, document, &updates, spec, NULL);
+  EM_LINE_CHART(self)->state = g_object_ref(state);
+  em_time_canvas_set_document(EM_TIME_CANVAS(self), state->document);
+  em_canvas_set_label(EM_CANVAS(self), _(state->spec.table->title));
+  g_signal_connect_object(state, "changed", G_CALLBACK(em_canvas_invalidate), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object(state, "highlight-changed", G_CALLBACK(em_canvas_invalidate), self,
+                          G_CONNECT_SWAPPED);
   return self;
 }

@@ -1,6 +1,10 @@
 widgets_deps = [export_dep, dependency('gtk4', version: '>= 4.8'), dependency('libadwaita-1', version: '>= 1.2')]
 widgets_lib = static_library('widgets',
   'canvas.c',
+  'chart-drawer.c',
+  'chart-legend.c',
+  'chart-page.c',
+  'chart-state.c',
   'document.c',
   'export-job.c',
   'flame-graph.c',

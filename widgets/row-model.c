@@ -1,14 +1,21 @@
 #include "widgets/row-model.h"
 
+#define FOLLOWER "em-follower"
+
 G_DEFINE_FINAL_TYPE(EmRowItem, em_row_item, G_TYPE_OBJECT)
 
 static void finalize_item(GObject *object) {
-  g_clear_pointer(&EM_ROW_ITEM(object)->table, em_table_unref);
+  EmRowItem *self = EM_ROW_ITEM(object);
+  if (self->peers)
+    g_hash_table_remove(self->peers, self);
+  g_clear_pointer(&self->peers, g_hash_table_unref);
+  g_clear_pointer(&self->table, em_table_unref);
   G_OBJECT_CLASS(em_row_item_parent_class)->finalize(object);
 }
 
 static void em_row_item_class_init(EmRowItemClass *class) {
   G_OBJECT_CLASS(class)->finalize = finalize_item;
+  g_signal_new("changed", EM_TYPE_ROW_ITEM, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
 }
 
 static void em_row_item_init(EmRowItem *self) {}
@@ -17,6 +24,7 @@ struct _EmRowModel {
   GObject parent_instance;
   EmTable *table;
   GArray *rows;
+  GHashTable *items; /* A set of borrowed EmRowItem. */
 };
 
 static GType get_item_type(GListModel *model) {
@@ -34,6 +42,9 @@ static gpointer get_item(GListModel *model, guint position) {
   EmRowItem *item = g_object_new(EM_TYPE_ROW_ITEM, NULL);
   item->table = em_table_ref(self->table);
   item->shown = g_array_index(self->rows, EmShownRow, position);
+  item->position = position;
+  item->peers = g_hash_table_ref(self->items);
+  g_hash_table_add(self->items, item);
   return item;
 }
 
@@ -50,18 +61,44 @@ static guint32 row_at(const GArray *rows, guint position) {
   return g_array_index(rows, EmShownRow, position).row;
 }
 
+void em_row_model_touch(EmRowModel *self) {
+  g_autoptr(GList) items = g_hash_table_get_keys(self->items);
+  for (const GList *link = items; link; link = link->next)
+    g_signal_emit_by_name(link->data, "changed");
+}
+
+/* Of `length` rows, all but the first `head` and the last `tail` have been replaced. */
+static void move_items(EmRowModel *self, guint length, guint head, guint tail) {
+  GHashTableIter items;
+  g_hash_table_iter_init(&items, self->items);
+  for (gpointer key; g_hash_table_iter_next(&items, &key, NULL);) {
+    EmRowItem *item = key;
+    if (item->position >= length - tail) {
+      item->position += self->rows->len - length;
+    } else if (item->position >= head) {
+      g_hash_table_iter_remove(&items);
+      continue;
+    }
+    em_table_unref(item->table);
+    item->table = em_table_ref(self->table);
+    item->shown = g_array_index(self->rows, EmShownRow, item->position);
+  }
+}
+
 void em_row_model_set(EmRowModel *self, EmTable *table, GArray *rows) {
   g_autoptr(EmTable) old_table = self->table;
   g_autoptr(GArray) old = self->rows;
-  const guint common = table == old_table ? MIN(old->len, rows->len) : 0;
-  guint head = 0, tail = 0;
+  const guint common = MIN(old->len, rows->len);
+  guint head = table == old_table ? 0 : common, tail = 0;
   while (head < common && row_at(old, head) == row_at(rows, head))
     head++;
   while (head + tail < common && row_at(old, old->len - 1 - tail) == row_at(rows, rows->len - 1 - tail))
     tail++;
   self->table = em_table_ref(table);
   self->rows = rows;
+  move_items(self, old->len, head, tail);
   g_list_model_items_changed(G_LIST_MODEL(self), head, old->len - head - tail, rows->len - head - tail);
+  em_row_model_touch(self);
 }
 
 const GArray *em_row_model_rows(EmRowModel *self) {
@@ -71,6 +108,7 @@ const GArray *em_row_model_rows(EmRowModel *self) {
 static void finalize(GObject *object) {
   g_clear_pointer(&EM_ROW_MODEL(object)->table, em_table_unref);
   g_array_unref(EM_ROW_MODEL(object)->rows);
+  g_hash_table_unref(EM_ROW_MODEL(object)->items);
   G_OBJECT_CLASS(em_row_model_parent_class)->finalize(object);
 }
 
@@ -80,4 +118,33 @@ static void em_row_model_class_init(EmRowModelClass *class) {
 
 static void em_row_model_init(EmRowModel *self) {
   self->rows = g_array_new(FALSE, FALSE, sizeof(EmShownRow));
+  self->items = g_hash_table_new(NULL, NULL);
+}
+
+typedef struct {
+  EmShowRow show;
+  gpointer data;
+} Follower;
+
+static void show_cell(GtkListItem *cell) {
+  const Follower *follower = g_object_get_data(G_OBJECT(cell), FOLLOWER);
+  follower->show(gtk_list_item_get_child(cell), gtk_list_item_get_item(cell), follower->data);
+}
+
+static void bind(GtkListItemFactory *factory, GtkListItem *cell) {
+  g_object_set_data(G_OBJECT(cell), FOLLOWER, g_object_get_data(G_OBJECT(factory), FOLLOWER));
+  g_signal_connect_object(gtk_list_item_get_item(cell), "changed", G_CALLBACK(show_cell), cell,
+                          G_CONNECT_SWAPPED);
+  show_cell(cell);
+}
+
+static void unbind(GtkListItemFactory *factory, GtkListItem *cell) {
+  g_signal_handlers_disconnect_by_data(gtk_list_item_get_item(cell), cell);
+}
+
+void em_row_factory_follow(GtkListItemFactory *factory, EmShowRow show, gpointer data) {
+  const Follower follower = {show, data};
+  g_object_set_data_full(G_OBJECT(factory), FOLLOWER, g_memdup2(&follower, sizeof follower), g_free);
+  g_signal_connect(factory, "bind", G_CALLBACK(bind), NULL);
+  g_signal_connect(factory, "unbind", G_CALLBACK(unbind), NULL);
 }

@@ -46,7 +46,8 @@ void em_name_cell_show(GtkWidget *cell, const EmDigest *digest, const EmRowItem 
       GTK_LABEL(dot),
       em_label("<span color='#%06x'>●</span>", em_color_of_owner(em_current_theme(), digest, owner)).text);
   gtk_inscription_set_text(GTK_INSCRIPTION(name), text);
-  gtk_widget_set_tooltip_text(name, text);
+  if (g_strcmp0(gtk_widget_get_tooltip_text(name), text) != 0)
+    gtk_widget_set_tooltip_text(name, text);
 }
 
 static void set_up_value(GtkListItemFactory *factory, GtkListItem *item, gpointer data) {
@@ -60,10 +61,9 @@ static void set_up_value(GtkListItemFactory *factory, GtkListItem *item, gpointe
   gtk_list_item_set_child(item, label);
 }
 
-static void bind_value(GtkListItemFactory *factory, GtkListItem *item, gpointer column) {
-  const EmRowItem *row = gtk_list_item_get_item(item);
-  g_autofree char *text = em_table_format(row->table, row->shown.row, GPOINTER_TO_UINT(column));
-  gtk_label_set_text(GTK_LABEL(gtk_list_item_get_child(item)), text);
+static void show_value(GtkWidget *cell, const EmRowItem *item, gpointer column) {
+  g_autofree char *text = em_table_format(item->table, item->shown.row, GPOINTER_TO_UINT(column));
+  gtk_label_set_text(GTK_LABEL(cell), text);
 }
 
 GtkListItemFactory *em_cell_factory_new(const EmTableSpec *spec, guint column) {
@@ -71,6 +71,6 @@ GtkListItemFactory *em_cell_factory_new(const EmTableSpec *spec, guint column) {
   g_signal_connect(factory, "setup", column ? G_CALLBACK(set_up_value) : G_CALLBACK(set_up_name),
                    (gpointer)&spec->columns[column]);
   if (column)
-    g_signal_connect(factory, "bind", G_CALLBACK(bind_value), GUINT_TO_POINTER(column));
+    em_row_factory_follow(factory, show_value, GUINT_TO_POINTER(column));
   return factory;
 }

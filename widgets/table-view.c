@@ -17,7 +17,7 @@ struct _EmTableView {
   GtkColumnView *view;
   EmRowModel *model;
   GtkSelectionModel *selection;
-  GPtrArray *name_cells; /* GtkListItem, borrowed while they are bound. */
+  gboolean is_replacing; /* Its table, so that changes of the selection are not the user's. */
 };
 
 G_DEFINE_FINAL_TYPE(EmTableView, em_table_view, ADW_TYPE_BIN)
@@ -26,9 +26,9 @@ static guint32 row_at(EmTableView *self, guint position) {
   return g_array_index(em_row_model_rows(self->model), EmShownRow, position).row;
 }
 
-static void show_name(EmTableView *self, GtkListItem *cell) {
-  const EmRowItem *item = gtk_list_item_get_item(cell);
-  em_name_cell_show(gtk_list_item_get_child(cell), em_document_digest(self->document), item,
+static void show_name(GtkWidget *cell, const EmRowItem *item, gpointer data) {
+  EmTableView *self = data;
+  em_name_cell_show(cell, em_document_digest(self->document), item,
                     item->table == self->table && self->open[item->shown.row]);
 }
 
@@ -38,35 +38,74 @@ static void refresh(EmTableView *self) {
   self->order.open = self->open;
   self->order.filter = self->filter;
   em_row_model_set(self->model, self->table, em_table_order(self->table, &self->order));
-  for (guint i = 0; i < self->name_cells->len; i++)
-    show_name(self, g_ptr_array_index(self->name_cells, i));
 }
 
-/* A process that was expanded stays so in the table of another selection. */
-static void reopen_processes(EmTableView *self, const EmTable *old, const guint8 *was_open) {
-  g_autofree guint8 *by_upid = g_new0(guint8, em_catalog_count(old->catalog, EM_PROCESSES));
+static char *identify(const EmTable *table, guint32 row) {
+  const EmRowLink *link = em_table_link(table, row);
+  g_autofree char *name = em_table_format(table, row, 0);
+  return g_strdup_printf("%u %u %s", link->upid, link->utid, name);
+}
+
+/* Gives the marks of the old table's rows to the rows that have the same path in the new one. */
+static guint8 *carry_marks(const EmTable *old, const guint8 *old_marks, const EmTable *table) {
+  guint8 *marks = g_new0(guint8, table->links->len + 1);
+  g_autoptr(GArray) parents = g_array_new(FALSE, FALSE, sizeof(guint32)); /* In pairs: the old and the new. */
+  g_array_append_vals(parents, (guint32[]){EM_NO_ROW, EM_NO_ROW}, 2);
+  for (guint next = 0; old && next < parents->len; next += 2) {
+    g_autoptr(GHashTable) marked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    guint count = 0;
+    const guint32 *rows = em_table_children(old, g_array_index(parents, guint32, next), &count);
+    for (guint i = 0; i < count; i++)
+      if (old_marks[rows[i]])
+        g_hash_table_insert(marked, identify(old, rows[i]), (gpointer)&rows[i]);
+    rows = em_table_children(table, g_array_index(parents, guint32, next + 1), &count);
+    for (guint i = 0; i < count && g_hash_table_size(marked); i++) {
+      g_autofree char *identity = identify(table, rows[i]);
+      const guint32 *before = g_hash_table_lookup(marked, identity);
+      if (!before)
+        continue;
+      marks[rows[i]] = old_marks[*before];
+      g_array_append_vals(parents, (guint32[]){*before, rows[i]}, 2);
+      g_hash_table_remove(marked, identity);
+    }
+  }
+  return marks;
+}
+
+/* EM_NO_ROW unless there is exactly one at the top. */
+static guint32 find_only_row(const EmTable *table) {
   guint count = 0;
-  const guint32 *rows = em_table_children(old, EM_NO_ROW, &count);
-  for (guint i = 0; i < count; i++)
-    by_upid[em_table_link(old, rows[i])->upid] |= was_open[rows[i]];
-  by_upid[0] = FALSE;
-  rows = em_table_children(self->table, EM_NO_ROW, &count);
-  for (guint i = 0; i < count; i++)
-    self->open[rows[i]] = by_upid[em_table_link(self->table, rows[i])->upid];
+  const guint32 *top = table ? em_table_children(table, EM_NO_ROW, &count) : NULL;
+  return count == 1 ? *top : EM_NO_ROW;
 }
 
+/* Rows stay open and selected. A row that has just become the only one is opened. */
 void em_table_view_set_table(EmTableView *self, EmTable *table) {
+  enum { OPEN = TRUE, SELECTED = 2, ALONE = 4 };
   g_autoptr(EmTable) old = self->table;
-  g_autofree guint8 *was_open = self->open;
+  g_autofree guint8 *old_marks = self->open;
+  const GArray *shown = em_row_model_rows(self->model);
+  g_autoptr(GtkBitset) before = gtk_selection_model_get_selection(self->selection),
+                       after = gtk_bitset_new_empty();
+  for (guint position = 0; position < shown->len; position++)
+    old_marks[row_at(self, position)] |= gtk_bitset_contains(before, position) ? SELECTED : 0;
+  if (find_only_row(old) != EM_NO_ROW)
+    old_marks[find_only_row(old)] |= ALONE;
+  g_autofree guint8 *marks = carry_marks(old, old_marks, table);
   self->table = em_table_ref(table);
   self->open = g_new0(guint8, table->links->len + 1);
-  if (old)
-    reopen_processes(self, old, was_open);
-  guint count = 0;
-  const guint32 *top = em_table_children(table, EM_NO_ROW, &count);
-  if (count == 1)
-    self->open[*top] = TRUE;
+  for (guint32 row = 0, only = find_only_row(table); row < table->links->len; row++)
+    self->open[row] = marks[row] & OPEN || (row == only && !(marks[row] & ALONE));
+
+  self->is_replacing = TRUE;
   refresh(self);
+  shown = em_row_model_rows(self->model);
+  for (guint position = 0; position < shown->len; position++)
+    if (marks[row_at(self, position)] & SELECTED)
+      gtk_bitset_add(after, position);
+  g_autoptr(GtkBitset) all = gtk_bitset_new_range(0, shown->len);
+  gtk_selection_model_set_selection(self->selection, after, all);
+  self->is_replacing = FALSE;
   g_signal_emit_by_name(self, "table-changed");
 }
 
@@ -152,7 +191,7 @@ static void on_activate(EmTableView *self, guint position) {
 
 static void on_selection_changed(EmTableView *self) {
   g_autoptr(GtkBitset) selected = gtk_selection_model_get_selection(self->selection);
-  if (gtk_bitset_get_size(selected) == 1)
+  if (!self->is_replacing && gtk_bitset_get_size(selected) == 1)
     g_signal_emit_by_name(self, "row-selected", row_at(self, gtk_bitset_get_minimum(selected)));
 }
 
@@ -182,22 +221,11 @@ static void on_sorter_changed(EmTableView *self) {
   }
 }
 
-static void bind_name(EmTableView *self, GtkListItem *cell) {
-  g_ptr_array_add(self->name_cells, cell);
-  show_name(self, cell);
-}
-
-static void unbind_name(EmTableView *self, GtkListItem *cell) {
-  g_ptr_array_remove_fast(self->name_cells, cell);
-}
-
 static void add_column(EmTableView *self, guint index) {
   const EmColumn *described = &self->spec->columns[index];
   GtkListItemFactory *factory = em_cell_factory_new(self->spec, index);
-  if (index == 0) {
-    g_signal_connect_object(factory, "bind", G_CALLBACK(bind_name), self, G_CONNECT_SWAPPED);
-    g_signal_connect_object(factory, "unbind", G_CALLBACK(unbind_name), self, G_CONNECT_SWAPPED);
-  }
+  if (index == 0)
+    em_row_factory_follow(factory, show_name, self);
   g_autoptr(GtkColumnViewColumn) column = gtk_column_view_column_new(_(described->title), factory);
   g_autoptr(GtkSorter) sorter = GTK_SORTER(gtk_custom_sorter_new(tell_column, GUINT_TO_POINTER(index), NULL));
   gtk_column_view_column_set_sorter(column, sorter);
@@ -240,7 +268,6 @@ static void finalize(GObject *object) {
   EmTableView *self = EM_TABLE_VIEW(object);
   g_clear_pointer(&self->table, em_table_unref);
   g_clear_object(&self->document);
-  g_ptr_array_unref(self->name_cells);
   g_free(self->open);
   g_free(self->filter);
   G_OBJECT_CLASS(em_table_view_parent_class)->finalize(object);
@@ -264,7 +291,6 @@ static void em_table_view_class_init(EmTableViewClass *class) {
 
 static void em_table_view_init(EmTableView *self) {
   GtkWidget *scroller = gtk_scrolled_window_new();
-  self->name_cells = g_ptr_array_new();
   self->model = g_object_new(EM_TYPE_ROW_MODEL, NULL);
   self->selection = GTK_SELECTION_MODEL(gtk_multi_selection_new(G_LIST_MODEL(self->model)));
   self->view = GTK_COLUMN_VIEW(gtk_column_view_new(self->selection));

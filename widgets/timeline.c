@@ -9,6 +9,7 @@ struct _EmTimeline {
   EmTimeCanvas parent_instance;
   EmTimelinePicture picture;
   EmItem item;
+  GArray *picks; /* Those that the lanes were built for. */
 };
 
 G_DEFINE_FINAL_TYPE(EmTimeline, em_timeline, EM_TYPE_TIME_CANVAS)
@@ -81,27 +82,26 @@ static gpointer compute(const EmRequest *request) {
   return em_lanes_build(request->digest, request->selection);
 }
 
-static gboolean has_same_tracks(const GArray *a, const GArray *b) {
-  guint same = 0;
-  while (same < MIN(a->len, b->len) &&
-         g_array_index(a, EmLane, same).track == g_array_index(b, EmLane, same).track)
-    same++;
-  return same == a->len && same == b->len;
-}
-
-/* A new range alone leaves the lanes folded and scrolled as they were. */
+/* Unless other processes or CPUs are picked, the lanes stay folded and scrolled as they were. */
 static void show(GtkWidget *widget, gpointer result) {
-  EmTimelinePicture *picture = picture_of(EM_TIMELINE(widget));
-  g_autoptr(GArray) lanes = result;
-  if (has_same_tracks(lanes, picture->lanes))
-    return;
-  em_timeline_set_lanes(picture, g_steal_pointer(&lanes));
-  gtk_adjustment_set_value(em_canvas_adjustment(EM_CANVAS(widget)), 0);
-  resized(EM_CANVAS(widget));
+  EmTimeline *self = EM_TIMELINE(widget);
+  EmTimelinePicture *picture = picture_of(self);
+  g_autoptr(GArray) picks = self->picks;
+  self->picks = g_array_copy(picture->selection->picks);
+  if (picks && em_picks_equal(picks, self->picks)) {
+    em_timeline_renew_lanes(picture, result);
+  } else {
+    em_timeline_set_lanes(picture, result);
+    picture->scroll = 0;
+  }
+  const double scroll = picture->scroll;
+  resized(EM_CANVAS(self));
+  gtk_adjustment_set_value(em_canvas_adjustment(EM_CANVAS(self)), scroll);
 }
 
 static void finalize(GObject *object) {
   em_timeline_clear(&EM_TIMELINE(object)->picture);
+  g_clear_pointer(&EM_TIMELINE(object)->picks, g_array_unref);
   G_OBJECT_CLASS(em_timeline_parent_class)->finalize(object);
 }
 

@@ -23,6 +23,8 @@ static void free_job(gpointer data) {
   em_digest_unref(job->request.digest);
   em_selection_free(job->request.selection);
   g_clear_pointer(&job->request.stacks, em_stack_options_free);
+  if (job->request.question)
+    job->class->free_question(job->request.question);
   g_free(job);
 }
 
@@ -53,7 +55,8 @@ static void update(GtkWidget *widget) {
   Job *job = g_new(Job, 1);
   *job = (Job){{em_digest_ref(em_document_digest(updater->document)),
                 em_selection_copy(em_document_selection(updater->document)),
-                updater->stacks ? em_stack_options_copy(updater->stacks) : NULL, updater->spec},
+                updater->stacks ? em_stack_options_copy(updater->stacks) : NULL, updater->spec,
+                updater->class->ask ? updater->class->ask(widget) : NULL},
                updater->class};
   updater->is_stale = updater->is_behind = FALSE;
   updater->is_running = TRUE;

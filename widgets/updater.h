@@ -15,12 +15,15 @@ typedef struct {
   EmSelection *selection;
   EmStackOptions *stacks; /* NULL unless some were given. */
   gconstpointer spec;     /* A static description, such as a table's. */
+  gpointer question;      /* What the class's `ask` returned. */
 } EmRequest;
 
 typedef struct {
   gpointer (*compute)(const EmRequest *request);
   void (*show)(GtkWidget *widget, gpointer result); /* Takes the result. */
   GDestroyNotify free_result;
+  gpointer (*ask)(GtkWidget *widget); /* Optional: copies what else `compute` needs of the widget. */
+  GDestroyNotify free_question;
 } EmUpdaterClass;
 
 typedef struct EmUpdater EmUpdater;

@@ -1,8 +1,38 @@
 #include "analysis/selection.h"
 
+GArray *em_picks_new(void) {
+  return g_array_new(FALSE, FALSE, sizeof(EmPick));
+}
+
+static guint find_pick(const GArray *picks, EmPick pick) {
+  guint index = 0;
+  while (index < picks->len && !em_pick_equal(g_array_index(picks, EmPick, index), pick))
+    index++;
+  return index;
+}
+
+gboolean em_picks_have(const GArray *picks, EmPick pick) {
+  return find_pick(picks, pick) < picks->len;
+}
+
+void em_picks_set(GArray *picks, EmPick pick, gboolean is_in) {
+  const guint index = find_pick(picks, pick);
+  if (is_in && index == picks->len)
+    g_array_append_val(picks, pick);
+  else if (!is_in && index < picks->len)
+    g_array_remove_index(picks, index);
+}
+
+gboolean em_picks_equal(const GArray *a, const GArray *b) {
+  for (guint i = 0; i < a->len; i++)
+    if (!em_picks_have(b, g_array_index(a, EmPick, i)))
+      return FALSE;
+  return a->len == b->len;
+}
+
 EmSelection *em_selection_new(void) {
   EmSelection *selection = g_new(EmSelection, 1);
-  *selection = (EmSelection){EM_ALL_TIME, g_array_new(FALSE, FALSE, sizeof(EmPick)), 0};
+  *selection = (EmSelection){EM_ALL_TIME, em_picks_new(), 0};
   return selection;
 }
 
@@ -18,10 +48,7 @@ void em_selection_free(EmSelection *selection) {
 }
 
 gboolean em_selection_equal(const EmSelection *a, const EmSelection *b) {
-  for (guint i = 0; i < a->picks->len; i++)
-    if (!em_selection_has_pick(b, g_array_index(a->picks, EmPick, i)))
-      return FALSE;
-  return a->picks->len == b->picks->len && a->range.from == b->range.from && a->range.to == b->range.to &&
+  return em_picks_equal(a->picks, b->picks) && a->range.from == b->range.from && a->range.to == b->range.to &&
          a->event == b->event;
 }
 
@@ -32,17 +59,11 @@ EmRange em_selection_span(const EmSelection *selection, const EmRecording *recor
 }
 
 void em_selection_add(EmSelection *selection, EmPick pick) {
-  if (!em_selection_has_pick(selection, pick))
-    g_array_append_val(selection->picks, pick);
+  em_picks_set(selection->picks, pick, TRUE);
 }
 
 gboolean em_selection_has_pick(const EmSelection *selection, EmPick pick) {
-  for (guint i = 0; i < selection->picks->len; i++) {
-    const EmPick *known = &g_array_index(selection->picks, EmPick, i);
-    if (known->kind == pick.kind && known->id == pick.id)
-      return TRUE;
-  }
-  return FALSE;
+  return em_picks_have(selection->picks, pick);
 }
 
 gboolean em_selection_has_kind(const EmSelection *selection, EmPickKind kind) {

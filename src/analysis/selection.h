@@ -11,6 +11,16 @@ typedef struct {
   guint32 id; /* A upid, a utid or a CPU's number. */
 } EmPick;
 
+static inline gboolean em_pick_equal(EmPick a, EmPick b) {
+  return a.kind == b.kind && a.id == b.id;
+}
+
+/* Sets of picks: arrays of EmPick, in the order in which they were added. */
+GArray *em_picks_new(void);
+gboolean em_picks_have(const GArray *picks, EmPick pick);
+void em_picks_set(GArray *picks, EmPick pick, gboolean is_in);
+gboolean em_picks_equal(const GArray *a, const GArray *b);
+
 typedef struct {
   EmRange range;    /* EM_ALL_TIME if none is chosen. */
   GArray *picks;    /* EmPick */

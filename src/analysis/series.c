@@ -2,86 +2,82 @@
 
 #include "analysis/metric-tables.h"
 #include "analysis/names.h"
+#include "base/error.h"
 #include "store/query.h"
 
 const EmChartSpec em_chart_specs[EM_N_CHARTS] = {
     {&em_table_cpu,
-     EM_METRIC_CPU,
+     "cpu_pct",
+     EM_CHART_LINES,
      5,
      {EM_METRIC_CPU, EM_METRIC_USER, EM_METRIC_SYSTEM, EM_METRIC_WAIT, EM_METRIC_CPU_ID}},
     {&em_table_memory,
-     EM_METRIC_RSS,
+     "mem_pct",
+     EM_CHART_LINES,
      5,
-     {EM_METRIC_RSS, EM_METRIC_MEMORY, EM_METRIC_VSZ, EM_METRIC_MINOR_FAULTS, EM_METRIC_MAJOR_FAULTS}},
-    {&em_table_io, EM_METRIC_WRITE, 3, {EM_METRIC_WRITE, EM_METRIC_READ, EM_METRIC_IO_DELAY}},
-    {&em_table_switches, EM_METRIC_VOLUNTARY, 2, {EM_METRIC_VOLUNTARY, EM_METRIC_INVOLUNTARY}},
+     {EM_METRIC_MEMORY, EM_METRIC_RSS, EM_METRIC_VSZ, EM_METRIC_MINOR_FAULTS, EM_METRIC_MAJOR_FAULTS}},
+    {&em_table_io, "write_kb_s", EM_CHART_LINES, 3, {EM_METRIC_WRITE, EM_METRIC_READ, EM_METRIC_IO_DELAY}},
+    {&em_table_switches, "cswch_s", EM_CHART_LINES, 2, {EM_METRIC_VOLUNTARY, EM_METRIC_INVOLUNTARY}},
 };
 
-typedef struct {
-  EmTrackId track;
-  double score; /* Value × time, so that a short life does not outrank steady work. */
-  double rest;  /* Breaks ties, so that a process that only reads is on the storage page. */
-} Rank;
-
-static gint compare_ranks(gconstpointer a, gconstpointer b) {
-  const Rank *first = a, *second = b;
-  const double difference =
-      first->score != second->score ? second->score - first->score : second->rest - first->rest;
-  return (difference > 0) - (difference < 0);
-}
-
-static void load_series(EmSeries *series, const EmChartSpec *spec, EmRecording *recording, EmTrackId track) {
-  const EmCatalog *catalog = em_recording_catalog(recording);
-  series->owner = em_track_owner(em_catalog_track(catalog, track));
-  series->label = em_pick_label(catalog, series->owner);
+static void load_series(EmSeries *series, const EmChart *chart, guint32 row, EmRange range) {
+  EmRecording *recording = chart->ranking->recording;
+  const EmTrackId track = (EmTrackId)em_table_cell(chart->ranking, row, EM_RANKING_TRACK).number;
+  series->owner = em_ranking_owner(chart->ranking, row);
+  series->label = em_table_cell(chart->ranking, row, EM_RANKING_LABEL).text;
   series->points = g_array_new(FALSE, FALSE, sizeof(EmPoint));
+  em_query_rollup(recording, track, range, &series->rollup);
   g_auto(EmScan) scan = em_scan(recording, track, EM_ALL_TIME);
-  for (const EmMetricRow *row; (row = em_scan_next(&scan));) {
-    EmPoint point = {row->ts, row->ts + row->dur, {0}};
-    for (guint i = 0; i < spec->metric_count; i++)
-      point.values[i] = row->values[spec->metrics[i]];
+  for (const EmMetricRow *reading; (reading = em_scan_next(&scan));) {
+    EmPoint point = {reading->ts, reading->ts + reading->dur, {0}};
+    for (guint i = 0; i < chart->spec.metric_count; i++)
+      point.values[i] = reading->values[chart->spec.metrics[i]];
     g_array_append_val(series->points, point);
   }
 }
 
-EmChart *em_chart_build(const EmChartSpec *spec, EmRecording *recording, const EmSelection *selection) {
-  const EmCatalog *catalog = em_recording_catalog(recording);
-  const gboolean has_picks = !em_selection_has_process(selection, 0);
-  g_autoptr(GArray) ranks = g_array_new(FALSE, FALSE, sizeof(Rank));
-  g_autofree guint *thread_counts = g_new0(guint, em_catalog_count(catalog, EM_PROCESSES));
-  for (EmUtid utid = 1; utid < em_catalog_count(catalog, EM_THREADS); utid++)
-    thread_counts[em_catalog_thread(catalog, utid)->upid]++;
-  for (EmTrackId id = 1; id < em_catalog_count(catalog, EM_TRACKS); id++) {
-    const EmTrack *track = em_catalog_track(catalog, id);
-    if (track->kind != EM_TRACK_METRIC || !em_selection_has_track(selection, catalog, track))
-      continue;
-    /* A thread gets a line only where it can differ from its process's. */
-    if (track->utid && !em_selection_has_pick(selection, em_track_owner(track)) &&
-        (!has_picks || spec->rank == EM_METRIC_RSS ||
-         thread_counts[em_catalog_track_process(catalog, track)] < 2))
-      continue;
-    EmRollup rollup;
-    em_query_rollup(recording, id, selection->range, &rollup);
-    const double known = rollup.known.values[spec->rank];
-    const Rank rank = {id, rollup.sum.values[spec->rank], rollup.sum.values[spec->metrics[1]]};
-    if (known > 0)
-      g_array_append_val(ranks, rank);
+EmChart *em_chart_new(const EmChartSpec *spec, EmTable *ranking, EmRange range, const GArray *owners) {
+  g_autoptr(GArray) top = owners ? NULL : em_ranking_top(ranking, spec->top);
+  const GArray *wanted = owners ? owners : top;
+  EmChart *chart = g_atomic_rc_box_new(EmChart);
+  *chart = (EmChart){*spec, em_table_ref(ranking), 0, g_new(EmSeries, wanted->len)};
+  for (guint i = 0; i < wanted->len; i++) {
+    guint32 row = 0;
+    while (row < ranking->links->len &&
+           !em_pick_equal(em_ranking_owner(ranking, row), g_array_index(wanted, EmPick, i)))
+      row++;
+    if (row < ranking->links->len)
+      load_series(&chart->lines[chart->count++], chart, row, range);
   }
-  g_array_sort(ranks, compare_ranks);
-  EmChart *chart = g_new0(EmChart, 1);
-  chart->spec = spec;
-  chart->count = MIN(ranks->len, EM_CHART_LINES);
-  for (guint i = 0; i < chart->count; i++)
-    load_series(&chart->lines[i], spec, recording, g_array_index(ranks, Rank, i).track);
   return chart;
 }
 
-void em_chart_free(EmChart *chart) {
-  for (guint i = 0; i < chart->count; i++) {
-    g_free(chart->lines[i].label);
+EmChart *em_chart_build(const EmChartSpec *spec, EmRecording *recording, const EmSelection *selection) {
+  g_autoptr(EmTable) ranking = em_ranking_build(spec, recording, selection);
+  return em_chart_new(spec, ranking, selection->range, NULL);
+}
+
+static void clear(gpointer data) {
+  EmChart *chart = data;
+  for (guint i = 0; i < chart->count; i++)
     g_array_unref(chart->lines[i].points);
-  }
-  g_free(chart);
+  g_free(chart->lines);
+  em_table_unref(chart->ranking);
+}
+
+EmChart *em_chart_ref(EmChart *chart) {
+  return g_atomic_rc_box_acquire(chart);
+}
+
+void em_chart_unref(EmChart *chart) {
+  g_atomic_rc_box_release_full(chart, clear);
+}
+
+int em_chart_find(const EmChart *chart, EmPick owner) {
+  for (guint line = 0; line < chart->count; line++)
+    if (em_pick_equal(chart->lines[line].owner, owner))
+      return (int)line;
+  return -1;
 }
 
 guint em_series_find(const EmSeries *series, gint64 ts) {
@@ -94,4 +90,47 @@ guint em_series_find(const EmSeries *series, gint64 ts) {
       high = middle;
   }
   return low;
+}
+
+static char *describe_metric(const EmRollup *rollup, EmMetric metric) {
+  const EmColumnType type = em_metric_column(metric)->type;
+  if (rollup->known.values[metric] <= 0)
+    return g_strdup(_("Not available"));
+  if (type == EM_COLUMN_ID)
+    return g_strdup(em_format_cell(type, rollup->last.values[metric]).text);
+  return g_strdup_printf(_("average %s, peak %s"),
+                         em_format_cell(type, rollup->sum.values[metric] / rollup->known.values[metric]).text,
+                         em_format_cell(type, rollup->peak.values[metric]).text);
+}
+
+GArray *em_facts_of_line(const EmChart *chart, guint line) {
+  const EmCatalog *catalog = chart->ranking->catalog;
+  const EmSeries *series = &chart->lines[line];
+  const EmThread *thread =
+      series->owner.kind == EM_PICK_THREAD ? em_catalog_thread(catalog, series->owner.id) : NULL;
+  const EmProcess *process = em_catalog_process(catalog, thread ? thread->upid : series->owner.id);
+  GArray *facts = em_facts_new();
+  em_facts_add(facts, thread ? _("Thread") : _("Process"), series->label);
+  em_facts_add(facts, _("PID"),
+               process->pid == EM_UNKNOWN ? NULL : em_label("%" G_GINT64_FORMAT, process->pid).text);
+  em_facts_add(facts, _("TID"), thread ? em_label("%" G_GINT64_FORMAT, thread->tid).text : NULL);
+  em_facts_add(facts, _("Command line"), em_catalog_text(catalog, process->cmdline));
+  for (guint i = 0; i < chart->spec.metric_count; i++) {
+    g_autofree char *text = describe_metric(&series->rollup, chart->spec.metrics[i]);
+    em_facts_add(facts, _(em_metric_column(chart->spec.metrics[i])->title), text);
+  }
+  return facts;
+}
+
+char *em_chart_explain_gap(const EmChart *chart, EmMetric metric) {
+  const EmCatalog *catalog = chart->ranking->catalog;
+  g_autofree char *key = g_strconcat(EM_KEY_OBSTACLE_PREFIX, chart->spec.table->collect, NULL);
+  const char *const kinds[] = {metric == EM_METRIC_IO_DELAY ? "no_iodelay" : NULL,
+                               chart->spec.table == &em_table_io ? "io_denied" : NULL,
+                               em_catalog_get(catalog, key)};
+  for (guint i = 0; i < G_N_ELEMENTS(kinds); i++)
+    for (guint32 id = 1; kinds[i] && id < em_catalog_count(catalog, EM_WARNINGS); id++)
+      if (g_strcmp0(em_catalog_text(catalog, em_catalog_warning(catalog, id)->kind), kinds[i]) == 0)
+        return em_catalog_describe_warning(catalog, em_catalog_warning(catalog, id), TRUE);
+  return g_strdup(_("The kernel did not report it for these processes and threads"));
 }

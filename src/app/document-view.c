@@ -2,16 +2,20 @@
 
 #include "analysis/events.h"
 #include "analysis/lanes.h"
+#include "analysis/series.h"
 #include "app/pages.h"
 #include "app/profile-page.h"
+#include "app/state.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "widgets/line-chart.h"
+#include "widgets/canvas.h"
+#include "widgets/chart-page.h"
 #include "widgets/parts.h"
 #include "widgets/table-view.h"
 #include "widgets/time-bar.h"
 
 #define RANGE_CHIP G_MAXUINT32
+#define DRAWER_KEY "drawer-open"
 
 struct _EmDocumentView {
   AdwBin parent_instance;
@@ -77,14 +81,39 @@ static void show_selection(EmDocumentView *self) {
   gtk_widget_action_set_enabled(GTK_WIDGET(self), "document.forward", em_document_can_go(self->document, 1));
 }
 
-/* A warning is announced above the pages that it distorts: those named here, or else all. */
-static gboolean distorts(const char *kind, const char *page) {
+/* Whether the warning is the obstacle of a part. If so, `*is_here` tells whether that part is on the page.
+ * The parts without a page explain themselves in Overview. */
+static gboolean is_obstacle(const EmCatalog *catalog, const char *kind, const char *page, gboolean *is_here) {
+  static const char *const pages[][2] = {
+      {"samples", "profile"}, {"off-cpu", "profile"}, {"sched", "timeline"}};
+  gboolean found = FALSE;
+  for (guint32 id = 1; id < em_catalog_count(catalog, EM_PROPERTIES); id++) {
+    const EmProperty *property = em_catalog_property(catalog, id);
+    const char *key = em_catalog_text(catalog, property->key);
+    if (!key || !g_str_has_prefix(key, EM_KEY_OBSTACLE_PREFIX) ||
+        g_strcmp0(em_catalog_text(catalog, property->value), kind) != 0)
+      continue;
+    const char *part = key + strlen(EM_KEY_OBSTACLE_PREFIX);
+    found = TRUE;
+    *is_here |= g_strcmp0(part, page) == 0;
+    for (guint i = 0; i < G_N_ELEMENTS(pages); i++)
+      *is_here |= g_str_equal(part, pages[i][0]) && g_strcmp0(page, pages[i][1]) == 0;
+  }
+  return found;
+}
+
+/* A warning is announced above the pages that it distorts: those of its part, those named here, or else all.
+ */
+static gboolean distorts(const EmCatalog *catalog, const char *kind, const char *page) {
   static const char *const scopes[][2] = {
       {"ignored_event", ""},      {"unmatched_begin", ""},      {"unmatched_end", ""},
       {"last_line", ""},          {"no_iodelay", "io"},         {"io_denied", "io"},
       {"not_unwound", "profile"}, {"group_counts", "profile"},  {"no_symbol_file", "profile"},
       {"other_build", "profile"}, {"hidden_kernel", "profile"}, {"unverified_symbols", "profile"},
   };
+  gboolean is_here = FALSE;
+  if (is_obstacle(catalog, kind, page, &is_here))
+    return is_here;
   for (guint i = 0; i < G_N_ELEMENTS(scopes); i++)
     if (g_strcmp0(kind, scopes[i][0]) == 0)
       return g_strcmp0(page, scopes[i][1]) == 0;
@@ -97,7 +126,7 @@ static void show_status(EmDocumentView *self) {
   g_autofree char *text = em_recording_check(digest->recording, &damage) ? NULL : g_strdup(damage->message);
   for (guint32 id = 1; !text && id < em_catalog_count(digest->catalog, EM_WARNINGS); id++) {
     const EmWarning *warning = em_catalog_warning(digest->catalog, id);
-    if (distorts(em_catalog_text(digest->catalog, warning->kind),
+    if (distorts(digest->catalog, em_catalog_text(digest->catalog, warning->kind),
                  gtk_stack_get_visible_child_name(self->pages)))
       text = em_catalog_describe_warning(digest->catalog, warning, TRUE);
   }
@@ -105,7 +134,7 @@ static void show_status(EmDocumentView *self) {
   gtk_label_set_text(self->notice_text, printable);
   gtk_widget_set_tooltip_text(GTK_WIDGET(self->notice_text), printable);
   gtk_widget_set_visible(self->notice, text != NULL);
-  gtk_spinner_set_spinning(self->spinner, em_document_is_busy(self->document));
+  gtk_spinner_set_spinning(self->spinner, em_document_is_busy(self->document) && !digest->is_growing);
 }
 
 static void on_page_changed(EmDocumentView *self) {
@@ -187,6 +216,23 @@ static void offer(EmDocumentView *self, const char *name, GtkWidget *page) {
   gtk_stack_page_set_visible(gtk_stack_get_page(self->pages, place), TRUE);
 }
 
+static void remember_drawer(GtkToggleButton *button) {
+  em_state_set(DRAWER_KEY, gtk_toggle_button_get_active(button));
+}
+
+static void recall_drawer(GtkToggleButton *button) {
+  gtk_toggle_button_set_active(button, em_state_get(DRAWER_KEY, FALSE));
+}
+
+/* The drawers of all chart pages open and close together. */
+static GtkToggleButton *make_drawer_button(void) {
+  GtkToggleButton *button = GTK_TOGGLE_BUTTON(gtk_toggle_button_new());
+  recall_drawer(button);
+  g_signal_connect(button, "toggled", G_CALLBACK(remember_drawer), NULL);
+  g_signal_connect(button, "map", G_CALLBACK(recall_drawer), NULL);
+  return button;
+}
+
 static void offer_new_pages(EmDocumentView *self) {
   const EmDigest *digest = em_document_digest(self->document);
   gboolean has_tables = adw_bin_get_child(self->nodes) != NULL;
@@ -196,7 +242,7 @@ static void offer_new_pages(EmDocumentView *self) {
     offer(self, "overview", em_overview_page_new(self->document, GTK_WIDGET(self->nodes)));
   for (const EmChartSpec *spec = em_chart_specs; spec < em_chart_specs + EM_N_CHARTS; spec++)
     if (!page_named(self, spec->table->name) && em_table_spec_is_available(spec->table, digest->recording))
-      offer(self, spec->table->name, em_scrolled_page_new(em_line_chart_new(self->document, spec), 100000));
+      offer(self, spec->table->name, em_chart_page_new(self->document, spec, make_drawer_button()));
   if (!page_named(self, "timeline") && em_lanes_are_available(digest->recording))
     offer(self, "timeline", em_timeline_page_new(self->document));
   if (!page_named(self, "profile") && em_catalog_count_rows(digest->catalog, EM_TRACK_SAMPLE) > 0)
@@ -230,7 +276,9 @@ static void follow_digest(EmDocumentView *self) {
   self->has_chosen_page =
       has_chosen_page || !digest->is_growing || em_catalog_count_rows(digest->catalog, EM_TRACK_METRIC) > 0;
   gtk_widget_set_visible(GTK_WIDGET(self->top), em_recording_has_time(digest->recording));
-  show_selection(self);
+  /* Chips stay as they are, in case one is being clicked. */
+  if (!GTK_IS_BUTTON(gtk_widget_get_first_child(GTK_WIDGET(self->chips))))
+    show_selection(self);
   show_status(self);
 }
 

@@ -34,15 +34,13 @@ struct _EmProfilePage {
 
 G_DEFINE_FINAL_TYPE(EmProfilePage, em_profile_page, ADW_TYPE_BIN)
 
-static void choose(EmProfilePage *self, guint node) {
+static void show_stack(EmProfilePage *self, guint node) {
   const EmFunction *function = em_call_tree_function(self->tree, node);
   self->chosen = node;
   g_clear_pointer(&self->path, g_array_unref);
   self->path = em_call_tree_heaviest(self->tree, node);
   g_autoptr(EmTable) stack = em_stack_table_new(self->tree, self->path);
   em_table_view_set_table(self->heaviest, stack);
-  if (node)
-    em_table_view_reveal(self->heaviest, self->tree->nodes[node].depth - 1, TRUE);
   em_flame_graph_mark(self->flame, node);
   g_simple_action_set_enabled(
       G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self->actions), "symbol-rule")),
@@ -50,6 +48,12 @@ static void choose(EmProfilePage *self, guint node) {
   g_simple_action_set_enabled(
       G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self->actions), "library-rule")),
       function->library != NULL);
+}
+
+static void choose(EmProfilePage *self, guint node) {
+  show_stack(self, node);
+  if (node)
+    em_table_view_reveal(self->heaviest, self->tree->nodes[node].depth - 1, TRUE);
 }
 
 static void go_to(EmProfilePage *self, guint node) {
@@ -145,8 +149,14 @@ static void show(GtkWidget *widget, gpointer result) {
   self->tree = em_call_tree_ref(table->tree);
   em_flame_graph_set_tree(self->flame, self->tree);
   em_table_view_set_table(self->calls, table);
-  choose(self, old ? em_call_tree_find_like(self->tree, old, self->chosen) : 0);
-  on_calls_shown(self);
+  const guint32 chosen = old ? em_call_tree_find_like(self->tree, old, self->chosen) : 0;
+  /* When only the recording has grown, nothing is opened or scrolled to. */
+  if (old && old->recording != self->tree->recording) {
+    show_stack(self, chosen);
+  } else {
+    choose(self, chosen);
+    on_calls_shown(self);
+  }
   on_search_changed(self);
 }
 
@@ -222,16 +232,29 @@ static void follow_event(EmProfilePage *self) {
   gtk_drop_down_set_selected(self->events, index);
 }
 
-static void set_up_events(EmProfilePage *self) {
+static void list_events(EmProfilePage *self) {
   const EmCatalog *catalog = em_document_digest(self->document)->catalog;
+  g_autoptr(GArray) events = em_events_list(catalog);
+  if (self->event_list && self->event_list->len == events->len && events->len &&
+      g_array_index(self->event_list, EmEventCount, 0).name == g_array_index(events, EmEventCount, 0).name)
+    return;
   g_autoptr(GtkStringList) names = gtk_string_list_new(NULL);
-  self->event_list = em_events_list(catalog);
+  g_clear_pointer(&self->event_list, g_array_unref);
+  self->event_list = g_steal_pointer(&events);
   for (guint i = 0; i < self->event_list->len; i++) {
     const char *name = em_catalog_text(catalog, g_array_index(self->event_list, EmEventCount, i).name);
     gtk_string_list_take(names, em_text_printable(name ? name : ""));
   }
+  g_signal_handlers_block_by_func(self->events, on_event_chosen, self);
   gtk_drop_down_set_model(self->events, G_LIST_MODEL(names));
+  follow_event(self);
+  g_signal_handlers_unblock_by_func(self->events, on_event_chosen, self);
   gtk_widget_set_visible(GTK_WIDGET(self->events), self->event_list->len > 1);
+}
+
+static void set_up_events(EmProfilePage *self) {
+  list_events(self);
+  g_signal_connect_object(self->document, "digest-changed", G_CALLBACK(list_events), self, G_CONNECT_SWAPPED);
   g_signal_connect_object(self->events, "notify::selected", G_CALLBACK(on_event_chosen), self,
                           G_CONNECT_SWAPPED);
   g_signal_connect_object(self->document, "selection-changed", G_CALLBACK(follow_event), self,

@@ -50,9 +50,25 @@ static void show_details(EmTimeline *timeline, GtkBox *details) {
   gtk_notebook_set_current_page(GTK_NOTEBOOK(tabs), 0);
 }
 
-GtkWidget *em_timeline_page_new(EmDocument *document) {
+/* Those that have data and no tab yet. */
+static void add_tables(EmDocument *document, GtkNotebook *tabs) {
   const EmTableSpec *const specs[] = {&em_table_cpu_by_thread, &em_table_cpu_by_process,
                                       &em_table_thread_states, &em_table_slices, &em_table_functions};
+  int position = 1;
+  for (guint i = 0; i < G_N_ELEMENTS(specs); i++) {
+    if (!em_table_spec_is_available(specs[i], em_document_digest(document)->recording))
+      continue;
+    GtkWidget *there = gtk_notebook_get_nth_page(tabs, position);
+    if (!there || !g_str_equal(gtk_widget_get_name(there), specs[i]->name)) {
+      GtkWidget *view = em_table_view_new(document, specs[i]);
+      gtk_widget_set_name(view, specs[i]->name);
+      gtk_notebook_insert_page(tabs, view, gtk_label_new(_(specs[i]->title)), position);
+    }
+    position++;
+  }
+}
+
+GtkWidget *em_timeline_page_new(EmDocument *document) {
   GtkWidget *timeline = em_timeline_new(document), *details = gtk_box_new(GTK_ORIENTATION_VERTICAL, 6);
   GtkNotebook *tabs =
       g_object_new(GTK_TYPE_NOTEBOOK, "show-border", FALSE, "scrollable", TRUE, "height-request", 120, NULL);
@@ -61,10 +77,8 @@ GtkWidget *em_timeline_page_new(EmDocument *document) {
       tabs,
       g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", details, "hscrollbar-policy", GTK_POLICY_NEVER, NULL),
       gtk_label_new(_("Details")));
-  for (guint i = 0; i < G_N_ELEMENTS(specs); i++)
-    if (em_table_spec_is_available(specs[i], em_document_digest(document)->recording))
-      gtk_notebook_append_page(tabs, em_table_view_new(document, specs[i]),
-                               gtk_label_new(_(specs[i]->title)));
+  g_signal_connect_object(document, "digest-changed", G_CALLBACK(add_tables), tabs, 0);
+  add_tables(document, tabs);
   g_signal_connect_object(timeline, "item-changed", G_CALLBACK(show_details), details, 0);
   show_details(EM_TIMELINE(timeline), GTK_BOX(details));
   GtkPaned *paned = g_object_new(GTK_TYPE_PANED, "orientation", GTK_ORIENTATION_VERTICAL, "start-child",

@@ -1,5 +1,29 @@
+#include "base/text.h"
 #include "cli/question.h"
 #include "export/picture.h"
+
+#define MOST_LINES 500
+
+/* `rank` is a column's key or title; it and `top` may be NULL. */
+static gboolean choose_lines(EmChartSpec *spec, const char *rank, const char *top, GError **error) {
+  gint64 count = spec->top;
+  if (top && (!em_span_to_int(em_span(top), &count) || count < 1 || count > MOST_LINES))
+    return em_fail(error, EM_ERROR_USAGE, _("--top has to be a number from 1 to %d."), MOST_LINES);
+  spec->top = (guint)count;
+  g_autoptr(GString) keys = g_string_new(NULL);
+  for (guint i = 0; rank && i < spec->table->column_count; i++) {
+    const EmColumn *column = &spec->table->columns[i];
+    if (!em_column_can_rank(column))
+      continue;
+    if (g_str_equal(rank, column->key) || g_ascii_strcasecmp(rank, column->title) == 0) {
+      spec->rank = column->key;
+      return TRUE;
+    }
+    g_string_append_printf(keys, "%s%s", keys->len ? ", " : "", column->key);
+  }
+  return !rank || em_fail(error, EM_ERROR_USAGE, _("The view “%s” cannot rank by “%s”; it has: %s."),
+                          spec->table->name, rank, keys->str);
+}
 
 static gboolean export_chart(const EmQuestion *question, const EmChartSpec *spec, const char *output,
                              GError **error) {
@@ -7,10 +31,11 @@ static gboolean export_chart(const EmQuestion *question, const EmChartSpec *spec
     return em_fail(error, EM_ERROR_INPUT, _("The file has no data for the view “%s”."), spec->table->name);
   g_autoptr(EmDigest) digest = em_digest_new(question->recording);
   g_autoptr(EmChart) chart = em_chart_build(spec, question->recording, question->selection);
+  g_autoptr(GArray) looks = em_looks_choose(digest, chart, NULL);
   const EmChartPicture picture = {.digest = digest,
                                   .chart = chart,
-                                  .view = em_selection_span(question->selection, question->recording),
-                                  .width = EM_EXPORT_WIDTH};
+                                  .looks = looks,
+                                  .view = em_selection_span(question->selection, question->recording)};
   return em_export_chart(&picture, output, error);
 }
 
@@ -34,29 +59,39 @@ static gboolean export_timeline(const EmQuestion *question, const char *output, 
 
 static gboolean run(const EmCommand *command, char ***argv, GError **error) {
   g_auto(EmQuestion) question = {0};
-  g_autofree char *view = NULL, *output = NULL;
+  g_autofree char *view = NULL, *output = NULL, *rank = NULL, *top = NULL;
   const GOptionEntry entries[] = {
       {"view", 0, 0, G_OPTION_ARG_FILENAME, &view, N_("cpu, memory, io, switches, timeline or flame"),
        N_("VIEW")},
+      {"rank", 0, 0, G_OPTION_ARG_FILENAME, &rank,
+       N_("The column that chooses the lines of a chart, such as wait_pct"), N_("COLUMN")},
+      {"top", 0, 0, G_OPTION_ARG_FILENAME, &top,
+       N_("How many processes and threads get a line; 10 by default"), N_("N")},
       {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
        N_("The picture to write: .svg, .png or .pdf. Without it, SVG is printed."), N_("OUT")},
       {NULL}};
   g_autoptr(GOptionContext) options = em_question_stack_options(&question, command, entries);
   if (!em_cli_parse(command, options, argv, 1, 1, error))
     return FALSE;
-  const EmChartSpec *spec = NULL;
+  EmChartSpec spec = {0};
   for (int i = 0; i < EM_N_CHARTS; i++)
     if (g_strcmp0(view, em_chart_specs[i].table->name) == 0)
-      spec = &em_chart_specs[i];
+      spec = em_chart_specs[i];
   const gboolean is_flame = g_strcmp0(view, "flame") == 0;
-  if (!spec && !is_flame && g_strcmp0(view, "timeline") != 0)
+  if (!spec.table && !is_flame && g_strcmp0(view, "timeline") != 0)
     return em_fail(error, EM_ERROR_USAGE,
                    _("--view has to be cpu, memory, io, switches, timeline or flame."));
+  if (!spec.table && (rank || top))
+    return em_fail(error, EM_ERROR_USAGE,
+                   _("--rank and --top apply only to the views cpu, memory, io and switches."));
+  if (spec.table && !choose_lines(&spec, rank, top, error))
+    return FALSE;
   if (!em_cli_check_output((*argv)[1], output, error) || !em_question_open(&question, (*argv)[1], error))
     return FALSE;
   if (is_flame)
     return em_question_export_flame(&question, (*argv)[1], NULL, output, error);
-  return (spec ? export_chart(&question, spec, output, error) : export_timeline(&question, output, error)) &&
+  return (spec.table ? export_chart(&question, &spec, output, error)
+                     : export_timeline(&question, output, error)) &&
          em_recording_check(question.recording, error);
 }
 

@@ -3,13 +3,13 @@
 #include "analysis/metric-tables.h"
 #include "base/error.h"
 
-#define LEFT 76
-#define RIGHT 20
-#define LEGEND_COLUMNS 5
-#define LEGEND_ROW 22
-#define LEGEND_HEIGHT (2 * LEGEND_ROW + 10)
+#define LEFT 68
+#define RIGHT 16
 #define RULER_HEIGHT 26
 #define TITLE_HEIGHT 30
+#define LEAST_PANEL_HEIGHT 104
+#define HIT_PIXELS 6
+#define CARD_LINES 12
 
 EmAxis em_chart_axis(const EmChartPicture *picture) {
   return (EmAxis){picture->view, em_recording_span(picture->digest->recording).from, LEFT,
@@ -17,87 +17,40 @@ EmAxis em_chart_axis(const EmChartPicture *picture) {
 }
 
 double em_chart_least_height(const EmChartSpec *spec) {
-  return LEGEND_HEIGHT + RULER_HEIGHT + spec->metric_count * (double)EM_CHART_PANEL_HEIGHT;
+  return RULER_HEIGHT + spec->metric_count * (double)LEAST_PANEL_HEIGHT;
 }
 
 EmBox em_chart_plot(const EmChartPicture *picture) {
-  return (EmBox){LEFT, LEGEND_HEIGHT, em_chart_axis(picture).width,
-                 picture->height - LEGEND_HEIGHT - RULER_HEIGHT};
+  return (EmBox){LEFT, 0, em_chart_axis(picture).width, picture->height - RULER_HEIGHT};
 }
 
-static EmBox panel_box(const EmChartPicture *picture, guint panel) {
-  const EmBox plot = em_chart_plot(picture);
-  const double height = floor(plot.height / picture->chart->spec->metric_count);
-  return (EmBox){plot.x, plot.y + panel * height + TITLE_HEIGHT, plot.width, height - TITLE_HEIGHT};
+static double panel_height(const EmChartPicture *picture) {
+  return MAX(floor(em_chart_plot(picture).height / picture->chart->spec.metric_count), LEAST_PANEL_HEIGHT);
 }
 
-static EmBox legend_box(const EmChartPicture *picture, guint line) {
-  const double width = MIN((picture->width - 2 * RIGHT) / LEGEND_COLUMNS, 240);
-  const guint row = line / LEGEND_COLUMNS;
-  return (EmBox){RIGHT + line % LEGEND_COLUMNS * width, 10 + row * LEGEND_ROW, width - 8, LEGEND_ROW};
-}
-
-int em_chart_legend_at(const EmChartPicture *picture, double x, double y) {
-  for (guint line = 0; line < picture->chart->count; line++)
-    if (em_box_contains(legend_box(picture, line), x, y))
-      return (int)line;
-  return -1;
+static const EmLineLook *look_of(const EmChartPicture *picture, guint line) {
+  return &g_array_index(picture->looks, EmLineLook, line);
 }
 
 static gboolean is_shown(const EmChartPicture *picture, guint line) {
-  return !(picture->hidden >> line & 1);
-}
-
-/* Threads would all have their process's colour, so they take the first ones that no process here has. */
-static EmColor color_of(const EmTheme *theme, const EmChartPicture *picture, guint line) {
-  const EmSeries *lines = picture->chart->lines;
-  guint32 taken = 0, rank = 0;
-  if (lines[line].owner.kind == EM_PICK_PROCESS)
-    return em_color_of_owner(theme, picture->digest, lines[line].owner);
-  for (guint i = 0; i < picture->chart->count; i++)
-    if (lines[i].owner.kind == EM_PICK_PROCESS)
-      taken |= 1U << MIN(picture->digest->process_rank[lines[i].owner.id], 31);
-  for (guint i = 0; i <= line; i++)
-    if (lines[i].owner.kind == EM_PICK_THREAD)
-      taken |= 1U << (rank = __builtin_ctz(~taken));
-  return em_color_of_rank(theme, rank);
-}
-
-static gboolean look_alike(EmColor a, EmColor b) {
-  int distance = 0;
-  for (int shift = 0; shift <= 16; shift += 8)
-    distance += abs((int)(a >> shift & 0xff) - (int)(b >> shift & 0xff));
-  return distance < 75;
-}
-
-/* A process keeps its colour on every page, so lines that would be confused are told apart by dashes. */
-static void stroke_line(EmPainter *painter, const EmChartPicture *picture, guint line, double width) {
-  static const double dashes[][2] = {{0, 0}, {6, 3}, {2, 2}};
-  const EmColor color = color_of(painter->theme, picture, line);
-  guint alike = 0;
-  for (guint earlier = 0; earlier < line; earlier++)
-    alike += look_alike(color, color_of(painter->theme, picture, earlier));
-  em_paint_color(painter, is_shown(picture, line) ? color : painter->theme->grid, 1);
-  cairo_set_line_width(painter->cr, width);
-  cairo_set_line_join(painter->cr, CAIRO_LINE_JOIN_ROUND);
-  cairo_set_dash(painter->cr, dashes[MIN(alike, 2)], alike ? 2 : 0, 0);
-  cairo_stroke(painter->cr);
-  cairo_set_dash(painter->cr, NULL, 0, 0);
+  return !look_of(picture, line)->is_hidden;
 }
 
 static const EmPoint *point_at(const EmSeries *series, guint index) {
   return index < series->points->len ? &g_array_index(series->points, EmPoint, index) : NULL;
 }
 
-/* The highest visible value; NaN if there is none. */
-static double find_peak(const EmChartPicture *picture, guint panel) {
+/* The highest visible value; NaN if there is none. `*has_readings` tells whether any reading is in view. */
+static double find_peak(const EmChartPicture *picture, guint panel, gboolean *has_readings) {
   double peak = NAN;
   for (guint line = 0; line < picture->chart->count; line++) {
     const EmSeries *series = &picture->chart->lines[line];
     const EmPoint *point = NULL;
     for (guint i = em_series_find(series, picture->view.from);
-         is_shown(picture, line) && (point = point_at(series, i)) && point->from < picture->view.to; i++)
+         is_shown(picture, line) && (point = point_at(series, i)) && point->from < picture->view.to; i++) {
       peak = fmax(peak, point->values[panel]);
+      *has_readings = TRUE;
+    }
   }
   return peak;
 }
@@ -115,128 +68,235 @@ static double find_step(EmColumnType type, double peak) {
   return step * unit;
 }
 
-static double y_of(EmBox box, double top, double value) {
-  return box.y + box.height * (1 - value / top);
+typedef struct {
+  guint index;
+  const EmColumn *column;
+  EmBox box;
+  gboolean has_readings;
+  gboolean is_stepped; /* Its values are ids: each has a band, in which the lines lie side by side. */
+  double peak, step, low, high;
+} Panel;
+
+static Panel lay_out_panel(const EmChartPicture *picture, guint index) {
+  const double height = panel_height(picture);
+  Panel panel = {index,
+                 em_metric_column(picture->chart->spec.metrics[index]),
+                 {LEFT, index * height + TITLE_HEIGHT - round(picture->scroll), em_chart_plot(picture).width,
+                  height - TITLE_HEIGHT - 4}};
+  panel.peak = find_peak(picture, index, &panel.has_readings);
+  panel.is_stepped = panel.column->type == EM_COLUMN_ID;
+  if (isnan(panel.peak))
+    return panel;
+  panel.step = panel.is_stepped ? ceil((panel.peak + 1) / floor(panel.box.height / 16))
+                                : find_step(panel.column->type, panel.peak);
+  panel.low = panel.is_stepped ? -0.5 : 0;
+  panel.high = panel.is_stepped ? panel.peak + 0.5 : 2 * panel.step;
+  return panel;
 }
 
-/* A line runs through the middle of each reading's interval. Readings that share a pixel column become
- * their lowest and highest, so no spike is lost. */
-static void trace_line(EmPainter *painter, const EmAxis *axis, const EmSeries *series, guint panel, EmBox box,
-                       double top, gboolean stepped) {
-  cairo_t *cr = painter->cr;
-  const guint first = em_series_find(series, axis->view.from);
+static double y_of(const Panel *panel, double value) {
+  return panel->box.y + panel->box.height * (panel->high - value) / (panel->high - panel->low);
+}
+
+static double offset_of(const EmChartPicture *picture, const Panel *panel, guint line) {
+  return panel->is_stepped ? 0.3 - 0.6 * (line + 0.5) / picture->chart->count : 0;
+}
+
+/* A line runs through the middle of each reading's interval, and a step over all of it. Readings that share a
+ * pixel column become their lowest and highest, so no spike is lost. */
+static void trace_line(cairo_t *cr, const EmChartPicture *picture, const Panel *panel, guint line) {
+  const EmAxis axis = em_chart_axis(picture);
+  const EmSeries *series = &picture->chart->lines[line];
+  const guint first = em_series_find(series, axis.view.from);
+  const double offset = offset_of(picture, panel, line);
   const EmPoint *point = NULL;
   gboolean is_joined = FALSE;
   for (guint i = first - (first > 0); (point = point_at(series, i)); i++) {
-    const double x = em_axis_x(axis, point->from / 2 + point->to / 2);
-    double low = point->values[panel], high = low;
+    const double x = em_axis_x(&axis, point->from / 2 + point->to / 2);
+    double low = point->values[panel->index], high = low;
     const EmPoint *last = point, *next = NULL;
-    for (; (next = point_at(series, i + 1)) && em_axis_x(axis, next->to) < x + 1; i++, last = next) {
-      low = fmin(low, next->values[panel]);
-      high = fmax(high, next->values[panel]);
+    for (; (next = point_at(series, i + 1)) && em_axis_x(&axis, next->to) < x + 1; i++, last = next) {
+      low = fmin(low, next->values[panel->index]);
+      high = fmax(high, next->values[panel->index]);
     }
     const gboolean ends =
-        stepped || !next || next->from > last->to + (last->to - last->from) || isnan(next->values[panel]);
+        !next || next->from > last->to + (last->to - last->from) || isnan(next->values[panel->index]);
+    const double top = y_of(panel, high + offset), bottom = y_of(panel, low + offset);
     if (!isnan(high)) {
-      if (!is_joined)
-        cairo_move_to(cr, MAX(em_axis_x(axis, point->from), -1e5), y_of(box, top, high));
-      cairo_line_to(cr, CLAMP(x, -1e5, 1e5), y_of(box, top, high));
+      if (!is_joined || panel->is_stepped)
+        (is_joined ? cairo_line_to : cairo_move_to)(cr, CLAMP(em_axis_x(&axis, point->from), -1e5, 1e5), top);
+      cairo_line_to(cr, CLAMP(x, -1e5, 1e5), top);
       if (low < high)
-        cairo_line_to(cr, x, y_of(box, top, low));
-      if (ends)
-        cairo_line_to(cr, MIN(em_axis_x(axis, last->to), 1e5), y_of(box, top, low));
+        cairo_line_to(cr, x, bottom);
+      if (ends || panel->is_stepped)
+        cairo_line_to(cr, CLAMP(em_axis_x(&axis, last->to), -1e5, 1e5), bottom);
     }
     is_joined = !isnan(high) && !ends;
-    if (point->from > axis->view.to)
+    if (point->from > axis.view.to)
       break;
   }
 }
 
-static void paint_panel(EmPainter *painter, const EmChartPicture *picture, guint panel) {
-  const EmTheme *theme = painter->theme;
-  const EmColumn *column = em_metric_column(picture->chart->spec->metrics[panel]);
-  const EmAxis axis = em_chart_axis(picture);
-  const EmBox box = panel_box(picture, panel);
-  const double peak = find_peak(picture, panel),
-               title_width = em_text_measure(painter, _(column->title), EM_TEXT_BOLD);
-  em_paint_text(painter, (EmBox){box.x, box.y - 22, title_width, 20}, _(column->title), EM_TEXT_BOLD,
-                theme->text);
-  em_paint_text(painter, (EmBox){box.x + title_width + 10, box.y - 22, box.width - title_width - 10, 20},
-                _(column->help), EM_TEXT_SMALL, theme->dim_text);
-  if (isnan(peak)) {
-    em_paint_rounded(painter, box, 6, theme->shade, 1);
-    em_paint_text(painter, box, _("Not available"), EM_TEXT_CENTER, theme->dim_text);
+static void paint_gap(EmPainter *painter, const EmChartPicture *picture, const Panel *panel) {
+  const EmBox box = panel->box;
+  const double middle = box.y + box.height / 2;
+  g_autofree char *reason = em_chart_explain_gap(picture->chart, picture->chart->spec.metrics[panel->index]);
+  const gboolean is_missing = panel->has_readings || picture->chart->ranking->links->len == 0;
+  em_paint_rounded(painter, box, 6, painter->theme->shade, 1);
+  if (!is_missing) {
+    em_paint_text(painter, box, _("None of the chosen lines has a reading here"), EM_TEXT_CENTER,
+                  painter->theme->dim_text);
     return;
   }
-  const double step = find_step(column->type, peak);
-  em_paint_ruler(painter, &axis, (EmBox){0}, box.y, box.y + box.height);
-  for (int tick = 0; tick <= 2; tick++) {
-    const double y = round(y_of(box, 2 * step, tick * step));
-    const EmLabel label = column->type == EM_COLUMN_KILOBYTES && tick ? em_format_kilobytes(tick * step)
-                                                                      : em_label("%'.12g", tick * step);
-    em_paint_box(painter, (EmBox){box.x, y, box.width, 1}, theme->grid, 1);
-    em_paint_text(painter, (EmBox){2, y - 8, LEFT - 10, 16}, label.text, EM_TEXT_RIGHT | EM_TEXT_SMALL,
-                  theme->dim_text);
-  }
-  em_paint_clip(painter, (EmBox){box.x, box.y - 2, box.width, box.height + 4});
+  em_paint_text(painter, (EmBox){box.x, middle - 20, box.width, 20}, _("Not available"),
+                EM_TEXT_CENTER | EM_TEXT_BOLD, painter->theme->dim_text);
+  em_paint_text(painter, (EmBox){box.x + 6, middle, box.width - 12, 20}, reason,
+                EM_TEXT_CENTER | EM_TEXT_SMALL, painter->theme->dim_text);
+}
+
+static void paint_lines(EmPainter *painter, const EmChartPicture *picture, const Panel *panel) {
+  const int highlighted = em_chart_find(picture->chart, picture->highlighted);
+  const gboolean has_highlight = highlighted >= 0 && is_shown(picture, highlighted);
+  em_paint_clip(painter, (EmBox){panel->box.x, panel->box.y - 2, panel->box.width, panel->box.height + 4});
   for (guint line = picture->chart->count; line-- > 0;) {
     if (!is_shown(picture, line))
       continue;
-    trace_line(painter, &axis, &picture->chart->lines[line], panel, box, 2 * step,
-               column->type == EM_COLUMN_ID);
-    stroke_line(painter, picture, line, 1.75);
+    trace_line(painter->cr, picture, panel, line);
+    em_look_stroke(painter, look_of(picture, line), panel->is_stepped ? 1.25 : 1.75, has_highlight ? 0.2 : 1);
+  }
+  if (has_highlight) {
+    trace_line(painter->cr, picture, panel, highlighted);
+    em_look_stroke(painter, look_of(picture, highlighted), 2.5, 1);
   }
   cairo_restore(painter->cr);
 }
 
-void em_chart_paint(EmPainter *painter, const EmChartPicture *picture) {
+static void paint_panel(EmPainter *painter, const EmChartPicture *picture, const Panel *panel) {
   const EmTheme *theme = painter->theme;
+  const EmColumn *column = panel->column;
   const EmAxis axis = em_chart_axis(picture);
-  em_paint_box(painter, (EmBox){0, 0, picture->width, picture->height}, theme->background, 1);
-  for (guint line = 0; line < picture->chart->count; line++) {
-    const EmBox box = legend_box(picture, line);
-    cairo_move_to(painter->cr, round(box.x), box.y + LEGEND_ROW / 2.0);
-    cairo_rel_line_to(painter->cr, 15, 0);
-    stroke_line(painter, picture, line, 4);
-    em_paint_text(painter, (EmBox){box.x + 21, box.y, box.width - 21, box.height},
-                  picture->chart->lines[line].label, 0,
-                  is_shown(picture, line) ? theme->text : theme->dim_text);
+  const EmBox box = panel->box;
+  const double title_width = em_text_measure(painter, _(column->title), EM_TEXT_BOLD);
+  em_paint_text(painter, (EmBox){box.x, box.y - 22, title_width, 20}, _(column->title), EM_TEXT_BOLD,
+                theme->text);
+  em_paint_text(painter, (EmBox){box.x + title_width + 10, box.y - 22, box.width - title_width - 10, 20},
+                _(column->help), EM_TEXT_SMALL, theme->dim_text);
+  if (isnan(panel->peak)) {
+    paint_gap(painter, picture, panel);
+    return;
   }
-  for (guint panel = 0; panel < picture->chart->spec->metric_count; panel++)
-    paint_panel(painter, picture, panel);
-  em_paint_ruler(painter, &axis, (EmBox){0, picture->height - RULER_HEIGHT, picture->width, RULER_HEIGHT - 4},
-                 picture->height - RULER_HEIGHT, picture->height - 8);
+  em_paint_ruler(painter, &axis, (EmBox){0}, box.y, box.y + box.height);
+  for (int tick = 0; tick * panel->step <= panel->high && tick < box.height; tick++) {
+    const double value = tick * panel->step, y = round(y_of(panel, value));
+    const EmLabel label =
+        column->type == EM_COLUMN_KILOBYTES && tick ? em_format_kilobytes(value) : em_label("%'.12g", value);
+    em_paint_box(painter, (EmBox){box.x, y, box.width, 1}, theme->grid, 1);
+    em_paint_text(painter, (EmBox){2, y - 8, LEFT - 10, 16}, label.text, EM_TEXT_RIGHT | EM_TEXT_SMALL,
+                  theme->dim_text);
+  }
+  paint_lines(painter, picture, panel);
+}
+
+void em_chart_paint(EmPainter *painter, const EmChartPicture *picture) {
+  const EmAxis axis = em_chart_axis(picture);
+  const double bottom = em_chart_plot(picture).height;
+  em_paint_box(painter, (EmBox){0, 0, picture->width, picture->height}, painter->theme->background, 1);
+  em_paint_clip(painter, (EmBox){0, 0, picture->width, bottom + 3});
+  for (guint index = 0; index < picture->chart->spec.metric_count; index++) {
+    const Panel panel = lay_out_panel(picture, index);
+    paint_panel(painter, picture, &panel);
+  }
+  cairo_restore(painter->cr);
+  em_paint_ruler(painter, &axis, (EmBox){0, bottom + 3, picture->width, RULER_HEIGHT - 6}, bottom,
+                 picture->height - 8);
+}
+
+static Panel panel_at(const EmChartPicture *picture, double y) {
+  return lay_out_panel(picture, MIN((guint)((y + round(picture->scroll)) / panel_height(picture)),
+                                    picture->chart->spec.metric_count - 1));
+}
+
+static const EmPoint *find_shown_point(const EmChartPicture *picture, guint line, gint64 ts) {
+  const EmSeries *series = &picture->chart->lines[line];
+  const EmPoint *point = point_at(series, em_series_find(series, ts));
+  return is_shown(picture, line) && point && point->from <= ts ? point : NULL;
+}
+
+/* Where the line is painted at `ts`, which lies in `point`: on the way to the neighbour on that side. */
+static double value_at(const EmSeries *series, const Panel *panel, const EmPoint *point, gint64 ts) {
+  const gint64 middle = point->from / 2 + point->to / 2;
+  const guint index = (guint)(point - point_at(series, 0));
+  const EmPoint *other = point_at(series, ts < middle ? index - 1 : index + 1);
+  const gint64 distance = other ? other->from / 2 + other->to / 2 - middle : 0;
+  const double value = point->values[panel->index];
+  if (panel->is_stepped || !distance || isnan(other->values[panel->index]))
+    return value;
+  return value + (other->values[panel->index] - value) * (double)(ts - middle) / (double)distance;
+}
+
+static int find_line(const EmChartPicture *picture, const Panel *panel, gint64 ts, double y) {
+  double nearest = HIT_PIXELS;
+  int found = -1;
+  for (guint line = 0; line < picture->chart->count && !isnan(panel->peak); line++) {
+    const EmPoint *point = find_shown_point(picture, line, ts);
+    const double value = point ? value_at(&picture->chart->lines[line], panel, point, ts) : NAN,
+                 distance = fabs(y_of(panel, value + offset_of(picture, panel, line)) - y);
+    if (distance < nearest) {
+      nearest = distance;
+      found = (int)line;
+    }
+  }
+  return found;
+}
+
+int em_chart_line_at(const EmChartPicture *picture, double x, double y) {
+  if (!em_box_contains(em_chart_plot(picture), x, y))
+    return -1;
+  const EmAxis axis = em_chart_axis(picture);
+  const Panel panel = panel_at(picture, y);
+  return find_line(picture, &panel, em_axis_time(&axis, x), y);
+}
+
+typedef struct {
+  guint line;
+  double value;
+  EmLabel text;
+} Reading;
+
+static gint compare_readings(gconstpointer a, gconstpointer b) {
+  const double first = ((const Reading *)a)->value, second = ((const Reading *)b)->value;
+  return (first < second) - (first > second);
 }
 
 void em_chart_paint_hover(EmPainter *painter, const EmChartPicture *picture, double x, double y) {
   const EmAxis axis = em_chart_axis(picture);
   const EmBox plot = em_chart_plot(picture);
-  const int entry = em_chart_legend_at(picture, x, y);
-  if (entry >= 0)
-    em_paint_card(painter, (EmBox){0, 0, picture->width, picture->height}, x, y,
-                  picture->chart->lines[entry].label,
-                  &(EmCardLine){.name = _("Click to hide or show it"), .value = ""}, 1);
   if (!em_box_contains(plot, x, y))
     return;
-  const guint panel = (guint)((y - plot.y) / plot.height * picture->chart->spec->metric_count);
-  const EmColumn *column = em_metric_column(picture->chart->spec->metrics[panel]);
+  const Panel panel = panel_at(picture, y);
   const gint64 ts = em_axis_time(&axis, x);
-  EmCardLine lines[EM_CHART_LINES];
-  EmLabel values[EM_CHART_LINES];
-  guint count = 0;
+  g_autoptr(GArray) readings = g_array_new(FALSE, FALSE, sizeof(Reading));
   for (guint line = 0; line < picture->chart->count; line++) {
-    const EmSeries *series = &picture->chart->lines[line];
-    const EmPoint *point = point_at(series, em_series_find(series, ts));
-    if (!is_shown(picture, line) || !point || point->from > ts)
-      continue;
-    values[count] = em_format_cell(column->type, point->values[panel]);
-    lines[count] =
-        (EmCardLine){series->label, values[count].text, TRUE, color_of(painter->theme, picture, line)};
-    count++;
+    const EmPoint *point = find_shown_point(picture, line, ts);
+    const double value = point ? point->values[panel.index] : NAN;
+    if (!isnan(value))
+      g_array_append_vals(readings, &(Reading){line, value, em_format_cell(panel.column->type, value)}, 1);
   }
-  g_autofree char *title = g_strdup_printf(_("%s at %s"), _(column->title),
+  g_array_sort(readings, compare_readings);
+  EmCardLine lines[CARD_LINES + 1];
+  guint count = 0;
+  for (; count < MIN(readings->len, CARD_LINES); count++) {
+    const Reading *reading = &g_array_index(readings, Reading, count);
+    lines[count] = (EmCardLine){picture->chart->lines[reading->line].label, reading->text.text, TRUE,
+                                em_color_of_rank(painter->theme, look_of(picture, reading->line)->rank)};
+  }
+  const int hit = find_line(picture, &panel, ts, y);
+  g_autofree char *hint =
+      hit < 0 ? NULL : g_strdup_printf(_("Click to select %s"), picture->chart->lines[hit].label);
+  if (hint)
+    lines[count++] = (EmCardLine){.name = hint, .value = ""};
+  g_autofree char *title = g_strdup_printf(_("%s at %s"), _(panel.column->title),
                                            em_format_time(ts - axis.origin, 10 * EM_MILLISECOND).text);
-  em_paint_box(painter, (EmBox){floor(x), plot.y + TITLE_HEIGHT, 1, plot.height - TITLE_HEIGHT},
-               painter->theme->dim_text, 0.7);
+  em_paint_box(painter, (EmBox){floor(x), 0, 1, plot.height}, painter->theme->dim_text, 0.7);
   em_paint_card(painter, (EmBox){0, 0, picture->width, picture->height}, x, y, title, lines, count);
 }

@@ -1,5 +1,6 @@
 draw_deps = [analysis_dep, dependency('cairo'), dependency('pangocairo')]
 draw_lib = static_library('draw',
+  'chart-looks.c',
   'chart-picture.c',
   'flame-picture.c',
   'lane-picture.c',

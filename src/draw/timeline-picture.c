@@ -81,6 +81,38 @@ static guint find_place(const EmTimelinePicture *picture, double top) {
   return low;
 }
 
+static gpointer key_of(EmPick owner) {
+  return GUINT_TO_POINTER(owner.id * 2 + (owner.kind == EM_PICK_THREAD));
+}
+
+void em_timeline_renew_lanes(EmTimelinePicture *picture, GArray *lanes) {
+  g_autoptr(GArray) old = g_array_ref(picture->lanes);
+  g_autofree guint8 *was_open = g_steal_pointer(&picture->is_open);
+  g_autoptr(GHashTable) groups = g_hash_table_new(NULL, NULL);
+  for (guint32 index = 0; index < old->len; index++)
+    if (lane_at(picture, index)->members)
+      g_hash_table_insert(groups, key_of(lane_at(picture, index)->owner), &was_open[index]);
+  const guint top = find_place(picture, picture->scroll);
+  const gboolean is_scrolled = picture->scroll > 0 && top < picture->places->len;
+  const EmLanePlace anchor =
+      is_scrolled ? g_array_index(picture->places, EmLanePlace, top) : (EmLanePlace){0};
+
+  em_timeline_set_lanes(picture, lanes);
+  for (guint32 index = 0; index < lanes->len; index++) {
+    const EmLane *lane = lane_at(picture, index);
+    const guint8 *is_open = lane->members ? g_hash_table_lookup(groups, key_of(lane->owner)) : NULL;
+    if (is_open)
+      picture->is_open[index] = *is_open;
+  }
+  em_timeline_place_lanes(picture);
+  for (guint index = 0; is_scrolled && index < picture->places->len; index++) {
+    const EmLanePlace *place = &g_array_index(picture->places, EmLanePlace, index);
+    const EmLane *lane = lane_at(picture, place->lane), *before = &g_array_index(old, EmLane, anchor.lane);
+    if (lane->track == before->track && em_pick_equal(lane->owner, before->owner))
+      picture->scroll += place->top - anchor.top;
+  }
+}
+
 const EmLanePlace *em_timeline_place_at(const EmTimelinePicture *picture, double y) {
   const guint index = find_place(picture, y - EM_TIMELINE_RULER + round(picture->scroll));
   return y >= EM_TIMELINE_RULER && index < picture->places->len

@@ -25,6 +25,8 @@ typedef struct {
 
 /* Takes `lanes`. Opens the first groups, as many as make a screenful. */
 void em_timeline_set_lanes(EmTimelinePicture *picture, GArray *lanes);
+/* The same, but groups that were there stay open or folded, and the lane at the top stays there. */
+void em_timeline_renew_lanes(EmTimelinePicture *picture, GArray *lanes);
 void em_timeline_clear(EmTimelinePicture *picture);
 /* Call after changing `is_open`. */
 void em_timeline_place_lanes(EmTimelinePicture *picture);

@@ -73,9 +73,15 @@ static gboolean end(Sheet *sheet, GError **error) {
 gboolean em_export_chart(const EmChartPicture *picture, const char *path, GError **error) {
   EmChartPicture whole = *picture;
   Sheet sheet;
-  whole.height = em_chart_least_height(whole.chart->spec) + whole.chart->spec->metric_count * 64.0;
-  if (!begin(&sheet, path, whole.width, whole.height, error))
+  const double legend = em_legend_height(whole.looks);
+  whole.scroll = 0;
+  whole.highlighted = (EmPick){0};
+  whole.width = EM_EXPORT_WIDTH;
+  whole.height = em_chart_least_height(&whole.chart->spec) + whole.chart->spec.metric_count * 64.0;
+  if (!begin(&sheet, path, whole.width, legend + whole.height, error))
     return FALSE;
+  em_legend_paint(sheet.painter, whole.chart, whole.looks, whole.width);
+  cairo_translate(sheet.painter->cr, 0, legend);
   em_chart_paint(sheet.painter, &whole);
   return end(&sheet, error);
 }
