@@ -3,13 +3,17 @@
 #include "analysis/call-table.h"
 #include "analysis/metric-tables.h"
 #include "analysis/names.h"
+#include "analysis/syscall-table.h"
 #include "analysis/trace-tables.h"
+#include "base/error.h"
 #include "base/text.h"
 
 const EmTableSpec *const em_table_specs[] = {&em_table_cpu,
                                              &em_table_memory,
                                              &em_table_io,
                                              &em_table_switches,
+                                             &em_table_syscalls,
+                                             &em_table_gpu,
                                              &em_table_cpu_by_process,
                                              &em_table_cpu_by_thread,
                                              &em_table_thread_states,
@@ -116,6 +120,8 @@ EmLabel em_format_cell(EmColumnType type, double number) {
     return em_label("%.0f", number);
   case EM_COLUMN_DECIMAL:
     return em_label("%'.2f", number);
+  case EM_COLUMN_SECONDS:
+    return em_label("%'.6f", number);
   case EM_COLUMN_PERCENT:
     return em_label("%.1f%%", number);
   case EM_COLUMN_KILOBYTES:
@@ -136,6 +142,10 @@ char *em_table_format(const EmTable *table, guint32 row, guint column) {
     g_autofree char *label = em_pick_label(table->catalog, (EmPick){EM_PICK_PROCESS, link->upid});
     return em_text_printable(label);
   }
+  if (type == EM_COLUMN_WORD && cell.text)
+    return g_strdup(_(cell.text));
+  if (type == EM_COLUMN_COUNT && table->is_lower_bound)
+    return g_strconcat("≥ ", em_format_cell(type, cell.number).text, NULL);
   if (type <= EM_COLUMN_STATE)
     return em_text_printable(!cell.text                ? column ? "" : "–"
                              : type == EM_COLUMN_STATE ? em_state_label(cell.text)

@@ -9,6 +9,7 @@
 
 typedef enum {
   EM_COLUMN_TEXT,
+  EM_COLUMN_WORD,  /* Text that is marked with N_(), and translated for people. */
   EM_COLUMN_STATE, /* Text that is spelled out for people. */
   EM_COLUMN_ID,
   EM_COLUMN_COUNT,
@@ -16,6 +17,7 @@ typedef enum {
   EM_COLUMN_PERCENT, /* With its sign, where the title has none. */
   EM_COLUMN_KILOBYTES,
   EM_COLUMN_NANOSECONDS,
+  EM_COLUMN_SECONDS,
   EM_COLUMN_WEIGHT, /* Of samples: time for a clock event, and otherwise a count. */
 } EmColumnType;
 
@@ -61,7 +63,8 @@ struct EmTable {
   EmRecording *recording;
   const EmCatalog *catalog;
   gboolean weight_is_time;
-  GArray *links; /* EmRowLink by row. */
+  gboolean is_lower_bound; /* Of its counts. */
+  GArray *links;           /* EmRowLink by row. */
   GArray *cells;
   GStringChunk *texts;
   struct EmCallTree *tree; /* If set, the cells are read from it; see call-table.h. */

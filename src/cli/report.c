@@ -87,7 +87,7 @@ static gboolean run(const EmCommand *command, char ***argv, GError **error) {
   Report report = {.specs = specs, .top = G_MININT};
   const GOptionEntry entries[] = {
       {"table", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &names,
-       N_("cpu, memory, io, switches, cpu-by-process, cpu-by-thread, thread-states, slices or functions; may be repeated"),
+       N_("cpu, memory, io, switches, syscalls, gpu, cpu-by-process, cpu-by-thread, thread-states, slices or functions; may be repeated"),
        N_("NAME")},
       {"top", 0, 0, G_OPTION_ARG_INT, &report.top, N_("The first N rows of each table; 0 for all"), N_("N")},
       {"threads", 0, 0, G_OPTION_ARG_NONE, &report.threads, N_("List the threads under each process"), NULL},

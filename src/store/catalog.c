@@ -73,6 +73,13 @@ gint64 em_catalog_count_rows(const EmCatalog *catalog, EmTrackKind kind) {
   return rows;
 }
 
+const EmWarning *em_catalog_find_warning(const EmCatalog *catalog, const char *kind) {
+  for (guint32 id = 1; id < em_catalog_count(catalog, EM_WARNINGS); id++)
+    if (g_strcmp0(em_catalog_text(catalog, em_catalog_warning(catalog, id)->kind), kind) == 0)
+      return em_catalog_warning(catalog, id);
+  return NULL;
+}
+
 char *em_catalog_describe_warning(const EmCatalog *catalog, const EmWarning *warning, gboolean translate) {
   const char *message = em_catalog_text(catalog, warning->message);
   const char *detail = em_catalog_text(catalog, warning->detail);

@@ -146,6 +146,8 @@ gint64 em_catalog_get_int(const EmCatalog *catalog, const char *key);
 
 /* The rows of all tracks of one kind. */
 gint64 em_catalog_count_rows(const EmCatalog *catalog, EmTrackKind kind);
+/* NULL if there is none of that kind. */
+const EmWarning *em_catalog_find_warning(const EmCatalog *catalog, const char *kind);
 /* A warning's message and detail as one text, to be freed. */
 char *em_catalog_describe_warning(const EmCatalog *catalog, const EmWarning *warning, gboolean translate);
 

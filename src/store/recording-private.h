@@ -51,8 +51,9 @@ struct EmRecording {
   gsize cache_bytes;
   gint damaged; /* Atomic. */
 
-  GMutex stacks_mutex;
+  GMutex stacks_mutex; /* Guards these two, which are made when they are first used. */
   struct EmStacks *stacks;
+  GArray *syscalls;
 };
 
 const GArray *em_recording_chunks(EmRecording *recording, EmTrackId track);

@@ -33,6 +33,7 @@ typedef enum {
   EM_TRACK_STACK,    /* EmStackRow; one track. */
   EM_TRACK_LOCATION, /* EmLocationRow; one track. */
   EM_TRACK_FRAME,    /* EmFrameRow; one track, which new symbols replace. */
+  EM_TRACK_SYSCALL,  /* EmSyscallRow, for a thread. Since format 2. */
   EM_N_TRACK_KINDS
 } EmTrackKind;
 
@@ -98,6 +99,11 @@ typedef struct {
   gint64 ts, dur;
   double values[EM_N_METRICS];
 } EmMetricRow;
+
+/* The calls of one name that returned in an interval, and the wall time that they took. */
+typedef struct {
+  gint64 ts, dur, name, calls, errors, nanoseconds;
+} EmSyscallRow;
 
 /* A node of the trie of raw stacks. A parent's id is lower than its child's. */
 typedef struct {

@@ -61,8 +61,8 @@ gboolean em_schema_fail_damaged(GError **error) {
 }
 
 gboolean em_schema_create(sqlite3 *db, GError **error) {
-  g_autofree char *marks = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
-                                           EM_APPLICATION_ID, EM_FORMAT_VERSION);
+  g_autofree char *marks =
+      g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = 1", EM_APPLICATION_ID);
   return em_database_run(db, marks, error) && em_database_run(db, schema, error);
 }
 
@@ -146,6 +146,9 @@ static gboolean save_strings(sqlite3 *db, const EmStrings *strings, guint32 *nex
 
 gboolean em_schema_save_catalog(sqlite3 *db, const EmCatalog *catalog, EmSavedCatalog *saved,
                                 GError **error) {
+  if (!saved->has_syscalls && em_catalog_count_rows(catalog, EM_TRACK_SYSCALL) > 0 &&
+      !(saved->has_syscalls = em_database_run(db, "PRAGMA user_version = 2", error)))
+    return FALSE;
   for (int table = 0; table < EM_N_CATALOG_TABLES; table++) {
     if (!saved->tables[table])
       saved->tables[table] = g_array_new(FALSE, FALSE, g_array_get_element_size(catalog->tables[table]));

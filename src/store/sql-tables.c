@@ -1,5 +1,7 @@
 #include "store/sql-tables.h"
 
+#include "store/syscalls.h"
+
 #include <math.h>
 
 typedef enum { NUMBER, ID, CPU, TEXT, TIME } CellType;
@@ -128,6 +130,25 @@ static void get_frame(sqlite3_context *result, const EmSqlPlace *place, int colu
   put(result, place, cells[column]);
 }
 
+static void get_syscall(sqlite3_context *result, const EmSqlPlace *place, int column) {
+  enum { SECONDS_COLUMN = 5, CLOCK_COLUMN, EXACT_COLUMN };
+  const EmSyscallTotal *total =
+      &g_array_index(em_recording_syscalls(place->recording), EmSyscallTotal, place->id);
+  const Cell cells[] = {{ID, em_catalog_thread(place->catalog, total->utid)->upid},
+                        {ID, total->utid},
+                        {TEXT, total->name},
+                        {NUMBER, total->calls},
+                        {NUMBER, total->errors}};
+  if (column == SECONDS_COLUMN)
+    sqlite3_result_double(result, (double)total->nanoseconds / 1e9);
+  else if (column == CLOCK_COLUMN)
+    sqlite3_result_text(result, EM_SYSCALL_CLOCK, -1, SQLITE_STATIC);
+  else if (column == EXACT_COLUMN)
+    sqlite3_result_int(result, em_syscalls_are_exact(place->catalog));
+  else
+    put(result, place, cells[column]);
+}
+
 static void get_clock(sqlite3_context *result, const EmSqlPlace *place, int column) {
   const EmClock *clock = em_catalog_clock(place->catalog, place->id);
   const Cell cells[] = {{TEXT, clock->name}, {NUMBER, clock->ts}, {NUMBER, clock->value}};
@@ -150,6 +171,10 @@ static guint32 count_processes(EmSqlPlace *place) {
 
 static guint32 count_threads(EmSqlPlace *place) {
   return em_catalog_count(place->catalog, EM_THREADS);
+}
+
+static guint32 count_syscalls(EmSqlPlace *place) {
+  return em_recording_syscalls(place->recording)->len;
 }
 
 static guint32 count_clocks(EmSqlPlace *place) {
@@ -190,10 +215,9 @@ const EmSqlTable em_sql_tables[] = {
      count_frames, get_frame},
     {"metric", "ts INTEGER, upid INTEGER, utid INTEGER, name TEXT, value REAL, dur INTEGER", "tpu---",
      1 << EM_TRACK_METRIC, NULL, get_metric},
-    /* A table of no kind: no source gives system calls yet, and queries that name it must work. */
     {"syscall",
-     "upid INTEGER, utid INTEGER, name TEXT, calls INTEGER, errors INTEGER, seconds REAL, clock TEXT",
-     "-------", 1 << EM_TRACK_NONE, NULL, NULL},
+     "upid INTEGER, utid INTEGER, name TEXT, calls INTEGER, errors INTEGER, seconds REAL, clock TEXT, exact INTEGER",
+     "--------", 0, count_syscalls, get_syscall},
     {"clock", "name TEXT, ts INTEGER, value INTEGER", "---", 0, count_clocks, get_clock},
     {"warning", "kind TEXT, count INTEGER, message TEXT", "---", 0, count_warnings, get_warning},
     {NULL},

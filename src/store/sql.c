@@ -121,7 +121,7 @@ static int close_cursor(sqlite3_vtab_cursor *base) {
 }
 
 static gboolean wants_track(const Cursor *cursor, const EmTrack *track) {
-  return cursor->table->kinds & 1U << track->kind && track->kind != EM_TRACK_NONE &&
+  return cursor->table->kinds & 1U << track->kind &&
          (cursor->cpu == EM_UNKNOWN || cursor->cpu == track->cpu) &&
          (cursor->utid == EM_UNKNOWN || cursor->utid == track->utid) &&
          (cursor->upid == EM_UNKNOWN ||

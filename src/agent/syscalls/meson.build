@@ -1,1 +1,1 @@
-agent_sources += files('collector.c')
+agent_sources += files('collector.c', 'counter.c', 'ptrace.c', 'tally.c', 'tracepoint-queue.c', 'tracepoints.c')
