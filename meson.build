@@ -10,14 +10,14 @@ gnome = import('gnome')
 application_id = 'io.github.emberline.Emberline'
 helper_dir = get_option('libexecdir') / 'emberline'
 
+warnings = [
+  '-Wfloat-conversion', '-Wformat=2', '-Wmissing-prototypes', '-Wold-style-definition', '-Wpointer-arith',
+  '-Wshadow', '-Wstrict-prototypes', '-Wundef', '-Wvla', '-Wwrite-strings',
+  '-Wno-missing-field-initializers', '-Wno-unused-parameter',
+]
 add_project_arguments(
-  cc.get_supported_arguments(
-    '-Wfloat-conversion', '-Wformat=2', '-Wmissing-prototypes', '-Wold-style-definition', '-Wpointer-arith',
-    '-Wshadow', '-Wstrict-prototypes', '-Wundef', '-Wvla', '-Wwrite-strings',
-    '-Wno-missing-field-initializers', '-Wno-unused-parameter',
-    # Rows are read both as structs and as cells.
-    '-fno-strict-aliasing',
-  ),
+  # Rows are read both as structs and as cells.
+  cc.get_supported_arguments(warnings, '-fno-strict-aliasing'),
   '-D_GNU_SOURCE',
   '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74',
   '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74',
@@ -36,12 +36,13 @@ config.set_quoted('EM_BIN_DIR', get_option('bindir'))
 config.set_quoted('EM_DATA_DIR', get_option('datadir'))
 config.set_quoted('EM_HELPER_DIR', helper_dir)
 config.set_quoted('GETTEXT_PACKAGE', 'emberline')
-configure_file(output: 'config.h', configuration: config)
 
 includes = include_directories('.', 'src')
 
 # Each folder is a static library that depends only on those before it.
 subdir('src/agent')
+config.set_quoted('EM_ARCHITECTURE', agent_architectures.get(host_machine.cpu_family(), [''])[0])
+configure_file(output: 'config.h', configuration: config)
 subdir('src/base')
 subdir('src/store')
 subdir('src/symbols')
@@ -63,6 +64,37 @@ agent = executable('emberline-agent', agent_sources,
   install: true,
   install_dir: helper_dir,
 )
+askpass = executable('emberline-askpass', askpass_sources,
+  include_directories: includes,
+  install: true,
+  install_dir: helper_dir,
+)
+
+# An agent for each other architecture. Meson knows one target compiler, so these are plain commands.
+cross_agents = []
+foreach family, architecture : agent_architectures
+  if family == host_machine.cpu_family()
+    continue
+  endif
+  compiler = find_program(architecture[1], required: get_option('cross_agents'))
+  if not compiler.found()
+    continue
+  endif
+  objects = generator(compiler,
+    output: '@PLAINNAME@.o',
+    depfile: '@PLAINNAME@.d',
+    arguments: ['-std=gnu11', '-O2', '-Wall', '-Wextra', warnings, get_option('werror') ? ['-Werror'] : [],
+      '-fno-strict-aliasing', '-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-I' + meson.project_source_root() / 'src',
+      '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+  ).process(agent_sources, preserve_path_from: meson.project_source_root())
+  cross_agents += custom_target(
+    input: objects,
+    output: 'emberline-agent-' + architecture[0],
+    command: [compiler, '-static', '-s', '@INPUT@', '-o', '@OUTPUT@'],
+    install: true,
+    install_dir: helper_dir,
+  )
+endforeach
 
 subdir('po')
 # The catalogues are found beside the programs too.

@@ -9,9 +9,10 @@ say() {
 
 # packages_for STAGE…
 packages_for() {
-  local stage package
-  while read -r stage package; do
-    if [[ " $* " == *" $stage "* ]]; then
+  local stage package only here
+  here=$(dpkg --print-architecture 2>/dev/null) || true
+  while read -r stage package only; do
+    if [[ " $* " == *" $stage "* && (-z $only || $only == "$here" || ($only == !* && $only != "!$here")) ]]; then
       printf '%s\n' "$package"
     fi
   done <"$root/data/build/packages"
@@ -54,6 +55,8 @@ build() {
     if [[ ! -f $folder/build.ninja ]]; then
       say "Building Emberline in $folder; the first build takes a minute or two"
       meson setup "$@" "$folder" "$root" >"$folder.log" 2>&1 || exit
+    elif [[ /var/lib/dpkg/status -nt $folder/build.ninja ]]; then # A cross compiler may have arrived.
+      meson setup --reconfigure "$folder" "$root" >"$folder.log" 2>&1 || exit
     fi
     # shellcheck disable=SC2086 # A list of words.
     ninja -C "$folder" ${targets:-} >"$folder.log" 2>&1

@@ -3,8 +3,16 @@ agent_sources = files(
   'node.c',
   'options.c',
   'requests.c',
+  'start.c',
   'stream.c',
 )
 subdir('metrics')
 subdir('perf')
 subdir('syscalls')
+
+# The architectures that nodes may have, by meson's name: the agent's suffix, and the cross compiler.
+agent_architectures = {
+  'x86_64': ['x86-64', 'x86_64-linux-gnu-gcc'],
+  'aarch64': ['arm64', 'aarch64-linux-gnu-gcc'],
+  'arm': ['arm', 'arm-linux-gnueabihf-gcc'],
+}

@@ -1,6 +1,7 @@
 #include "agent/options.h"
 
 #include "agent/node.h"
+#include "agent/start.h"
 #include "agent/stream.h"
 
 #include <getopt.h>
@@ -82,6 +83,7 @@ void em_agent_options_parse(EmAgentOptions *options, int argc, char **argv) {
                                         {"list", no_argument, NULL, 'l'},
                                         {"probe", no_argument, NULL, 'P'},
                                         {NULL}};
+  em_start_take_arguments(&argc, &argv);
   *options = (EmAgentOptions){
       .interval = EM_NANOSECONDS, .parts = 1 << EM_PART_CPU | 1 << EM_PART_MEMORY, .frequency = 999};
   for (int option; (option = getopt_long(argc, argv, "+", known, NULL)) != -1;) {

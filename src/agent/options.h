@@ -28,7 +28,8 @@ typedef struct {
   EmSyscallMethod syscall_method;
 } EmAgentOptions;
 
-/* Prints the usage and exits if they make no sense. */
+/* Takes them from standard input where protocol-start.h says so. Prints the usage and exits if they make no
+ * sense. */
 void em_agent_options_parse(EmAgentOptions *options, int argc, char **argv);
 
 static inline bool em_agent_wants(const EmAgentOptions *options, EmAgentPart part) {

@@ -34,8 +34,14 @@ void em_init_locale(void) {
   textdomain(GETTEXT_PACKAGE);
 }
 
+static const char *helper_folder;
+
+void em_path_set_helper_folder(const char *folder) {
+  helper_folder = folder;
+}
+
 char *em_path_of_helper(const char *name) {
-  return find_installed(EM_HELPER_DIR, name);
+  return helper_folder ? g_build_filename(helper_folder, name, NULL) : find_installed(EM_HELPER_DIR, name);
 }
 
 char *em_path_of_folder(const char *base, GError **error) {

@@ -8,6 +8,8 @@ void em_init_locale(void);
 
 /* A helper program, found relative to the running one, so an installation works under any prefix. */
 char *em_path_of_helper(const char *name);
+/* For a program that is neither installed nor beside the helpers. `folder` must last. */
+void em_path_set_helper_folder(const char *folder);
 
 /* Emberline's folder under an XDG base such as g_get_user_cache_dir(); made on demand, for the owner only. */
 char *em_path_of_folder(const char *base, GError **error);

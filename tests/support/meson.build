@@ -1,6 +1,7 @@
-support_deps = [import_dep, dependency('gio-2.0')]
+support_deps = [tasks_dep, dependency('gio-2.0')]
 support_includes = [includes, include_directories('..')]
 support_lib = static_library('support',
+  'sshd.c',
   'support.c',
   c_args: [
     '-DEM_TEST_SOURCE_ROOT="@0@"'.format(meson.project_source_root()),

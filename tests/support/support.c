@@ -1,5 +1,6 @@
 #include "support/support.h"
 
+#include "base/paths.h"
 #include "base/units.h"
 #include "import/import.h"
 #include "store/sql.h"
@@ -36,6 +37,7 @@ void em_test_init(int *argc, char ***argv) {
     g_assert_no_errno(g_mkdir_with_parents(folder, 0700));
     g_setenv(variables[i], folder, TRUE);
   }
+  em_path_set_helper_folder(EM_TEST_BUILD_ROOT);
   g_test_init(argc, argv, NULL);
 }
 

@@ -1,48 +1,38 @@
 #include "tasks/nodes/connection.h"
 
+#include "agent/protocol-start.h"
 #include "base/error.h"
-#include "base/paths.h"
+#include "tasks/nodes/faults.h"
+#include "tasks/nodes/login.h"
 
-#include <errno.h>
-#include <poll.h>
-#include <signal.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-/* The longest that a caller goes without looking at its own affairs, such as a wish to stop. */
-#define WAIT_MS 100
 /* More than the agent needs to end a command that ignores SIGTERM. */
 #define PATIENCE (10 * G_TIME_SPAN_SECOND)
 
 struct EmConnection {
-  GPid pid;
-  int input, output; /* The agent's. */
+  EmNode *node;
+  EmChannel *channel;
   gboolean is_stopping;
   gint64 last_heard;
-  guint8 block[64 << 10];
 };
 
 EmConnection *em_connection_open(const EmNode *node, const char *const *arguments, EmProgress *progress,
                                  GError **error) {
-  g_autofree char *program = em_path_of_helper("emberline-agent");
-  g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-  g_strv_builder_add(builder, program);
-  g_strv_builder_addv(builder, (const char **)arguments);
-  g_auto(GStrv) argv = g_strv_builder_end(builder);
-  g_autofree EmConnection *connection = g_new0(EmConnection, 1);
-  g_autoptr(GError) cause = NULL;
-  if (g_spawn_async_with_pipes(NULL, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES, NULL,
-                               NULL, &connection->pid, &connection->input, &connection->output, NULL, &cause))
-    return g_steal_pointer(&connection);
-  em_fail(error, EM_ERROR_TASK, _("Cannot start the agent: %s."), cause->message);
-  return NULL;
+  EmChannel *channel = em_log_in(node, progress, error);
+  if (!channel)
+    return NULL;
+  EmConnection *connection = g_new(EmConnection, 1);
+  *connection = (EmConnection){em_node_copy(node), channel};
+  g_autoptr(GString) words = g_string_new(NULL);
+  for (; *arguments; arguments++)
+    g_string_append_c(g_string_append(words, *arguments), '\0');
+  em_connection_send(connection, EM_REQUEST_ARGUMENTS, words->str, words->len);
+  return connection;
 }
 
 void em_connection_send(EmConnection *connection, guint32 type, const void *payload, gsize size) {
   const guint32 header[] = {GUINT32_TO_LE(type), GUINT32_TO_LE(size)};
-  signal(SIGPIPE, SIG_IGN);
-  if (write(connection->input, header, sizeof header) > 0 && write(connection->input, payload, size) < 0)
-    return;
+  g_byte_array_append(connection->channel->unsent, (const guint8 *)header, sizeof header);
+  em_channel_send(connection->channel, payload, size);
 }
 
 void em_connection_stop(EmConnection *connection) {
@@ -53,29 +43,27 @@ void em_connection_stop(EmConnection *connection) {
   connection->last_heard = g_get_monotonic_time();
 }
 
-static gboolean is_overdue(const EmConnection *connection) {
-  return connection->is_stopping && g_get_monotonic_time() - connection->last_heard > PATIENCE;
+static gint64 patience_left(const EmConnection *connection) {
+  return PATIENCE - (connection->is_stopping ? g_get_monotonic_time() - connection->last_heard : 0);
 }
 
 void em_connection_free(EmConnection *connection) {
-  em_connection_stop(connection);
-  close(connection->input);
-  close(connection->output);
-  while (waitpid(connection->pid, NULL, WNOHANG) == 0) {
-    if (is_overdue(connection))
-      kill(connection->pid, SIGKILL);
-    g_usleep(G_TIME_SPAN_MILLISECOND);
-  }
+  em_channel_close(connection->channel, patience_left(connection));
+  em_node_free(connection->node);
   g_free(connection);
 }
 
 gboolean em_connection_receive(EmConnection *connection, EmAgentStream *stream, GError **error) {
-  if (poll(&(struct pollfd){connection->output, POLLIN}, 1, WAIT_MS) <= 0)
-    return !is_overdue(connection) || em_fail(error, EM_ERROR_TASK, _("The agent does not answer."));
-  const gssize size = read(connection->output, connection->block, sizeof connection->block);
-  if (size <= 0)
-    return (size < 0 && errno == EINTR) || em_fail(error, EM_ERROR_TASK, _("The agent ended unexpectedly."));
-  const gboolean ok = em_agent_stream_feed(stream, connection->block, size, error);
+  EmChannel *channel = connection->channel;
+  GString *received = channel->received;
+  if (received->len == 0 && channel->output >= 0)
+    em_channel_pump(channel, -1);
+  if (received->len == 0 && channel->output < 0)
+    return em_fault_lost(connection->node, channel, error);
+  if (received->len == 0)
+    return patience_left(connection) > 0 || em_fail(error, EM_ERROR_TASK, _("The agent does not answer."));
+  const gboolean ok = em_agent_stream_feed(stream, received->str, received->len, error);
+  g_string_truncate(received, 0);
   connection->last_heard = g_get_monotonic_time();
   return ok;
 }
@@ -90,7 +78,7 @@ gboolean em_connection_query(const EmNode *node, const char *option, const EmAge
   em_connection_stop(connection);
   while (!em_agent_stream_has_ended(stream, NULL)) {
     if (em_progress_is_cancelled(progress))
-      return em_fail(error, EM_ERROR_CANCELLED, _("Cancelled."));
+      return em_fault_cancelled(node, error);
     if (!em_connection_receive(connection, stream, error))
       return FALSE;
   }

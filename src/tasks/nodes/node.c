@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "tasks/settings.h"
 
 EmNode *em_node_copy(const EmNode *node) {
   EmNode *copy = g_memdup2(node, sizeof *node);
@@ -80,7 +81,7 @@ gboolean em_node_check(const EmNode *node, GError **error) {
 static void add_word(GString *route, const char *option, const char *word) {
   if (!word)
     return;
-  g_autofree char *quoted = strpbrk(word, " '\"\\$`*?;&|<>()#") ? g_shell_quote(word) : g_strdup(word);
+  g_autofree char *quoted = em_quote_word(word);
   g_string_append_printf(route, "%s%s%s", route->len ? " " : "", option, quoted);
 }
 
