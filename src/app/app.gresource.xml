@@ -1,8 +1,13 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/io/github/emberline/Emberline">
+    <file>collect-form.ui</file>
     <file>document-view.ui</file>
+    <file>node-dialog.ui</file>
+    <file>process-picker.ui</file>
     <file>profile-page.ui</file>
+    <file>sidebar.ui</file>
+    <file>target-form.ui</file>
     <file>task-dialog.ui</file>
     <file>window.ui</file>
     <file>style.css</file>

@@ -1,6 +1,7 @@
 #include "app/application.h"
 
 #include "app-resources.h"
+#include "app/ask-dialog.h"
 #include "base/error.h"
 #include "config.h"
 
@@ -16,6 +17,7 @@ AdwApplication *em_application_new(void) {
   g_resources_register(em_app_get_resource());
   AdwApplication *application = adw_application_new(EM_APP_ID, G_APPLICATION_NON_UNIQUE);
   g_set_application_name("Emberline");
+  em_asking_set_handler(em_ask_in_dialog);
   gtk_window_set_default_icon_name(EM_APP_ID);
   g_action_map_add_action_entries(G_ACTION_MAP(application), actions, G_N_ELEMENTS(actions), application);
   return application;

@@ -1,16 +1,12 @@
-/* The list of tasks and open files. Signals: "chosen" and "remove-requested" (EmSource). */
+/* The open files, the tasks with their runs, and the nodes. Signal: "chosen" (GObject). */
 #pragma once
-
-#include "app/source.h"
 
 #include <adwaita.h>
 
 #define EM_TYPE_SIDEBAR (em_sidebar_get_type())
-G_DECLARE_FINAL_TYPE(EmSidebar, em_sidebar, EM, SIDEBAR, AdwBin)
+G_DECLARE_FINAL_TYPE(EmSidebar, em_sidebar, EM, SIDEBAR, GtkBox)
 
-void em_sidebar_add(EmSidebar *self, EmSource *source);
-void em_sidebar_remove(EmSidebar *self, EmSource *source);
-/* Highlights it, or nothing for NULL, without a signal. */
-void em_sidebar_select(EmSidebar *self, EmSource *source);
-/* EmSource; borrowed. */
-GListModel *em_sidebar_sources(EmSidebar *self);
+/* Of EmSource, EmTaskItem and EmNodeItem. */
+void em_sidebar_set_models(EmSidebar *self, GListModel *files, GListModel *tasks, GListModel *nodes);
+/* Highlights an item, or nothing for NULL, without a signal. `task`, unless NULL, is unfolded first. */
+void em_sidebar_select(EmSidebar *self, GObject *item, GObject *task);

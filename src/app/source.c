@@ -1,11 +1,9 @@
 #include "app/source.h"
 
+#include "app/background.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "import/import.h"
-
-#include <gio/gio.h>
-#include <stdio.h>
 
 G_DEFINE_FINAL_TYPE(EmSource, em_source, G_TYPE_OBJECT)
 
@@ -14,6 +12,9 @@ static void finalize(GObject *object) {
   g_free(self->title);
   g_free(self->path);
   g_free(self->failure);
+  g_free(self->node);
+  g_free(self->run_failure);
+  g_clear_pointer(&self->totals, em_totals_free);
   g_clear_object(&self->document);
   G_OBJECT_CLASS(em_source_parent_class)->finalize(object);
 }
@@ -23,11 +24,17 @@ static void em_source_class_init(EmSourceClass *class) {
   g_signal_new("changed", EM_TYPE_SOURCE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
 }
 
-static void em_source_init(EmSource *self) {}
+static void em_source_init(EmSource *self) {
+  self->is_outdated = TRUE;
+}
+
+static void set_text(char **field, const char *text) {
+  g_free(*field);
+  *field = text ? em_text_printable(text) : NULL;
+}
 
 static void set_state(EmSource *self, EmSourceState state, const char *failure) {
-  g_free(self->failure);
-  self->failure = failure ? em_text_printable(failure) : NULL;
+  set_text(&self->failure, failure);
   self->state = state;
   g_signal_emit_by_name(self, "changed");
 }
@@ -39,96 +46,108 @@ EmSource *em_source_new_for_file(const char *path) {
   return self;
 }
 
-EmSource *em_source_new_for_task(const EmTask *task) {
+EmSource *em_source_new_for_run(const EmTask *task, const EmRun *run) {
   EmSource *self = g_object_new(EM_TYPE_SOURCE, NULL);
-  self->path = g_strdup(task->path);
-  self->title = em_text_printable(task->name);
+  self->path = g_strdup(run->path);
   self->task_id = task->id;
-  self->created = task->created;
-  self->task_state = task->state;
-  if (task->state == EM_TASK_FAILED && !g_file_test(task->path, G_FILE_TEST_EXISTS))
-    set_state(self, EM_SOURCE_FAILED, task->failure);
+  self->node = g_strdup(run->node);
+  self->run_state = EM_TASK_RUNNING;
+  em_source_update(self, task, run);
   return self;
 }
 
-/* The source's reference is held for `done` rather than by the task, whose last one may go on the thread. */
-static void start(EmSource *self, EmSourceState state, GTaskThreadFunc work, gpointer data,
-                  GDestroyNotify free_data, GAsyncReadyCallback done) {
-  g_autoptr(GTask) task = g_task_new(NULL, NULL, done, g_object_ref(self));
-  self->progress = (EmProgress){-1, FALSE};
-  self->started = g_get_monotonic_time();
-  g_task_set_task_data(task, data, free_data);
-  g_task_run_in_thread(task, work);
-  set_state(self, state, NULL);
+void em_source_update(EmSource *self, const EmTask *task, const EmRun *run) {
+  g_autofree char *title =
+      task->runs->len > 1 ? g_strdup_printf("%s · %s", task->name, run->node) : g_strdup(task->name);
+  set_text(&self->title, title);
+  if (run->state == self->run_state)
+    return;
+  self->run_state = run->state;
+  self->is_outdated = TRUE;
+  set_text(&self->run_failure, run->failure);
+  if (g_file_test(self->path, G_FILE_TEST_EXISTS)) {
+    set_state(self, self->state, NULL);
+    return;
+  }
+  self->is_outdated = FALSE;
+  set_state(self, EM_SOURCE_FAILED, run->failure ? run->failure : _("Nothing was recorded."));
 }
 
-static void load(GTask *task, gpointer unused, gpointer data, GCancellable *cancellable) {
-  EmSource *self = data;
-  GError *error = NULL;
-  g_autoptr(EmRecording) recording = em_open(self->path, &self->progress, &error);
-  if (recording)
-    g_task_return_pointer(task, em_digest_new(recording), (GDestroyNotify)em_digest_unref);
-  else
-    g_task_return_error(task, error);
+void em_source_set_totals(EmSource *self, EmTotals *totals, gboolean is_final) {
+  g_clear_pointer(&self->totals, em_totals_free);
+  self->totals = totals;
+  self->has_final_totals = is_final;
 }
 
-static void on_loaded(GObject *unused, GAsyncResult *result, gpointer data) {
-  g_autoptr(EmSource) self = data;
-  g_autoptr(GError) error = NULL;
-  g_autoptr(EmDigest) digest = g_task_propagate_pointer(G_TASK(result), &error);
-  if (digest)
-    self->document = em_document_new(digest, self->title);
-  set_state(self, digest ? EM_SOURCE_OPEN : EM_SOURCE_FAILED, digest ? NULL : error->message);
+gboolean em_source_is_running(const EmSource *self) {
+  return self->task_id && self->run_state == EM_TASK_RUNNING;
 }
 
-void em_source_open(EmSource *self) {
-  if (self->state == EM_SOURCE_CLOSED)
-    start(self, EM_SOURCE_LOADING, load, self, NULL, on_loaded);
+const char *em_task_state_title(EmTaskState state) {
+  static const char *const titles[] = {[EM_TASK_RUNNING] = N_("Recording…"),
+                                       [EM_TASK_FINISHED] = N_("Finished"),
+                                       [EM_TASK_FAILED] = N_("Failed"),
+                                       [EM_TASK_INTERRUPTED] = N_("Interrupted")};
+  return _(titles[state]);
 }
 
 typedef struct {
-  EmTask *task;
-  EmProgress *progress;
-} Run;
+  EmSource *source;
+  gboolean is_live;
+  EmDigest *digest;
+  GError *error;
+} Loading;
 
-static void free_run(gpointer run) {
-  em_task_free(((Run *)run)->task);
-  g_free(run);
+static gboolean has_rows(const EmRecording *recording) {
+  for (EmTrackKind kind = 0; kind < EM_N_TRACK_KINDS; kind++)
+    if (em_catalog_count_rows(em_recording_catalog(recording), kind) > 0)
+      return TRUE;
+  return FALSE;
 }
 
-static void pass_output_on(int fd, const guint8 *data, gsize size) {
-  fwrite(data, 1, size, fd == 1 ? stdout : stderr);
+static void load(gpointer job) {
+  Loading *loading = job;
+  EmSource *self = loading->source;
+  /* A file that is being written may not be a recording yet, which is no failure. */
+  g_autoptr(EmRecording) recording = loading->is_live ? em_recording_open(self->path, NULL)
+                                                      : em_open(self->path, &self->progress, &loading->error);
+  if (recording && (!loading->is_live || has_rows(recording)))
+    loading->digest = em_digest_new(recording);
 }
 
-static void record(GTask *task, gpointer unused, gpointer data, GCancellable *cancellable) {
-  const Run *run = data;
-  GError *error = NULL;
-  if (em_library_run(run->task, run->progress, pass_output_on, &error))
-    g_task_return_boolean(task, TRUE);
-  else
-    g_task_return_error(task, error);
+static void on_loaded(gpointer job) {
+  g_autofree Loading *loading = job;
+  g_autoptr(EmSource) self = loading->source;
+  g_autoptr(EmDigest) digest = loading->digest;
+  g_autoptr(GError) error = loading->error;
+  self->is_reading = FALSE;
+  if (self->state == EM_SOURCE_FAILED)
+    return;
+  if (digest && self->document)
+    em_document_set_digest(self->document, digest);
+  else if (digest)
+    self->document = em_document_new(digest, self->title);
+  const EmSourceState state = error ? EM_SOURCE_FAILED : digest ? EM_SOURCE_OPEN : self->state;
+  if (state != self->state)
+    set_state(self, state, error ? error->message : NULL);
+  if (loading->is_live && !em_source_is_running(self))
+    em_source_open(self);
 }
 
-static void on_recorded(GObject *unused, GAsyncResult *result, gpointer data) {
-  g_autoptr(EmSource) self = data;
-  g_autoptr(GError) error = NULL;
-  const gboolean ok = g_task_propagate_boolean(G_TASK(result), &error);
-  self->task_state = ok ? EM_TASK_FINISHED : EM_TASK_FAILED;
-  set_state(self, ok ? EM_SOURCE_CLOSED : EM_SOURCE_FAILED, ok ? NULL : error->message);
+void em_source_open(EmSource *self) {
+  if (self->is_reading || !self->is_outdated)
+    return;
+  Loading *loading = g_new(Loading, 1);
+  *loading = (Loading){g_object_ref(self), em_source_is_running(self)};
+  self->is_reading = TRUE;
+  self->is_outdated = loading->is_live;
+  self->progress = (EmProgress){-1};
+  self->started = g_get_monotonic_time();
+  em_in_background(load, on_loaded, loading);
+  if (!self->is_outdated && !self->document)
+    set_state(self, EM_SOURCE_LOADING, NULL);
 }
 
-EmSource *em_source_start_task(EmTask *task) {
-  EmSource *self = em_source_new_for_task(task);
-  Run *run = g_new(Run, 1);
-  *run = (Run){task, &self->progress};
-  start(self, EM_SOURCE_RECORDING, record, run, free_run, on_recorded);
-  return self;
-}
-
-void em_source_stop(EmSource *self) {
+void em_source_cancel(EmSource *self) {
   em_progress_cancel(&self->progress);
-}
-
-gboolean em_source_is_working(const EmSource *self) {
-  return self->state == EM_SOURCE_RECORDING || self->state == EM_SOURCE_LOADING;
 }

@@ -1,17 +1,12 @@
-/* Something in the sidebar: a task or a file, on its way from being recorded or loaded to being shown.
- * The work runs on a thread. Signal: "changed". */
+/* Something that opens as a document: a file, or what a task records on one node.
+ * Loading runs on a thread. Signal: "changed". */
 #pragma once
 
+#include "analysis/totals.h"
 #include "tasks/library.h"
 #include "widgets/document.h"
 
-typedef enum {
-  EM_SOURCE_CLOSED,
-  EM_SOURCE_RECORDING,
-  EM_SOURCE_LOADING,
-  EM_SOURCE_OPEN,
-  EM_SOURCE_FAILED
-} EmSourceState;
+typedef enum { EM_SOURCE_CLOSED, EM_SOURCE_LOADING, EM_SOURCE_OPEN, EM_SOURCE_FAILED } EmSourceState;
 
 #define EM_TYPE_SOURCE (em_source_get_type())
 G_DECLARE_FINAL_TYPE(EmSource, em_source, EM, SOURCE, GObject)
@@ -21,23 +16,35 @@ struct _EmSource {
   GObject parent_instance;
   EmSourceState state;
   char *title, *path;
-  char *failure;
+  char *failure; /* Why it does not open. */
   EmDocument *document;
   EmProgress progress;
-  gint64 started; /* The monotonic time, in microseconds, at which its present work began. */
+  gint64 started; /* The monotonic time, in microseconds, at which loading began. */
 
+  /* Of a run. */
   gint64 task_id; /* 0 for a file. */
-  gint64 created;
-  EmTaskState task_state;
+  char *node, *run_failure;
+  EmTaskState run_state;
+  EmTotals *totals; /* NULL until em_source_set_totals(). */
+  gboolean has_final_totals;
+
+  /* Private. */
+  gboolean is_reading, is_outdated;
 };
 
 EmSource *em_source_new_for_file(const char *path);
-EmSource *em_source_new_for_task(const EmTask *task);
-/* Takes a task from em_library_add() and runs it. The source is closed again when it has finished. */
-EmSource *em_source_start_task(EmTask *task);
+EmSource *em_source_new_for_run(const EmTask *task, const EmRun *run);
+/* Takes in the library's latest word on its run. */
+void em_source_update(EmSource *self, const EmTask *task, const EmRun *run);
+/* Takes `totals`, which may be NULL. */
+void em_source_set_totals(EmSource *self, EmTotals *totals, gboolean is_final);
 
-/* Loads a source that is closed. */
+/* Loads it, unless the document is up to date. A run that is still going stays closed until it has rows, and
+ * each further call gives its document a newer snapshot. */
 void em_source_open(EmSource *self);
-/* Ends a recording early, keeping it; or gives up loading. */
-void em_source_stop(EmSource *self);
-gboolean em_source_is_working(const EmSource *self);
+/* Gives up loading. */
+void em_source_cancel(EmSource *self);
+
+gboolean em_source_is_running(const EmSource *self);
+/* A word or two, translated. */
+const char *em_task_state_title(EmTaskState state);

@@ -1,170 +1,186 @@
 #include "app/task-dialog.h"
 
+#include "app/collect-form.h"
+#include "app/command-dialog.h"
+#include "app/form.h"
+#include "app/node-item.h"
+#include "app/prompts.h"
+#include "app/target-form.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "base/units.h"
-#include "tasks/nodes/processes.h"
-#include "widgets/parts.h"
-
-/* The entries of the target's menu. */
-enum { CHOICE_SYSTEM, CHOICE_PROCESSES, CHOICE_PROGRAM };
+#include "tasks/templates.h"
 
 struct _EmTaskDialog {
   AdwWindow parent_instance;
-  GtkEditable *name, *command, *search;
-  AdwComboRow *target;
-  GtkWidget *process_group;
-  GtkListBox *processes;
-  GtkAdjustment *duration, *interval;
-  GtkCheckButton *cpu, *memory, *io, *switches;
-  GArray *pids; /* gint32, those that are ticked. */
+  GtkEditable *name;
+  AdwComboRow *template; /* "None", and then `templates`. */
+  EmTargetForm *target;
+  EmCollectForm *collect;
+  GtkLabel *problem;
+  GPtrArray *templates;
+  gboolean is_ready; /* False while the widgets are being filled. */
 };
 
 G_DEFINE_FINAL_TYPE(EmTaskDialog, em_task_dialog, ADW_TYPE_WINDOW)
 
-/* NULL while something is missing. */
-static EmTaskSettings *read_settings(EmTaskDialog *self) {
+static EmTaskSettings *read_settings(EmTaskDialog *self, GError **error) {
   g_autoptr(EmTaskSettings) settings = em_task_settings_new();
-  const guint choice = adw_combo_row_get_selected(self->target);
-  settings->name = *gtk_editable_get_text(self->name) ? g_strdup(gtk_editable_get_text(self->name)) : NULL;
-  settings->duration = (gint64)gtk_adjustment_get_value(self->duration) * EM_SECOND;
-  settings->interval = (gint64)(gtk_adjustment_get_value(self->interval) * 1000 + 0.5) * EM_MILLISECOND;
-  settings->collect = (gtk_check_button_get_active(self->cpu) ? EM_COLLECT_CPU : 0) |
-                      (gtk_check_button_get_active(self->memory) ? EM_COLLECT_MEMORY : 0) |
-                      (gtk_check_button_get_active(self->io) ? EM_COLLECT_IO : 0) |
-                      (gtk_check_button_get_active(self->switches) ? EM_COLLECT_SWITCHES : 0);
-  settings->target = choice == CHOICE_PROCESSES ? EM_TARGET_PIDS
-                     : choice == CHOICE_PROGRAM ? EM_TARGET_COMMAND
-                                                : EM_TARGET_SYSTEM;
-  if (choice == CHOICE_PROCESSES &&
-      g_array_append_vals(settings->pids, self->pids->data, self->pids->len)->len == 0)
-    return NULL;
-  if (choice == CHOICE_PROGRAM &&
-      !g_shell_parse_argv(gtk_editable_get_text(self->command), NULL, &settings->command, NULL))
-    return NULL;
-  return settings->collect ? g_steal_pointer(&settings) : NULL;
+  settings->name = em_form_text(self->name);
+  em_collect_form_read(self->collect, settings);
+  return em_target_form_read(self->target, settings, error) && em_task_settings_check(settings, error)
+             ? g_steal_pointer(&settings)
+             : NULL;
+}
+
+static EmTaskSettings *commit_settings(GtkWidget *dialog) {
+  gtk_window_set_focus(GTK_WINDOW(dialog), NULL); /* Commits a number that is still being typed. */
+  return read_settings(EM_TASK_DIALOG(dialog), NULL);
 }
 
 static void on_changed(EmTaskDialog *self) {
-  if (!self->pids)
+  if (!self->is_ready)
     return;
-  g_autoptr(EmTaskSettings) settings = read_settings(self);
-  gtk_widget_set_visible(self->process_group, adw_combo_row_get_selected(self->target) == CHOICE_PROCESSES);
-  gtk_widget_set_visible(GTK_WIDGET(self->command),
-                         adw_combo_row_get_selected(self->target) == CHOICE_PROGRAM);
-  gtk_widget_action_set_enabled(GTK_WIDGET(self), "task.start", settings != NULL);
+  static const char *const actions[] = {"dialog.accept", "dialog.show-command", "dialog.ask-template-name"};
+  g_autoptr(GError) error = NULL;
+  g_autoptr(EmTaskSettings) settings = read_settings(self, &error);
+  g_autoptr(GPtrArray) nodes = em_target_form_nodes(self->target);
+  em_collect_form_mark(self->collect, nodes);
+  gtk_label_set_text(self->problem, settings ? "" : error->message);
+  for (guint i = 0; i < G_N_ELEMENTS(actions); i++)
+    gtk_widget_action_set_enabled(GTK_WIDGET(self), actions[i], settings != NULL);
+}
+
+/* NULL for none. */
+static const EmTemplate *get_template(const EmTaskDialog *self) {
+  const guint position = adw_combo_row_get_selected(self->template) - 1;
+  return self->templates && position < self->templates->len ? self->templates->pdata[position] : NULL;
+}
+
+static void on_template_chosen(EmTaskDialog *self) {
+  const EmTemplate *template = get_template(self);
+  g_autofree char *description =
+      g_markup_escape_text(template && template->description ? template->description : "", -1);
+  adw_action_row_set_subtitle(ADW_ACTION_ROW(self->template), description);
+  gtk_widget_action_set_enabled(GTK_WIDGET(self), "dialog.delete-template",
+                                template && !template->is_built_in);
+  if (!template || !self->is_ready)
+    return;
+  em_collect_form_show(self->collect, template->settings);
+  if (!template->is_built_in)
+    em_target_form_show(self->target, template->settings);
+}
+
+/* Selects the user's template named `chosen`, which may be NULL, without applying it. */
+static void load_templates(EmTaskDialog *self, const char *chosen) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(GtkStringList) names = gtk_string_list_new((const char *const[]){_("None"), NULL});
+  guint position = 0;
+  self->is_ready = FALSE;
+  g_clear_pointer(&self->templates, g_ptr_array_unref);
+  if (!(self->templates = em_templates_list(&error)))
+    em_say(GTK_WIDGET(self), error->message);
+  for (guint i = 0; self->templates && i < self->templates->len; i++) {
+    const EmTemplate *template = self->templates->pdata[i];
+    gtk_string_list_take(names, em_text_printable(template->name));
+    if (!template->is_built_in && g_strcmp0(template->name, chosen) == 0)
+      position = i + 1;
+  }
+  adw_combo_row_set_model(self->template, G_LIST_MODEL(names));
+  adw_combo_row_set_selected(self->template, position);
+  on_template_chosen(self);
+  self->is_ready = TRUE;
+}
+
+static void ask_template_name(GtkWidget *widget, const char *action, GVariant *unused) {
+  const EmTemplate *template = get_template(EM_TASK_DIALOG(widget));
+  em_prompt_for_name(widget, _("Save as Template"), _("_Save"),
+                     template && !template->is_built_in ? template->name : "", "dialog.save-template", 0);
+}
+
+static void save_template(GtkWidget *widget, const char *action, GVariant *answer) {
+  const char *name = NULL;
+  g_autoptr(GError) error = NULL;
+  g_autoptr(EmTaskSettings) settings = commit_settings(widget);
+  g_variant_get(answer, "(x^&ay)", NULL, &name);
+  if (settings && !em_templates_save(name, settings, &error))
+    em_say(widget, error->message);
+  else
+    load_templates(EM_TASK_DIALOG(widget), name);
+}
+
+static void delete_template(GtkWidget *widget, const char *action, GVariant *unused) {
+  g_autoptr(GError) error = NULL;
+  if (em_templates_remove(get_template(EM_TASK_DIALOG(widget))->name, &error))
+    load_templates(EM_TASK_DIALOG(widget), NULL);
+  else
+    em_say(widget, error->message);
+}
+
+static void show_command(GtkWidget *widget, const char *action, GVariant *unused) {
+  g_autoptr(EmTaskSettings) settings = commit_settings(widget);
+  if (settings)
+    gtk_window_present(em_command_dialog_new(GTK_WINDOW(widget), settings));
 }
 
 static void start(GtkWidget *widget, const char *action, GVariant *unused) {
-  gtk_window_set_focus(GTK_WINDOW(widget), NULL); /* Commits a number that is still being typed. */
-  g_autoptr(EmTaskSettings) settings = read_settings(EM_TASK_DIALOG(widget));
+  g_autoptr(EmTaskSettings) settings = commit_settings(widget);
   if (!settings)
     return;
   g_signal_emit_by_name(widget, "start", settings);
   gtk_window_destroy(GTK_WINDOW(widget));
 }
 
-static void on_entry_activated(GtkWidget *self) {
-  gtk_widget_activate_action(self, "task.start", NULL);
-}
-
-static void on_process_toggled(GtkCheckButton *button, gpointer data) {
-  EmTaskDialog *self = EM_TASK_DIALOG(gtk_widget_get_root(GTK_WIDGET(button)));
-  const gint32 pid = GPOINTER_TO_INT(data);
-  for (guint i = self->pids->len; i-- > 0;)
-    if (g_array_index(self->pids, gint32, i) == pid)
-      g_array_remove_index(self->pids, i);
-  if (gtk_check_button_get_active(button))
-    g_array_append_val(self->pids, pid);
-  on_changed(self);
-}
-
-static gboolean matches_search(GtkListBoxRow *row, gpointer search) {
-  return em_text_contains(gtk_widget_get_tooltip_text(GTK_WIDGET(row)), gtk_editable_get_text(search));
-}
-
-static void list_processes(GTask *task, gpointer source, gpointer data, GCancellable *cancellable) {
-  GError *error = NULL;
-  GPtrArray *processes = em_list_running_processes(&(EmNode){0}, NULL, &error);
-  if (processes)
-    g_task_return_pointer(task, processes, (GDestroyNotify)g_ptr_array_unref);
-  else
-    g_task_return_error(task, error);
-}
-
-/* The newest first, since that is mostly the one. */
-static void on_processes_listed(GObject *source, GAsyncResult *result, gpointer data) {
-  g_autoptr(GtkListBox) list = data;
-  g_autoptr(GError) error = NULL;
-  g_autoptr(GPtrArray) processes = g_task_propagate_pointer(G_TASK(result), &error);
-  if (!gtk_widget_get_root(GTK_WIDGET(list)))
-    return;
-  gtk_list_box_set_placeholder(list, gtk_label_new(processes ? _("No process matches") : error->message));
-  for (guint i = 0; processes && i < processes->len; i++) {
-    const EmRunningProcess *process = g_ptr_array_index(processes, i);
-    g_autofree char *text = g_strdup_printf("%s %d", process->name, process->pid),
-                    *whole = g_strdup_printf("%s  %.300s", text, process->cmdline),
-                    *tooltip = em_text_printable(whole);
-    GtkWidget *labels = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 12), *name = em_label_new(text, NULL);
-    gtk_label_set_ellipsize(GTK_LABEL(name), PANGO_ELLIPSIZE_NONE);
-    gtk_box_append(GTK_BOX(labels), name);
-    gtk_box_append(GTK_BOX(labels), em_label_new(process->cmdline, "dim-label"));
-    GtkWidget *check = g_object_new(GTK_TYPE_CHECK_BUTTON, "child", labels, NULL);
-    g_signal_connect(check, "toggled", G_CALLBACK(on_process_toggled), GINT_TO_POINTER(process->pid));
-    gtk_list_box_prepend(list, g_object_new(GTK_TYPE_LIST_BOX_ROW, "child", check, "activatable", FALSE,
-                                            "focusable", FALSE, "tooltip-text", tooltip, NULL));
-  }
-}
-
-static void on_first_shown(GtkListBox *list) {
-  g_signal_handlers_disconnect_by_func(list, on_first_shown, NULL);
-  g_autoptr(GTask) task = g_task_new(NULL, NULL, on_processes_listed, g_object_ref(list));
-  g_task_run_in_thread(task, list_processes);
-}
-
-static void finalize(GObject *object) {
-  g_array_unref(EM_TASK_DIALOG(object)->pids);
-  G_OBJECT_CLASS(em_task_dialog_parent_class)->finalize(object);
+static void dispose(GObject *object) {
+  EM_TASK_DIALOG(object)->is_ready = FALSE;
+  g_clear_pointer(&EM_TASK_DIALOG(object)->templates, g_ptr_array_unref);
+  G_OBJECT_CLASS(em_task_dialog_parent_class)->dispose(object);
 }
 
 static void em_task_dialog_class_init(EmTaskDialogClass *class) {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
-  G_OBJECT_CLASS(class)->finalize = finalize;
+  G_OBJECT_CLASS(class)->dispose = dispose;
+  g_type_ensure(EM_TYPE_TARGET_FORM);
+  g_type_ensure(EM_TYPE_COLLECT_FORM);
   g_signal_new("start", EM_TYPE_TASK_DIALOG, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
                G_TYPE_POINTER);
   gtk_widget_class_set_template_from_resource(widget_class, "/io/github/emberline/Emberline/task-dialog.ui");
   gtk_widget_class_bind_template_child(widget_class, EmTaskDialog, name);
-  gtk_widget_class_bind_template_child(widget_class, EmTaskDialog, command);
-  gtk_widget_class_bind_template_child(widget_class, EmTaskDialog, search);
+  gtk_widget_class_bind_template_child(widget_class, EmTaskDialog, template);
   gtk_widget_class_bind_template_child(widget_class, EmTaskDialog, target);
-  gtk_widget_class_bind_template_child(widget_class, EmTaskDialog, process_group);
-  gtk_widget_class_bind_template_child(widget_class, EmTaskDialog, processes);
-  gtk_widget_class_bind_template_child(widget_class, EmTaskDialog, duration);
-  gtk_widget_class_bind_template_child(widget_class, EmTaskDialog, interval);
-  gtk_widget_class_bind_template_child(widget_class, EmTaskDialog, cpu);
-  gtk_widget_class_bind_template_child(widget_class, EmTaskDialog, memory);
-  gtk_widget_class_bind_template_child(widget_class, EmTaskDialog, io);
-  gtk_widget_class_bind_template_child(widget_class, EmTaskDialog, switches);
+  gtk_widget_class_bind_template_child(widget_class, EmTaskDialog, collect);
+  gtk_widget_class_bind_template_child(widget_class, EmTaskDialog, problem);
   gtk_widget_class_bind_template_callback(widget_class, on_changed);
-  gtk_widget_class_bind_template_callback(widget_class, on_entry_activated);
-  gtk_widget_class_install_action(widget_class, "task.start", NULL, start);
+  gtk_widget_class_bind_template_callback(widget_class, on_template_chosen);
+  gtk_widget_class_bind_template_callback(widget_class, em_form_accept);
+  gtk_widget_class_install_action(widget_class, "dialog.accept", NULL, start);
+  gtk_widget_class_install_action(widget_class, "dialog.show-command", NULL, show_command);
+  gtk_widget_class_install_action(widget_class, "dialog.ask-template-name", NULL, ask_template_name);
+  gtk_widget_class_install_action(widget_class, "dialog.save-template", "(xay)", save_template);
+  gtk_widget_class_install_action(widget_class, "dialog.delete-template", NULL, delete_template);
   gtk_widget_class_add_binding_action(widget_class, GDK_KEY_Escape, 0, "window.close", NULL);
 }
 
 static void em_task_dialog_init(EmTaskDialog *self) {
   gtk_widget_init_template(GTK_WIDGET(self));
-  self->pids = g_array_new(FALSE, FALSE, sizeof(gint32));
-  gtk_list_box_set_filter_func(self->processes, matches_search, self->search, NULL);
-  g_signal_connect_object(self->search, "search-changed", G_CALLBACK(gtk_list_box_invalidate_filter),
-                          self->processes, G_CONNECT_SWAPPED);
-  g_signal_connect(self->processes, "map", G_CALLBACK(on_first_shown), NULL);
 }
 
-GtkWindow *em_task_dialog_new(GtkWindow *parent, EmTarget target) {
+GtkWindow *em_task_dialog_new(GtkWindow *parent, GListModel *nodes, const EmTaskSettings *settings) {
   EmTaskDialog *self = g_object_new(EM_TYPE_TASK_DIALOG, "transient-for", parent, NULL);
-  adw_combo_row_set_selected(self->target, target == EM_TARGET_COMMAND ? CHOICE_PROGRAM : CHOICE_SYSTEM);
+  em_form_set_text(self->name, settings->name);
+  em_target_form_set_nodes(self->target, nodes, settings->nodes);
+  em_target_form_show(self->target, settings);
+  em_collect_form_show(self->collect, settings);
+  load_templates(self, NULL);
   on_changed(self);
-  if (target == EM_TARGET_COMMAND)
-    gtk_widget_grab_focus(GTK_WIDGET(self->command));
+  /* This machine can be tested unasked, unless that would need a password. */
+  EmNodeItem *local = em_node_items_find(nodes, EM_LOCAL_NODE);
+  if (local && local->node->elevation == EM_ELEVATION_NONE) {
+    g_signal_connect_object(local, "changed", G_CALLBACK(on_changed), self, G_CONNECT_SWAPPED);
+    em_node_item_test(local);
+  }
+  if (settings->target == EM_TARGET_COMMAND)
+    em_target_form_focus_command(self->target);
+  else
+    gtk_widget_grab_focus(GTK_WIDGET(self->name));
   return GTK_WINDOW(self);
 }

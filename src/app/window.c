@@ -1,43 +1,41 @@
 #include "app/window.h"
 
+#include "app/actions.h"
 #include "app/export-dialog.h"
+#include "app/node-page.h"
+#include "app/node-summary.h"
+#include "app/prompts.h"
+#include "app/run-bar.h"
 #include "app/sidebar.h"
 #include "app/state.h"
-#include "app/task-dialog.h"
+#include "app/task-page.h"
 #include "base/error.h"
 #include "base/paths.h"
-#include "base/text.h"
-#include "base/units.h"
 #include "widgets/parts.h"
 
 #define PROGRESS_PERIOD_MS 100
-#define QUICK_LOOK_SECONDS 10
+#define SNAPSHOT_PERIOD G_TIME_SPAN_SECOND
 
 struct _EmWindow {
   AdwApplicationWindow parent_instance;
-  AdwToastOverlay *toasts;
   GtkPaned *paned;
   EmSidebar *sidebar;
   GtkStack *content;
-  AdwBin *document_bin;
+  AdwBin *run_bar, *page_bin;
   GtkStackSwitcher *switcher;
-  GtkWidget *export_button;
+  GtkWidget *export_button, *cancel_button;
   AdwStatusPage *busy_page, *failure_page;
   GtkProgressBar *progress;
-  GtkButton *stop_button;
 
-  EmSource *source;  /* The chosen one, or NULL. */
-  GHashTable *views; /* From each open source to its EmDocumentView. */
-  guint progress_timer;
+  GListStore *files, *nodes;
+  EmTaskList *tasks;
+  GObject *chosen;   /* Or NULL. */
+  GHashTable *views; /* From each source that has been shown, which it holds, to its EmDocumentView. */
+  guint timer;       /* While a source that is chosen loads or records. */
   gboolean is_closing;
 };
 
 G_DEFINE_FINAL_TYPE(EmWindow, em_window, ADW_TYPE_APPLICATION_WINDOW)
-
-static void say(EmWindow *self, const char *text) {
-  g_autofree char *printable = em_text_printable(text), *markup = g_markup_escape_text(printable, -1);
-  adw_toast_overlay_add_toast(self->toasts, adw_toast_new(markup));
-}
 
 static void describe(AdwStatusPage *page, const char *text) {
   g_autofree char *markup = g_markup_escape_text(text ? text : "", -1);
@@ -45,205 +43,230 @@ static void describe(AdwStatusPage *page, const char *text) {
 }
 
 static EmDocumentView *shown_view(EmWindow *self) {
-  return EM_DOCUMENT_VIEW(adw_bin_get_child(self->document_bin));
+  GtkWidget *page = adw_bin_get_child(self->page_bin);
+  return EM_IS_DOCUMENT_VIEW(page) ? EM_DOCUMENT_VIEW(page) : NULL;
 }
 
-static gboolean show_progress(gpointer data) {
+static EmSource *chosen_source(EmWindow *self) {
+  return EM_IS_SOURCE(self->chosen) ? EM_SOURCE(self->chosen) : NULL;
+}
+
+/* The task that is chosen, itself or through one of its runs; or NULL. */
+static EmTaskItem *chosen_task(EmWindow *self) {
+  if (EM_IS_TASK_ITEM(self->chosen))
+    return EM_TASK_ITEM(self->chosen);
+  return chosen_source(self) ? em_task_list_find(self->tasks, chosen_source(self)->task_id) : NULL;
+}
+
+static gboolean follow_source(gpointer data) {
   EmWindow *self = data;
-  const double fraction = em_progress_get(&self->source->progress);
-  const gint64 seconds = (g_get_monotonic_time() - self->source->started) / G_USEC_PER_SEC;
-  if (fraction < 0)
-    gtk_progress_bar_pulse(self->progress);
-  else
-    gtk_progress_bar_set_fraction(self->progress, fraction);
-  gtk_progress_bar_set_text(self->progress,
-                            em_label("%d:%02d", (int)(seconds / 60), (int)(seconds % 60)).text);
+  EmSource *source = chosen_source(self);
+  const gint64 passed = g_get_monotonic_time() - source->started;
+  const EmTaskItem *task = chosen_task(self);
+  double fraction = em_progress_get(&source->progress);
+  g_autofree char *elapsed = em_format_elapsed(passed / G_USEC_PER_SEC);
+  if (task && em_source_is_running(source)) {
+    adw_status_page_set_title(self->busy_page, em_task_item_describe_run(task, source, &fraction));
+    if (!source->document || passed >= SNAPSHOT_PERIOD)
+      em_source_open(source);
+  } else {
+    adw_status_page_set_title(self->busy_page, _("Opening"));
+    em_progress_bar_show(self->progress, fraction);
+    gtk_progress_bar_set_text(self->progress, elapsed);
+  }
   return G_SOURCE_CONTINUE;
 }
 
-static EmDocumentView *get_view(EmWindow *self, EmSource *source) {
-  if (!g_hash_table_contains(self->views, source))
-    g_hash_table_insert(self->views, source,
-                        g_object_ref_sink(em_document_view_new(source->document, source->path)));
-  return g_hash_table_lookup(self->views, source);
+static GtkWidget *get_view(EmWindow *self, EmSource *source, EmTaskItem *task) {
+  GtkWidget *view = g_hash_table_lookup(self->views, source);
+  if (view)
+    return view;
+  view = g_object_ref_sink(em_document_view_new(source->document, source->path));
+  if (task && task->task->runs->len > 1)
+    em_document_view_set_nodes(EM_DOCUMENT_VIEW(view), em_node_summary_new(task, source));
+  g_hash_table_insert(self->views, g_object_ref(source), view);
+  return view;
 }
 
-static void show_source(EmWindow *self) {
-  EmSource *source = self->source;
-  const EmSourceState state = source ? source->state : EM_SOURCE_CLOSED;
-  const gboolean is_working = source && em_source_is_working(source),
-                 is_recording = state == EM_SOURCE_RECORDING;
-  EmDocumentView *view = state == EM_SOURCE_OPEN ? get_view(self, source) : NULL;
-  gtk_stack_set_visible_child_name(self->content, view         ? "document"
-                                                  : is_working ? "busy"
-                                                  : source     ? "failure"
-                                                               : "welcome");
-  gtk_stack_switcher_set_stack(self->switcher, view ? em_document_view_pages(view) : NULL);
-  if (view != shown_view(self))
-    adw_bin_set_child(self->document_bin, GTK_WIDGET(view));
-  gtk_widget_set_visible(self->export_button, view != NULL);
-  g_autofree char *title = source ? g_strdup_printf("%s – Emberline", source->title) : g_strdup("Emberline");
+/* NULL where one of the window's own status pages stands for it. */
+static GtkWidget *get_page(EmWindow *self) {
+  EmSource *source = chosen_source(self);
+  EmTaskItem *task = chosen_task(self);
+  if (EM_IS_NODE_ITEM(self->chosen))
+    return em_node_page_new(EM_NODE_ITEM(self->chosen));
+  if (source && source->state == EM_SOURCE_OPEN)
+    return get_view(self, source, task);
+  return task && (!source || source->state == EM_SOURCE_FAILED) ? em_task_page_new(task, source) : NULL;
+}
+
+static void show_title(EmWindow *self) {
+  const char *name = chosen_source(self) ? chosen_source(self)->title
+                     : chosen_task(self) ? chosen_task(self)->task->name
+                                         : NULL;
+  g_autofree char *title = name ? g_strdup_printf("%s – Emberline", name) : g_strdup("Emberline");
   gtk_window_set_title(GTK_WINDOW(self), title);
-  g_clear_handle_id(&self->progress_timer, g_source_remove);
-  if (is_working) {
-    adw_status_page_set_title(self->busy_page, is_recording ? _("Recording") : _("Opening"));
-    describe(self->busy_page, source->title);
-    gtk_button_set_label(self->stop_button, is_recording ? _("_Stop and Show") : _("_Cancel"));
-    gtk_progress_bar_set_fraction(self->progress, 0);
-    show_progress(self);
-    self->progress_timer = g_timeout_add(PROGRESS_PERIOD_MS, show_progress, self);
-  } else if (state == EM_SOURCE_FAILED) {
-    adw_status_page_set_title(self->failure_page,
-                              source->task_id ? _("The Task Failed") : _("Cannot Open the File"));
-    describe(self->failure_page, source->failure);
+}
+
+static void show_chosen(EmWindow *self) {
+  const EmSource *source = chosen_source(self);
+  GtkWidget *page = get_page(self);
+  const gboolean is_running = source && em_source_is_running(source);
+  gtk_stack_set_visible_child_name(self->content, page                                ? "page"
+                                                  : !source                           ? "welcome"
+                                                  : source->state == EM_SOURCE_FAILED ? "failure"
+                                                                                      : "busy");
+  if (page != adw_bin_get_child(self->page_bin))
+    adw_bin_set_child(self->page_bin, page);
+  gtk_stack_switcher_set_stack(self->switcher,
+                               shown_view(self) ? em_document_view_pages(shown_view(self)) : NULL);
+  gtk_widget_set_visible(self->export_button, shown_view(self) != NULL);
+  gtk_widget_set_visible(GTK_WIDGET(self->progress), !is_running);
+  gtk_widget_set_visible(self->cancel_button, source && !source->task_id);
+  show_title(self);
+  g_clear_handle_id(&self->timer, g_source_remove);
+  if (!source)
+    return;
+  describe(self->busy_page, is_running ? _("The charts appear with the first reading.") : source->title);
+  describe(self->failure_page, source->failure);
+  if (is_running || source->state == EM_SOURCE_LOADING) {
+    self->timer = g_timeout_add(PROGRESS_PERIOD_MS, follow_source, self);
+    follow_source(self);
   }
 }
 
-static void choose(EmWindow *self, EmSource *source) {
-  g_set_object(&self->source, source);
-  em_sidebar_select(self->sidebar, source);
-  if (source)
-    em_source_open(source);
-  if (source && source->task_id && source->task_id != em_state_get("last-task", 0)) {
-    em_state_set("last-task", (int)source->task_id);
+static void on_chosen_changed(EmWindow *self) {
+  if (chosen_source(self))
+    em_source_open(chosen_source(self));
+  show_chosen(self);
+}
+
+void em_window_choose(EmWindow *self, GObject *item) {
+  /* A task with one node is that node's run. */
+  if (EM_IS_TASK_ITEM(item) && EM_TASK_ITEM(item)->task->runs->len == 1)
+    item = G_OBJECT(em_task_item_source(EM_TASK_ITEM(item), 0));
+  if (self->chosen)
+    g_signal_handlers_disconnect_by_func(self->chosen, on_chosen_changed, self);
+  g_set_object(&self->chosen, item);
+  EmTaskItem *task = chosen_task(self);
+  if (EM_IS_NODE_ITEM(item) && !EM_NODE_ITEM(item)->probe)
+    em_node_item_test(EM_NODE_ITEM(item));
+  if (task && task->task->id != em_state_get("last-task", 0)) {
+    em_state_set("last-task", (int)task->task->id);
     em_state_save();
   }
-  show_source(self);
+  em_sidebar_select(self->sidebar, item, G_OBJECT(task));
+  adw_bin_set_child(self->run_bar, task ? em_run_bar_new(task, chosen_source(self)) : NULL);
+  on_chosen_changed(self);
+  if (item && !EM_IS_TASK_ITEM(item))
+    g_signal_connect_object(item, "changed", G_CALLBACK(on_chosen_changed), self, G_CONNECT_SWAPPED);
 }
 
-static void forget(EmWindow *self, EmSource *source) {
-  em_source_stop(source);
-  g_signal_handlers_disconnect_by_data(source, self);
-  if (source == self->source)
-    choose(self, NULL);
-  g_hash_table_remove(self->views, source);
-  em_sidebar_remove(self->sidebar, source);
+static gboolean is_listed(EmWindow *self, GObject *item) {
+  const gint64 task_id = EM_IS_TASK_ITEM(item) ? EM_TASK_ITEM(item)->task->id
+                         : EM_IS_SOURCE(item)  ? EM_SOURCE(item)->task_id
+                                               : 0;
+  if (task_id)
+    return em_task_list_find(self->tasks, task_id) != NULL;
+  return g_list_store_find(EM_IS_SOURCE(item) ? self->files : self->nodes, item, NULL);
 }
 
-/* A source, or NULL. Borrowed. */
-static EmSource *source_at(EmWindow *self, guint position) {
-  g_autoptr(EmSource) source = g_list_model_get_item(em_sidebar_sources(self->sidebar), position);
-  return source;
+static gboolean is_view_stale(gpointer source, gpointer view, gpointer self) {
+  return !is_listed(self, source);
 }
 
-static void on_source_changed(EmWindow *self, EmSource *source) {
-  if (self->is_closing)
+static void on_items_changed(EmWindow *self) {
+  if (self->chosen && !is_listed(self, self->chosen))
+    em_window_choose(self, NULL);
+  g_hash_table_foreach_remove(self->views, is_view_stale, self);
+  em_sidebar_select(self->sidebar, self->chosen, NULL);
+}
+
+static void on_task_changed(EmWindow *self, EmTaskItem *task) {
+  g_autofree char *before = g_strdup(gtk_window_get_title(GTK_WINDOW(self)));
+  if (self->is_closing) {
     gtk_window_close(GTK_WINDOW(self));
-  else if (!source->task_id && source->state == EM_SOURCE_FAILED &&
-           em_progress_is_cancelled(&source->progress))
-    forget(self, source);
-  else if (source == self->source)
-    choose(self, source);
+    return;
+  }
+  show_title(self);
+  if (g_strcmp0(before, gtk_window_get_title(GTK_WINDOW(self))) != 0)
+    show_chosen(self);
 }
 
-/* Takes `source`. */
-static EmSource *add_source(EmWindow *self, EmSource *source) {
-  em_sidebar_add(self->sidebar, source);
-  g_signal_connect_object(source, "changed", G_CALLBACK(on_source_changed), self, G_CONNECT_SWAPPED);
-  g_object_unref(source);
+/* Borrowed; NULL past the last. */
+static EmSource *file_at(EmWindow *self, guint position) {
+  g_autoptr(EmSource) source = g_list_model_get_item(G_LIST_MODEL(self->files), position);
   return source;
+}
+
+static void close_file(EmWindow *self, const char *path) {
+  EmSource *source = NULL;
+  for (guint i = 0; (source = file_at(self, i)); i++) {
+    if (g_str_equal(source->path, path) || em_path_is_same_file(source->path, path)) {
+      em_source_cancel(source);
+      g_list_store_remove(self->files, i);
+      return;
+    }
+  }
 }
 
 /* A file that is opened again may have changed, so it is read anew. */
 void em_window_open_file(EmWindow *self, const char *path) {
-  EmSource *source = NULL;
-  for (guint i = 0;
-       (source = source_at(self, i)) && (source->task_id || !em_path_is_same_file(source->path, path));)
-    i++;
-  if (source)
-    forget(self, source);
-  choose(self, add_source(self, em_source_new_for_file(path)));
+  if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && em_is_task_archive(path)) {
+    gtk_widget_activate_action(GTK_WIDGET(self), "task.import", "(x^ay)", (gint64)0, path);
+    return;
+  }
+  g_autoptr(EmSource) source = em_source_new_for_file(path);
+  close_file(self, path);
+  g_list_store_append(self->files, source);
+  em_window_choose(self, G_OBJECT(source));
 }
 
 void em_window_restore_task(EmWindow *self) {
-  EmSource *source = NULL;
-  for (guint i = 0; (source = source_at(self, i)) && source->task_id != em_state_get("last-task", -1);)
-    i++;
-  choose(self, source);
+  em_window_choose(self, G_OBJECT(em_task_list_find(self->tasks, em_state_get("last-task", 0))));
 }
 
-static void open_files(EmWindow *self, const GSList *files) {
-  for (; files; files = files->next) {
-    if (g_file_peek_path(files->data))
-      em_window_open_file(self, g_file_peek_path(files->data));
-    else
-      say(self, _("Only files on this machine can be opened."));
-  }
+EmTaskList *em_window_tasks(EmWindow *self) {
+  return self->tasks;
+}
+
+GListModel *em_window_load_nodes(EmWindow *self) {
+  g_autoptr(GError) error = NULL;
+  if (!em_node_items_load(self->nodes, &error))
+    em_say(GTK_WIDGET(self), error->message);
+  return G_LIST_MODEL(self->nodes);
+}
+
+/* Nodes may have been added in a terminal meanwhile. */
+static void on_activity_changed(EmWindow *self) {
+  if (self->nodes && gtk_window_is_active(GTK_WINDOW(self)))
+    em_node_items_load(self->nodes, NULL);
 }
 
 static gboolean on_drop(EmWindow *self, const GValue *value) {
-  open_files(self, g_value_get_boxed(value));
+  for (const GSList *files = g_value_get_boxed(value); files; files = files->next) {
+    if (g_file_peek_path(files->data))
+      em_window_open_file(self, g_file_peek_path(files->data));
+    else
+      em_say(GTK_WIDGET(self), _("Only files on this machine can be opened."));
+  }
   return TRUE;
 }
 
-static void on_open_response(GtkFileChooserNative *chooser, int response, EmWindow *self) {
-  g_autoptr(GListModel) files = gtk_file_chooser_get_files(GTK_FILE_CHOOSER(chooser));
-  for (guint i = 0; response == GTK_RESPONSE_ACCEPT && i < g_list_model_get_n_items(files); i++) {
-    g_autoptr(GFile) file = g_list_model_get_item(files, i);
-    open_files(self, &(GSList){file, NULL});
-  }
-  g_object_unref(chooser);
-}
-
 static void ask_for_files(GtkWidget *widget, const char *action, GVariant *unused) {
-  GtkFileChooserNative *chooser =
-      gtk_file_chooser_native_new(_("Open"), GTK_WINDOW(widget), GTK_FILE_CHOOSER_ACTION_OPEN, NULL, NULL);
-  gtk_file_chooser_set_select_multiple(GTK_FILE_CHOOSER(chooser), TRUE);
-  gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(chooser), TRUE);
-  g_signal_connect_object(chooser, "response", G_CALLBACK(on_open_response), widget, 0);
-  gtk_native_dialog_show(GTK_NATIVE_DIALOG(chooser));
+  em_prompt_for_inputs(widget, _("Open"), "win.open-file");
 }
 
-static void start_task(EmWindow *self, const EmTaskSettings *settings) {
-  g_autoptr(GError) error = NULL;
-  EmTask *task = em_library_add(settings, &error);
-  if (task)
-    choose(self, add_source(self, em_source_start_task(task)));
-  else
-    say(self, error->message);
+static void open_file(GtkWidget *widget, const char *action, GVariant *answer) {
+  const char *path = NULL;
+  g_variant_get(answer, "(x^&ay)", NULL, &path);
+  em_window_open_file(EM_WINDOW(widget), path);
 }
 
-static void quick_look(GtkWidget *widget, const char *action, GVariant *unused) {
-  g_autoptr(EmTaskSettings) settings = em_task_settings_new();
-  settings->duration = QUICK_LOOK_SECONDS * EM_SECOND;
-  settings->interval = EM_SECOND / 2;
-  start_task(EM_WINDOW(widget), settings);
-}
-
-static void ask_for_task(GtkWidget *widget, const char *action, GVariant *unused) {
-  GtkWindow *dialog = em_task_dialog_new(
-      GTK_WINDOW(widget), g_str_equal(action, "win.record-program") ? EM_TARGET_COMMAND : EM_TARGET_SYSTEM);
-  g_signal_connect_object(dialog, "start", G_CALLBACK(start_task), widget, G_CONNECT_SWAPPED);
-  gtk_window_present(dialog);
-}
-
-static void on_delete_confirmed(GtkWindow *dialog, const char *response, EmSource *source) {
-  EmWindow *self = EM_WINDOW(gtk_window_get_transient_for(dialog));
-  g_autoptr(GError) error = NULL;
-  if (em_library_delete(source->task_id, &error))
-    forget(self, source);
-  else
-    say(self, error->message);
-}
-
-static void on_remove_requested(EmWindow *self, EmSource *source) {
-  if (!source->task_id) {
-    forget(self, source);
-    return;
-  }
-  AdwMessageDialog *dialog =
-      ADW_MESSAGE_DIALOG(adw_message_dialog_new(GTK_WINDOW(self), _("Delete Task?"), NULL));
-  adw_message_dialog_format_body(dialog, _("“%s” and its recording will be deleted for good."),
-                                 source->title);
-  adw_message_dialog_add_responses(dialog, "cancel", _("_Cancel"), "delete", _("_Delete"), NULL);
-  adw_message_dialog_set_response_appearance(dialog, "delete", ADW_RESPONSE_DESTRUCTIVE);
-  g_signal_connect_object(dialog, "response::delete", G_CALLBACK(on_delete_confirmed), source, 0);
-  gtk_window_present(GTK_WINDOW(dialog));
-}
-
-static void stop(GtkWidget *widget, const char *action, GVariant *unused) {
-  if (EM_WINDOW(widget)->source)
-    em_source_stop(EM_WINDOW(widget)->source);
+/* Without a path, the file that is chosen. */
+static void close_named_file(GtkWidget *widget, const char *action, GVariant *path) {
+  const EmSource *chosen = chosen_source(EM_WINDOW(widget));
+  if (path || chosen)
+    close_file(EM_WINDOW(widget), path ? g_variant_get_bytestring(path) : chosen->path);
 }
 
 static void export(GtkWidget *widget, const char *action, GVariant *target) {
@@ -265,24 +288,35 @@ static void on_export_menu_toggled(EmWindow *self) {
 }
 
 static void focus_search(GtkWidget *widget, const char *action, GVariant *unused) {
-  GtkWidget *entry = em_find_mapped(GTK_WIDGET(EM_WINDOW(widget)->document_bin), GTK_TYPE_SEARCH_ENTRY);
+  GtkWidget *entry = em_find_mapped(GTK_WIDGET(EM_WINDOW(widget)->page_bin), GTK_TYPE_SEARCH_ENTRY);
   if (entry)
     gtk_widget_grab_focus(entry);
 }
 
 static void say_text(GtkWidget *widget, const char *action, GVariant *text) {
-  say(EM_WINDOW(widget), g_variant_get_string(text, NULL));
+  em_say(widget, g_variant_get_string(text, NULL));
+}
+
+static void close_again(EmWindow *self) {
+  gtk_window_close(GTK_WINDOW(self));
 }
 
 /* Work is stopped first, so that recordings are complete and no half import is left. */
 static gboolean close_request(GtkWindow *window) {
   EmWindow *self = EM_WINDOW(window);
   EmSource *source = NULL;
+  EmTaskItem *task = NULL;
   int width = 0, height = 0;
   self->is_closing = FALSE;
-  for (guint i = 0; (source = source_at(self, i)); i++) {
-    em_source_stop(source);
-    self->is_closing |= em_source_is_working(source);
+  for (guint i = 0; (source = file_at(self, i)); i++) {
+    em_source_cancel(source);
+    self->is_closing |= source->state == EM_SOURCE_LOADING;
+    g_signal_connect_object(source, "changed", G_CALLBACK(close_again), self,
+                            G_CONNECT_SWAPPED | G_CONNECT_AFTER);
+  }
+  for (guint i = 0; (task = em_task_list_at(self->tasks, i)); i++) {
+    em_task_item_stop(task);
+    self->is_closing |= task->running != NULL;
   }
   if (self->is_closing)
     return TRUE;
@@ -296,8 +330,17 @@ static gboolean close_request(GtkWindow *window) {
 
 static void dispose(GObject *object) {
   EmWindow *self = EM_WINDOW(object);
-  g_clear_handle_id(&self->progress_timer, g_source_remove);
-  g_clear_object(&self->source);
+  g_clear_handle_id(&self->timer, g_source_remove);
+  if (self->chosen)
+    g_signal_handlers_disconnect_by_data(self->chosen, self);
+  if (self->tasks) {
+    g_signal_handlers_disconnect_by_data(self->tasks, self);
+    g_signal_handlers_disconnect_by_data(em_task_list_model(self->tasks), self);
+  }
+  g_clear_object(&self->chosen);
+  g_clear_object(&self->tasks);
+  g_clear_object(&self->files);
+  g_clear_object(&self->nodes);
   g_clear_pointer(&self->views, g_hash_table_unref);
   G_OBJECT_CLASS(em_window_parent_class)->dispose(object);
 }
@@ -308,31 +351,31 @@ static void em_window_class_init(EmWindowClass *class) {
   GTK_WINDOW_CLASS(class)->close_request = close_request;
   g_type_ensure(EM_TYPE_SIDEBAR);
   gtk_widget_class_set_template_from_resource(widget_class, "/io/github/emberline/Emberline/window.ui");
-  gtk_widget_class_bind_template_child(widget_class, EmWindow, toasts);
+  gtk_widget_class_bind_template_child(widget_class, EmWindow, run_bar);
   gtk_widget_class_bind_template_child(widget_class, EmWindow, paned);
   gtk_widget_class_bind_template_child(widget_class, EmWindow, sidebar);
   gtk_widget_class_bind_template_child(widget_class, EmWindow, content);
-  gtk_widget_class_bind_template_child(widget_class, EmWindow, document_bin);
+  gtk_widget_class_bind_template_child(widget_class, EmWindow, page_bin);
   gtk_widget_class_bind_template_child(widget_class, EmWindow, switcher);
   gtk_widget_class_bind_template_child(widget_class, EmWindow, export_button);
   gtk_widget_class_bind_template_child(widget_class, EmWindow, busy_page);
   gtk_widget_class_bind_template_child(widget_class, EmWindow, failure_page);
   gtk_widget_class_bind_template_child(widget_class, EmWindow, progress);
-  gtk_widget_class_bind_template_child(widget_class, EmWindow, stop_button);
-  gtk_widget_class_bind_template_callback(widget_class, choose);
-  gtk_widget_class_bind_template_callback(widget_class, on_remove_requested);
+  gtk_widget_class_bind_template_child(widget_class, EmWindow, cancel_button);
+  gtk_widget_class_bind_template_callback(widget_class, em_window_choose);
+  em_task_actions_install(widget_class);
+  em_node_actions_install(widget_class);
   gtk_widget_class_install_action(widget_class, "win.open", NULL, ask_for_files);
-  gtk_widget_class_install_action(widget_class, "win.new-task", NULL, ask_for_task);
-  gtk_widget_class_install_action(widget_class, "win.record-program", NULL, ask_for_task);
-  gtk_widget_class_install_action(widget_class, "win.quick-look", NULL, quick_look);
-  gtk_widget_class_install_action(widget_class, "win.stop", NULL, stop);
+  gtk_widget_class_install_action(widget_class, "win.open-file", "(xay)", open_file);
+  gtk_widget_class_install_action(widget_class, "win.close-file", "ay", close_named_file);
+  gtk_widget_class_install_action(widget_class, "win.cancel", NULL, close_named_file);
   gtk_widget_class_install_action(widget_class, "win.export", NULL, export);
   gtk_widget_class_install_action(widget_class, "win.export-picture", "s", export);
   gtk_widget_class_install_action(widget_class, "win.export-table", "s", export);
   gtk_widget_class_install_action(widget_class, "win.search", NULL, focus_search);
   gtk_widget_class_install_action(widget_class, "win.say", "s", say_text);
   gtk_widget_class_add_binding_action(widget_class, GDK_KEY_o, GDK_CONTROL_MASK, "win.open", NULL);
-  gtk_widget_class_add_binding_action(widget_class, GDK_KEY_n, GDK_CONTROL_MASK, "win.new-task", NULL);
+  gtk_widget_class_add_binding_action(widget_class, GDK_KEY_n, GDK_CONTROL_MASK, "task.new", NULL);
   gtk_widget_class_add_binding_action(widget_class, GDK_KEY_e, GDK_CONTROL_MASK, "win.export", NULL);
   gtk_widget_class_add_binding_action(widget_class, GDK_KEY_f, GDK_CONTROL_MASK, "win.search", NULL);
   gtk_widget_class_add_binding_action(widget_class, GDK_KEY_q, GDK_CONTROL_MASK, "window.close", NULL);
@@ -341,7 +384,19 @@ static void em_window_class_init(EmWindowClass *class) {
 static void em_window_init(EmWindow *self) {
   GtkDropTarget *drop = gtk_drop_target_new(GDK_TYPE_FILE_LIST, GDK_ACTION_COPY);
   gtk_widget_init_template(GTK_WIDGET(self));
-  self->views = g_hash_table_new_full(NULL, NULL, NULL, g_object_unref);
+  self->views = g_hash_table_new_full(NULL, NULL, g_object_unref, g_object_unref);
+  self->files = g_list_store_new(EM_TYPE_SOURCE);
+  self->nodes = g_list_store_new(EM_TYPE_NODE_ITEM);
+  self->tasks = em_task_list_new();
+  GListModel *const models[] = {G_LIST_MODEL(self->files), em_task_list_model(self->tasks),
+                                G_LIST_MODEL(self->nodes)};
+  em_sidebar_set_models(self->sidebar, models[0], models[1], models[2]);
+  for (guint i = 0; i < G_N_ELEMENTS(models); i++)
+    g_signal_connect_object(models[i], "items-changed", G_CALLBACK(on_items_changed), self,
+                            G_CONNECT_SWAPPED);
+  g_signal_connect_swapped(self->tasks, "task-changed", G_CALLBACK(on_task_changed), self);
+  g_signal_connect_swapped(self->tasks, "failed", G_CALLBACK(em_say), self);
+  g_signal_connect(self, "notify::is-active", G_CALLBACK(on_activity_changed), NULL);
   g_signal_connect_swapped(drop, "drop", G_CALLBACK(on_drop), self);
   gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(drop));
   g_signal_connect_swapped(gtk_menu_button_get_popover(GTK_MENU_BUTTON(self->export_button)), "show",
@@ -354,12 +409,8 @@ static void em_window_init(EmWindow *self) {
 
 EmWindow *em_window_new(GtkApplication *application) {
   EmWindow *self = g_object_new(EM_TYPE_WINDOW, "application", application, NULL);
-  g_autoptr(GError) error = NULL;
-  g_autoptr(GPtrArray) tasks = em_library_list(&error);
-  for (guint i = 0; tasks && i < tasks->len; i++)
-    add_source(self, em_source_new_for_task(g_ptr_array_index(tasks, i)));
-  if (!tasks)
-    say(self, error->message);
-  show_source(self);
+  em_task_list_load(self->tasks);
+  em_window_load_nodes(self);
+  show_chosen(self);
   return self;
 }

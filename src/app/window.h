@@ -1,13 +1,21 @@
-/* The window: the sidebar, and beside it the chosen source in whatever state it is. */
+/* The window: the sidebar, and beside it what is chosen there, in whatever state it is. */
 #pragma once
 
 #include "app/document-view.h"
+#include "app/task-list.h"
 
 #define EM_TYPE_WINDOW (em_window_get_type())
 G_DECLARE_FINAL_TYPE(EmWindow, em_window, EM, WINDOW, AdwApplicationWindow)
 
 EmWindow *em_window_new(GtkApplication *application);
-/* "-" is standard input. */
+/* "-" is standard input. An exported task is imported. */
 void em_window_open_file(EmWindow *self, const char *path);
 /* Shows the task that was shown last, if it is still there. */
 void em_window_restore_task(EmWindow *self);
+/* Shows an EmSource, EmTaskItem or EmNodeItem; NULL for the welcome page. */
+void em_window_choose(EmWindow *self, GObject *item);
+
+/* Borrowed. */
+EmTaskList *em_window_tasks(EmWindow *self);
+/* EmNodeItem, as they are stored now. Borrowed. */
+GListModel *em_window_load_nodes(EmWindow *self);

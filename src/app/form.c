@@ -1,0 +1,28 @@
+#include "app/form.h"
+
+#include "base/error.h"
+
+void em_form_accept(GtkWidget *widget) {
+  gtk_widget_activate_action(widget, "dialog.accept", NULL);
+}
+
+char *em_form_text(GtkEditable *entry) {
+  g_autofree char *text = g_strstrip(g_strdup(gtk_editable_get_text(entry)));
+  return *text ? g_steal_pointer(&text) : NULL;
+}
+
+void em_form_set_text(GtkEditable *entry, const char *text) {
+  g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
+  gtk_editable_set_text(entry, valid);
+}
+
+gboolean em_form_words(GtkEditable *entry, char ***words, GError **error) {
+  g_autofree char *text = em_form_text(entry);
+  return !text || g_shell_parse_argv(text, NULL, words, NULL) ||
+         em_fail(error, EM_ERROR_USAGE, _("A quotation mark is not closed in “%s”."), text);
+}
+
+void em_form_set_words(GtkEditable *entry, char **words) {
+  g_autofree char *text = em_text_quote_words(words);
+  em_form_set_text(entry, text);
+}
