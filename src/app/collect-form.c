@@ -7,7 +7,6 @@
 
 #include <math.h>
 
-#define MEGABYTE (1 << 20)
 #define LEFT_PARTS EM_PART_SYSCALLS
 
 struct _EmCollectForm {
@@ -65,8 +64,8 @@ void em_collect_form_show(EmCollectForm *self, const EmTaskSettings *settings) {
   for (EmAgentPart part = 0; part < EM_N_PARTS; part++)
     gtk_check_button_set_active(self->checks[part], settings->collect >> part & 1);
   show_number(self->duration, settings->duration, EM_SECOND);
-  show_number(self->max_size, settings->max_size, MEGABYTE);
-  show_number(self->buffer, settings->buffer_size, MEGABYTE);
+  show_number(self->max_size, settings->max_size, EM_MEGABYTE);
+  show_number(self->buffer, settings->buffer_size, EM_MEGABYTE);
   gtk_adjustment_set_value(self->interval, (double)settings->interval / EM_SECOND);
   gtk_adjustment_set_value(self->frequency, settings->frequency);
   em_form_set_text(self->event, settings->event);
@@ -79,8 +78,8 @@ void em_collect_form_read(EmCollectForm *self, EmTaskSettings *settings) {
   settings->collect = read_parts(self);
   settings->duration = llround(gtk_adjustment_get_value(self->duration)) * EM_SECOND;
   settings->interval = llround(gtk_adjustment_get_value(self->interval) * 1000) * EM_MILLISECOND;
-  settings->max_size = llround(gtk_adjustment_get_value(self->max_size)) * MEGABYTE;
-  settings->buffer_size = llround(gtk_adjustment_get_value(self->buffer)) * MEGABYTE;
+  settings->max_size = llround(gtk_adjustment_get_value(self->max_size)) * EM_MEGABYTE;
+  settings->buffer_size = llround(gtk_adjustment_get_value(self->buffer)) * EM_MEGABYTE;
   settings->frequency = llround(gtk_adjustment_get_value(self->frequency));
   settings->event = settings->collect & EM_COLLECT_SAMPLES ? em_form_text(self->event) : NULL;
   settings->call_graph = adw_combo_row_get_selected(self->call_graph);

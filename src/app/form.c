@@ -1,6 +1,7 @@
 #include "app/form.h"
 
 #include "base/error.h"
+#include "tasks/settings.h"
 
 void em_form_accept(GtkWidget *widget) {
   gtk_widget_activate_action(widget, "dialog.accept", NULL);
@@ -23,6 +24,10 @@ gboolean em_form_words(GtkEditable *entry, char ***words, GError **error) {
 }
 
 void em_form_set_words(GtkEditable *entry, char **words) {
-  g_autofree char *text = em_text_quote_words(words);
-  em_form_set_text(entry, text);
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (; words && *words; words++) {
+    g_autofree char *quoted = em_quote_word(*words);
+    g_string_append_printf(text, "%s%s", text->len ? " " : "", quoted);
+  }
+  em_form_set_text(entry, text->str);
 }

@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "tasks/templates.h"
 
 #define UNDO_SECONDS 10
 

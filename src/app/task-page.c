@@ -10,20 +10,12 @@
 
 #define PAGE_WIDTH 900
 
-static char *list_parts(EmCollect collect) {
-  GString *text = g_string_new(NULL);
-  for (EmAgentPart part = 0; part < EM_N_PARTS; part++)
-    if (collect >> part & 1)
-      g_string_append_printf(text, "%s%s", text->len ? _(", ") : "", em_part_title(part));
-  return g_string_free(text, FALSE);
-}
-
 static GtkWidget *make_settings(const EmTask *task, const EmSource *failed) {
   const EmTaskSettings *settings = task->settings;
   g_autoptr(GArray) facts = em_facts_new();
   g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(task->created);
   g_autofree char *created = time ? g_date_time_format(time, "%F %T") : NULL,
-                  *target = em_task_settings_target(settings), *parts = list_parts(settings->collect),
+                  *target = em_task_settings_target(settings), *parts = em_collect_titles(settings->collect),
                   *node = failed ? em_node_title(failed->node) : NULL;
   em_facts_add(facts, _("Node"), node);
   em_facts_add(facts, _("Created"), created);
