@@ -12,7 +12,18 @@ int64_t em_node_time(clockid_t clock) {
   return now.tv_sec * EM_NANOSECONDS + now.tv_nsec;
 }
 
-static bool accounts_delays(void) {
+int64_t em_node_tick(void) {
+  return EM_NANOSECONDS / sysconf(_SC_CLK_TCK);
+}
+
+bool em_node_accounts_io(void) {
+  static int accounts = -1;
+  if (accounts < 0)
+    accounts = access("/proc/self/io", F_OK) == 0;
+  return accounts;
+}
+
+bool em_node_accounts_delays(void) {
   const char *setting = em_procfs_read(0, 0, "sys/kernel/task_delayacct", NULL);
   if (setting)
     return em_procfs_take_number(&setting) != 0;
@@ -26,7 +37,7 @@ void em_node_send_hello(void) {
   uint64_t memory = 0;
   uname(&names);
   em_procfs_find_number(em_procfs_read(0, 0, "meminfo", NULL), "MemTotal:", &memory);
-  const bool has_delays = accounts_delays();
+  const bool has_delays = em_node_accounts_delays();
   em_frame_begin(EM_AGENT_HELLO);
   em_frame_number(sysconf(_SC_CLK_TCK));
   em_frame_number(sysconf(_SC_PAGESIZE));

@@ -108,6 +108,8 @@ typedef enum {
   EM_FIELD_CHILD_SYSTEM,
   EM_FIELD_CHILD_MINOR_FAULTS,
   EM_FIELD_CHILD_MAJOR_FAULTS,
+  EM_FIELD_GPU_USE, /* Since the sweep before; see EM_AGENT_WHOLE_GPU. */
+  EM_FIELD_GPU_BYTES,
   EM_N_FIELDS
 } EmAgentField;
 
@@ -119,6 +121,13 @@ typedef enum {
   EM_AGENT_IO_DENIED = 1 << 4,
   /* The agent itself, as the parent of a launched command and its orphans. Only its children count. */
   EM_AGENT_IS_REAPER = 1 << 5,
+  EM_AGENT_HAS_GPU_USE = 1 << 6,
+  EM_AGENT_HAS_GPU_BYTES = 1 << 7,
+  /* Of an exited thread: its process ends with it. */
+  EM_AGENT_IS_LAST = 1 << 8,
+  /* Of an exited thread: from perf counters. All CPU time is given as user time and can drift from that of
+   * /proc, and faults are those of user space. */
+  EM_AGENT_IS_COUNTED = 1 << 9,
 } EmAgentFlags;
 
 typedef enum { EM_AGENT_END_DURATION, EM_AGENT_END_EXITED, EM_AGENT_END_STOPPED } EmAgentEnd;
@@ -128,4 +137,9 @@ typedef enum {
   EM_AGENT_FAILED_LAUNCH,
   EM_AGENT_FAILED_PID,
   EM_AGENT_FAILED_NAME,
+  EM_AGENT_FAILED_NO_PROGRAM,
+  EM_AGENT_FAILED_PROGRAM_DENIED,
+  EM_AGENT_FAILED_FOLDER,
+  EM_AGENT_FAILED_USER,
+  EM_AGENT_FAILED_PID_DENIED,
 } EmAgentFailure;

@@ -1,38 +1,61 @@
 #include "agent/metrics/launch.h"
 
-#include "agent/node.h"
+#include "agent/metrics/user.h"
 #include "agent/stream.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* How long a command has between SIGTERM and SIGKILL, and to die after that. */
-#define GRACE (2 * EM_NANOSECONDS)
 #define GRACE_STEP_MS 10
 #define OUTPUT_BLOCK (32 << 10)
 /* Enough to empty the largest pipe. A survivor that writes without end must not hold up the agent. */
 #define LAST_BLOCKS 64
 #define EXIT_NOT_RUN 127
 
-static _Noreturn void run_child(char *const *command, int gate, int output, int errors) {
+typedef struct {
+  EmAgentFailure failure;
+  int cause;
+} Refusal;
+
+/* Returns only if it fails, with errno set. */
+static EmAgentFailure run_command(const EmAgentOptions *options) {
+  if (!em_user_drop_elevation())
+    return EM_AGENT_FAILED_USER;
+  prctl(PR_SET_PDEATHSIG, SIGTERM); /* After the change of user, which clears it. */
+  if (options->folder) {
+    if (chdir(options->folder) != 0)
+      return EM_AGENT_FAILED_FOLDER;
+    char *folder = getcwd(NULL, 0);
+    if (folder)
+      setenv("PWD", folder, 1);
+    free(folder);
+  }
+  for (char **variable = options->environment; variable && *variable; variable++)
+    putenv(*variable);
+  execvp(options->command[0], options->command);
+  return errno == ENOENT ? EM_AGENT_FAILED_NO_PROGRAM : errno == EACCES ? EM_AGENT_FAILED_PROGRAM_DENIED : EM_AGENT_FAILED_LAUNCH;
+}
+
+static _Noreturn void run_child(const EmAgentOptions *options, int gate, int output, int errors) {
   char go;
+  Refusal refusal = {EM_AGENT_FAILED_LAUNCH};
   const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
   setpgid(0, 0);
-  prctl(PR_SET_PDEATHSIG, SIGTERM);
   if (nothing >= 0 && dup2(nothing, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
       dup2(errors, STDERR_FILENO) >= 0) {
     if (read(gate, &go, 1) != 1)
       _exit(EXIT_NOT_RUN);
-    execvp(command[0], command);
+    refusal.failure = run_command(options);
   }
-  const int cause = errno;
-  send(gate, &cause, sizeof cause, MSG_NOSIGNAL);
+  refusal.cause = errno;
+  send(gate, &refusal, sizeof refusal, MSG_NOSIGNAL);
   _exit(EXIT_NOT_RUN);
 }
 
@@ -47,7 +70,7 @@ void em_launch_prepare(EmLaunch *launch, const EmAgentOptions *options) {
     em_stream_fail(EM_AGENT_FAILED_LAUNCH, command[0], errno);
   if (pid == 0) {
     close(gate[0]);
-    run_child(command, gate[1], output[1], errors[1]);
+    run_child(options, gate[1], output[1], errors[1]);
   }
   setpgid(pid, pid);
   close(gate[1]);
@@ -55,15 +78,18 @@ void em_launch_prepare(EmLaunch *launch, const EmAgentOptions *options) {
   close(errors[1]);
   fcntl(output[0], F_SETFL, O_NONBLOCK);
   fcntl(errors[0], F_SETFL, O_NONBLOCK);
-  *launch = (EmLaunch){pid, command[0], gate[0], {output[0], errors[0]}};
+  *launch = (EmLaunch){pid, command[0], gate[0], {output[0], errors[0]}, options->folder};
+  if (!em_keeper_guard(&launch->keeper, pid))
+    em_stream_fail(EM_AGENT_FAILED_LAUNCH, command[0], errno);
 }
 
 void em_launch_release(EmLaunch *launch) {
-  int cause;
+  Refusal refusal;
   send(launch->gate, "", 1, MSG_NOSIGNAL);
-  if (read(launch->gate, &cause, sizeof cause) == sizeof cause) {
+  if (read(launch->gate, &refusal, sizeof refusal) == sizeof refusal) {
+    em_keeper_dismiss(&launch->keeper);
     waitpid(launch->pid, NULL, 0);
-    em_stream_fail(EM_AGENT_FAILED_LAUNCH, launch->program, cause);
+    em_stream_fail(refusal.failure, refusal.failure == EM_AGENT_FAILED_FOLDER ? launch->folder : launch->program, refusal.cause);
   }
   close(launch->gate);
 }
@@ -111,24 +137,16 @@ static void reap(const EmLaunch *launch) {
   }
 }
 
-/* Returns whether the group has emptied in time. */
-static bool signal_group(EmLaunch *launch, int number) {
-  const int64_t deadline = em_node_time(CLOCK_MONOTONIC) + GRACE;
-  kill(-launch->pid, number);
-  kill(-launch->pid, SIGCONT);
-  while (em_node_time(CLOCK_MONOTONIC) < deadline) {
-    reap(launch);
-    if (kill(-launch->pid, 0) != 0)
-      return true;
-    if (!em_launch_forward(launch))
-      poll(NULL, 0, GRACE_STEP_MS);
-  }
-  return false;
+static void wait_a_moment(void *launch) {
+  if (!em_launch_forward(launch))
+    poll(NULL, 0, GRACE_STEP_MS);
+  reap(launch);
 }
 
 void em_launch_finish(EmLaunch *launch) {
-  if (!em_launch_has_exited(launch) && !signal_group(launch, SIGTERM))
-    signal_group(launch, SIGKILL);
+  if (!em_launch_has_exited(launch))
+    em_end_group(launch->pid, wait_a_moment, launch);
+  em_keeper_dismiss(&launch->keeper);
   reap(launch);
   for (int i = 0; i < LAST_BLOCKS && em_launch_forward(launch); i++) {
   }

@@ -1,14 +1,17 @@
 /* Runs a command under the agent: starts it, passes on its output, reaps its orphans and ends it. */
 #pragma once
 
+#include "agent/metrics/keeper.h"
 #include "agent/options.h"
 #include <sys/types.h>
 
 typedef struct {
   pid_t pid; /* Also its process group. */
   const char *program;
-  int gate;       /* The child waits here for its release, and answers with errno if exec fails. */
+  int gate;       /* The child waits here for its release, and answers if it cannot run the command. */
   int outputs[2]; /* Its descriptors 1 and 2; -1 once they have ended. */
+  const char *folder;
+  EmKeeper keeper;
 } EmLaunch;
 
 /* Forks a child that waits for em_launch_release(). Call it before the agent changes its signals and limits,

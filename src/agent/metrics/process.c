@@ -19,7 +19,7 @@ typedef struct EmAgentThread {
   uint64_t fields[EM_N_FIELDS];
 } Thread;
 
-static void set_flag(uint64_t *fields, EmAgentFlags flag, bool is_set) {
+static void set_flag(uint64_t *fields, unsigned flag, bool is_set) {
   fields[EM_FIELD_FLAGS] = is_set ? fields[EM_FIELD_FLAGS] | flag : fields[EM_FIELD_FLAGS] & ~(uint64_t)flag;
 }
 
@@ -84,7 +84,7 @@ static void poll_thread(pid_t pid, Thread *thread) {
 static bool read_thread(const EmAgentProcess *process, Thread *thread, EmAgentCollect collect) {
   const pid_t pid = process->pid, tid = thread->tid;
   /* An open file holds a page of kernel memory, so those of a thread that never runs again are not kept. */
-  const bool keep = thread->is_read || tid == pid;
+  const bool keep = collect.threads && (thread->is_read || tid == pid);
   uint64_t *fields = thread->fields;
   EmStat stat;
   if (!em_procfs_read_stat(pid, tid, keep ? &thread->stat_fd : NULL, &stat))
@@ -118,7 +118,8 @@ static void add_new_threads(EmAgentProcess *process, EmAgentCollect collect) {
     Thread thread = {tid, EM_CLOSED, EM_CLOSED, EM_CLOSED, EM_CLOSED};
     if (known && bsearch(&thread, process->threads, known, sizeof thread, compare_threads))
       continue;
-    poll_thread(process->pid, &thread);
+    if (collect.threads)
+      poll_thread(process->pid, &thread);
     if (!read_thread(process, &thread, collect)) {
       close_thread(&thread);
       continue;
@@ -189,12 +190,17 @@ static void borrow_memory(EmAgentProcess *process) {
 
 bool em_agent_process_read(EmAgentProcess *process, EmAgentCollect collect) {
   bool has_run = process->thread_count == 0;
-  for (size_t i = 0; i < process->thread_count; i++) {
+  set_flag(process->fields, EM_AGENT_HAS_GPU_USE | EM_AGENT_HAS_GPU_BYTES, false);
+  process->fields[EM_FIELD_GPU_USE] = process->fields[EM_FIELD_GPU_BYTES] = 0;
+  for (size_t i = 0; collect.threads && i < process->thread_count; i++) {
     poll_thread(process->pid, &process->threads[i]);
     has_run |= process->threads[i].has_run;
   }
   if (!(has_run && collect.io ? read_stat_and_io(process) : read_stat(process)))
     return false;
+  if (!collect.threads && process->thread_count != process->stat.fields[EM_STAT_THREADS])
+    for (size_t i = 0; i < process->thread_count; i++)
+      process->threads[i].has_run = true;
   read_threads(process, collect);
   if (process->thread_count > 1)
     borrow_memory(process);
@@ -219,12 +225,21 @@ void em_agent_process_free(EmAgentProcess *process) {
   free(process);
 }
 
-static void send_reading(EmAgentFrame type, const uint64_t *fields, const char *name) {
-  em_frame_begin(type);
+void em_agent_process_add_gpu(EmAgentProcess *process, EmAgentField field, uint64_t amount) {
+  process->fields[field] += amount;
+  set_flag(process->fields, field == EM_FIELD_GPU_USE ? EM_AGENT_HAS_GPU_USE : EM_AGENT_HAS_GPU_BYTES, true);
+}
+
+void em_frame_reading(const uint64_t *fields, const char *name) {
   em_frame_number(EM_N_FIELDS);
   for (int field = 0; field < EM_N_FIELDS; field++)
     em_frame_number(fields[field]);
   em_frame_text(name);
+}
+
+static void send_reading(EmAgentFrame type, const uint64_t *fields, const char *name) {
+  em_frame_begin(type);
+  em_frame_reading(fields, name);
   em_frame_end();
 }
 

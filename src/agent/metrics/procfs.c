@@ -128,3 +128,25 @@ pid_t em_procfs_next(DIR *list) {
   closedir(list);
   return 0;
 }
+
+/* Links are read rather than followed, since a file on a lost server would hold up the sweep. */
+int em_procfs_find_descriptors(pid_t pid, const char *const *prefixes, int *fds, size_t most, size_t *count) {
+  const int folder = open_file(pid, 0, "fd");
+  DIR *list = folder < 0 ? NULL : fdopendir(folder);
+  int searched = !list && errno == EACCES ? -1 : 0;
+  *count = 0;
+  for (const struct dirent *entry; list && *count < most && (entry = readdir(list));) {
+    char path[32] = "";
+    if (entry->d_name[0] == '.' || readlinkat(folder, entry->d_name, path, sizeof path - 1) < 0)
+      continue;
+    searched++;
+    for (const char *const *prefix = prefixes; *prefix; prefix++)
+      if (strncmp(path, *prefix, strlen(*prefix)) == 0)
+        fds[(*count)++] = (int)strtol(entry->d_name, NULL, 10);
+  }
+  if (list)
+    closedir(list);
+  else if (folder >= 0)
+    close(folder);
+  return searched;
+}

@@ -47,7 +47,7 @@ typedef struct {
 void em_procfs_open(void);
 
 /* The text of /proc/`name`, /proc/`pid`/`name` or /proc/`pid`/task/`tid`/`name`, as far as the ids are not 0.
- * It lasts until the next read. NULL sets errno. `kept`, unless NULL, holds the descriptor between reads. */
+ * An absolute `name` stands for itself. It lasts until the next read. NULL sets errno. `kept`, unless NULL, holds the descriptor between reads. */
 const char *em_procfs_read(pid_t pid, pid_t tid, const char *name, int *kept);
 void em_procfs_close(int *kept);
 
@@ -64,6 +64,10 @@ bool em_procfs_find_number(const char *text, const char *label, uint64_t *value)
 DIR *em_procfs_list(pid_t pid);
 /* The next id; or 0, which closes the list. */
 pid_t em_procfs_next(DIR *list);
+
+/* Finds up to `most` descriptors of a process whose path starts with one of `prefixes`, which ends with NULL.
+ * Returns how many it looked at, or -1 if the process is another user's. */
+int em_procfs_find_descriptors(pid_t pid, const char *const *prefixes, int *fds, size_t most, size_t *count);
 
 /* Whether nothing but the exit status is left of a process. */
 static inline bool em_stat_has_exited(const EmStat *stat) {

@@ -1,6 +1,10 @@
 #include "agent/metrics/targets.h"
 
+#include "agent/metrics/exits.h"
+#include "agent/metrics/gpu.h"
+#include "agent/metrics/keeper.h"
 #include "agent/node.h"
+#include "agent/protocol-metrics.h"
 #include "agent/stream.h"
 
 #include <errno.h>
@@ -12,9 +16,10 @@
 
 /* The kernel cuts a program's name to this length. */
 #define COMM_LENGTH 15
+#define PID_SET_SIZE (EM_AGENT_PID_MAX / 8)
 
 static bool is_followed(const EmTargets *targets, uint64_t pid) {
-  return pid < EM_AGENT_PID_MAX && targets->followed[pid / 8] & 1 << pid % 8;
+  return em_pid_set_has(targets->followed, pid);
 }
 
 static EmAgentProcess *follow(EmTargets *targets, pid_t pid) {
@@ -24,7 +29,7 @@ static EmAgentProcess *follow(EmTargets *targets, pid_t pid) {
   if (targets->count == targets->capacity)
     targets->processes =
         em_resize(targets->processes, targets->capacity += targets->capacity + 16, sizeof process);
-  targets->followed[pid / 8] |= 1 << pid % 8;
+  em_pid_set_put(targets->followed, pid, true);
   return targets->processes[targets->count++] = process;
 }
 
@@ -51,9 +56,9 @@ static void consider(EmTargets *targets, pid_t pid) {
   const uint64_t parent = stat.fields[EM_STAT_PARENT];
   if (parent > (uint64_t)pid && parent < EM_AGENT_PID_MAX) /* Pids have wrapped around. */
     consider(targets, parent);
-  if (targets->follow == EM_FOLLOW_SYSTEM ||
-      (targets->follow == EM_FOLLOW_NAME ? has_name(pid, &stat, targets->name)
-                                         : is_followed(targets, parent)))
+  const bool is_target = targets->follow == EM_FOLLOW_SYSTEM ||
+      (targets->follow == EM_FOLLOW_NAME ? has_name(pid, &stat, targets->name) : is_followed(targets, parent));
+  if (is_target && !em_keeper_owns(pid))
     follow(targets, pid);
 }
 
@@ -63,20 +68,28 @@ static void discover(EmTargets *targets) {
     consider(targets, pid);
 }
 
+/* /proc also answers to the id of a thread. The null signal tells whether it leads a process. */
+static int signal_process(uint64_t pid) {
+  if (pid == 0 || pid >= EM_AGENT_PID_MAX)
+    return ESRCH;
+  return syscall(SYS_tgkill, (pid_t)pid, (pid_t)pid, 0) == 0 ? 0 : errno;
+}
+
 static void follow_pids(EmTargets *targets) {
+  bool is_any_hidden = false;
   for (const char *rest = targets->pids; *rest;) {
     const uint64_t pid = em_procfs_take_number(&rest);
-    if (is_followed(targets, pid))
+    const int cause = signal_process(pid);
+    if (is_followed(targets, pid) || (cause != ESRCH && follow(targets, (pid_t)pid)))
       continue;
-    /* /proc also answers to the id of a thread. The null signal tells whether it leads a process. */
-    const bool exists = pid > 0 && pid < EM_AGENT_PID_MAX &&
-                        (syscall(SYS_tgkill, (pid_t)pid, (pid_t)pid, 0) == 0 || errno != ESRCH);
-    if (!exists || !follow(targets, pid)) {
-      char text[24];
-      snprintf(text, sizeof text, "%llu", (unsigned long long)pid);
-      em_stream_fail(EM_AGENT_FAILED_PID, text, 0);
-    }
+    is_any_hidden |= cause == EPERM;
+    em_frame_begin(EM_AGENT_MISSING_PID);
+    em_frame_number(pid);
+    em_frame_number(cause == EPERM);
+    em_frame_end();
   }
+  if (targets->count == 0)
+    em_stream_fail(is_any_hidden ? EM_AGENT_FAILED_PID_DENIED : EM_AGENT_FAILED_PID, targets->pids, 0);
 }
 
 static int compare_ages(const void *a, const void *b) {
@@ -94,8 +107,12 @@ void em_targets_prime(EmTargets *targets, const EmAgentOptions *options) {
       .pids = options->pids,
       .name = options->name,
       .command = options->command,
-      .collect = {em_agent_wants(options, EM_PART_IO), em_agent_wants(options, EM_PART_SWITCHES)}};
-  if (!(targets->followed = calloc(EM_AGENT_PID_MAX / 8, 1)))
+      .collect = {.io = em_agent_wants(options, EM_PART_IO),
+                  .switches = em_agent_wants(options, EM_PART_SWITCHES),
+                  .gpu = em_agent_wants(options, EM_PART_GPU),
+                  .threads = (options->parts & ((1U << EM_PART_GPU) - 1)) != 0}};
+  targets->has_drm = targets->collect.gpu && em_drm_exists();
+  if (!(targets->followed = calloc(PID_SET_SIZE, 1)) || !(targets->has_gone = calloc(PID_SET_SIZE, 1)))
     em_stream_fail(EM_AGENT_FAILED_SYSTEM, "malloc", ENOMEM);
   if (targets->follow == EM_FOLLOW_PIDS)
     follow_pids(targets);
@@ -124,14 +141,20 @@ bool em_targets_sweep(EmTargets *targets) {
     if (em_agent_process_read(process, targets->collect)) {
       targets->processes[count++] = process;
     } else {
-      targets->followed[process->pid / 8] &= ~(1 << process->pid % 8);
+      em_pid_set_put(targets->followed, process->pid, false);
+      em_pid_set_put(targets->has_gone, process->pid, true);
       em_agent_process_free(process);
     }
   }
   targets->count = count;
   discover(targets);
+  if (targets->has_drm)
+    em_drm_read(targets);
+  em_nvidia_read(targets);
 
   /* Sending may block, so it waits until all is read. */
+  em_exits_send(targets, targets->has_gone);
+  memset(targets->has_gone, 0, PID_SET_SIZE);
   bool is_running = false;
   for (size_t i = 0; i < targets->count; i++) {
     em_agent_process_send(targets->processes[i], targets->command);

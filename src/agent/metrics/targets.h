@@ -18,10 +18,21 @@ typedef struct {
   EmAgentProcess **processes;
   size_t count, capacity;
   uint8_t *followed; /* A bit for each pid. */
+  uint8_t *has_gone; /* The same, for those that the present sweep has lost. */
+  bool has_drm;
 } EmTargets;
 
+static inline bool em_pid_set_has(const uint8_t *set, uint64_t pid) {
+  return pid < EM_AGENT_PID_MAX && set[pid / 8] >> pid % 8 & 1;
+}
+
+static inline void em_pid_set_put(uint8_t *set, uint64_t pid, bool is_in) {
+  if (pid < EM_AGENT_PID_MAX && em_pid_set_has(set, pid) != is_in)
+    set[pid / 8] ^= 1 << pid % 8;
+}
+
 /* Finds the targets and opens their files, so that the first sweep takes no longer than the others. Fails
- * the stream if a pid or the name does not exist. */
+ * the stream if none of the pids exists, or not the name. */
 void em_targets_prime(EmTargets *targets, const EmAgentOptions *options);
 /* Reads and sends all targets, new ones included. Returns whether any of them still runs. */
 bool em_targets_sweep(EmTargets *targets);
