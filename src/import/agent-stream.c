@@ -4,19 +4,14 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "import/agent-decoder.h"
-#include "ingest/metrics.h"
-
-#include <math.h>
+#include "import/agent-metrics.h"
 
 struct EmAgentStream {
   EmIngest *ingest;
   EmAgentStreamSetup setup;
-  EmMetrics *metrics;              /* NULL before the hello. */
+  EmAgentMetrics metrics;          /* Its tracker is NULL before the hello. */
   EmAgentDecoder *perf, *syscalls; /* NULL before their first frame. */
   GByteArray *pending;
-  gint64 tick;
-  double page_kb;
-  guint64 sweeps;
   gboolean has_header, has_ended;
   EmAgentEnd reason;
 };
@@ -28,7 +23,7 @@ EmAgentStream *em_agent_stream_new(EmIngest *ingest, const EmAgentStreamSetup *s
 }
 
 void em_agent_stream_free(EmAgentStream *stream) {
-  g_clear_pointer(&stream->metrics, em_metrics_free);
+  g_clear_pointer(&stream->metrics.tracker, em_metrics_free);
   if (stream->perf)
     stream->perf->free(stream->perf);
   if (stream->syscalls)
@@ -43,7 +38,7 @@ gboolean em_agent_stream_flush(EmAgentStream *stream, gboolean is_last, GError *
 }
 
 guint64 em_agent_stream_count_sweeps(const EmAgentStream *stream) {
-  return stream->sweeps;
+  return stream->metrics.sweeps;
 }
 
 gboolean em_agent_stream_has_ended(const EmAgentStream *stream, EmAgentEnd *reason) {
@@ -52,22 +47,17 @@ gboolean em_agent_stream_has_ended(const EmAgentStream *stream, EmAgentEnd *reas
   return stream->has_ended;
 }
 
-/* A number above `most` fails the cursor. */
-static gint64 take_number(EmCursor *payload, gint64 most) {
-  const guint64 value = em_cursor_varint(payload);
-  payload->failed |= value > (guint64)most;
-  return payload->failed ? 0 : value;
-}
-
 static gboolean read_hello(EmAgentStream *stream, EmCursor *payload) {
-  const gint64 ticks = take_number(payload, EM_SECOND), page_size = take_number(payload, G_MAXINT32);
-  const gint64 cpus = take_number(payload, G_MAXINT32), memory = take_number(payload, G_MAXINT64);
-  const gboolean has_delays = take_number(payload, 1);
+  const gint64 ticks = em_agent_take_number(payload, EM_SECOND),
+               page_size = em_agent_take_number(payload, G_MAXINT32);
+  const gint64 cpus = em_agent_take_number(payload, G_MAXINT32),
+               memory = em_agent_take_number(payload, G_MAXINT64);
+  const gboolean has_delays = em_agent_take_number(payload, 1);
   EmAgentHello hello = {.cpus = cpus, .memory_kb = memory};
   hello.host = em_cursor_string(payload);
   hello.kernel = em_cursor_string(payload);
   hello.architecture = em_cursor_string(payload);
-  if (payload->failed || !ticks || !cpus || stream->metrics)
+  if (payload->failed || !ticks || !cpus || stream->metrics.tracker)
     return FALSE;
   if (stream->setup.on_hello)
     stream->setup.on_hello(&hello, stream->setup.user_data);
@@ -81,20 +71,20 @@ static gboolean read_hello(EmAgentStream *stream, EmCursor *payload) {
   em_catalog_set(catalog, EM_KEY_ARCHITECTURE, hello.architecture);
   em_catalog_set_int(catalog, EM_KEY_CPUS, cpus);
   em_catalog_set_int(catalog, EM_KEY_MEMORY, memory);
-  stream->tick = EM_SECOND / ticks;
-  stream->page_kb = page_size / 1024.0;
-  EmMetricsSetup setup = {stream->setup.wanted, stream->setup.sees_children, stream->tick, cpus, memory};
+  EmMetricsSetup setup = {stream->setup.wanted, stream->setup.sees_children, EM_SECOND / ticks, cpus, memory};
   if (!has_delays && setup.wanted & 1u << EM_METRIC_IO_DELAY) {
     em_warn(&stream->ingest->warnings, EM_WARN_NO_DELAY_ACCOUNTING, 1);
     setup.wanted &= ~(1u << EM_METRIC_IO_DELAY);
   }
-  stream->metrics = em_metrics_new(stream->ingest, &setup);
+  stream->metrics = (EmAgentMetrics){stream->ingest, em_metrics_new(stream->ingest, &setup), setup.tick,
+                                     page_size / 1024.0};
   return TRUE;
 }
 
 static gboolean read_clocks(EmAgentStream *stream, EmCursor *payload) {
-  const gint64 ts = take_number(payload, EM_TIME_MAX - 1), boottime = take_number(payload, G_MAXINT64);
-  const gint64 realtime = take_number(payload, G_MAXINT64);
+  const gint64 ts = em_agent_take_number(payload, EM_TIME_MAX - 1),
+               boottime = em_agent_take_number(payload, G_MAXINT64);
+  const gint64 realtime = em_agent_take_number(payload, G_MAXINT64);
   if (payload->failed)
     return FALSE;
   em_ingest_clock(stream->ingest, "boottime", ts, boottime);
@@ -102,93 +92,27 @@ static gboolean read_clocks(EmAgentStream *stream, EmCursor *payload) {
   return TRUE;
 }
 
-static gboolean read_task(EmAgentStream *stream, EmAgentFrame type, EmCursor *payload) {
-  guint64 fields[EM_N_FIELDS] = {0};
-  const guint64 count = em_cursor_varint(payload);
-  for (guint64 i = 0; i < count && !payload->failed; i++) {
-    const guint64 value = em_cursor_varint(payload);
-    if (i < EM_N_FIELDS)
-      fields[i] = value;
-  }
-  if (payload->failed || fields[EM_FIELD_ID] > EM_AGENT_PID_MAX ||
-      fields[EM_FIELD_PARENT] > EM_AGENT_PID_MAX ||
-      fields[EM_FIELD_START] > (guint64)(EM_TIME_MAX / stream->tick))
-    return FALSE;
-  /* Factors that turn a field into its unit, or into NaN where the agent could not read it. */
-  const guint64 flags = fields[EM_FIELD_FLAGS];
-  const double tick = (double)stream->tick, io = flags & EM_AGENT_HAS_IO ? 1 : NAN;
-  const double wait = flags & EM_AGENT_HAS_WAIT ? 1 : NAN, switches = flags & EM_AGENT_HAS_SWITCHES ? 1 : NAN;
-  const double memory = flags & EM_AGENT_HAS_MEMORY ? 1 : NAN;
-  const EmReading reading = {
-      .id = fields[EM_FIELD_ID],
-      .parent = fields[EM_FIELD_PARENT],
-      .start = fields[EM_FIELD_START] * stream->tick,
-      .counts =
-          {
-              [EM_COUNT_USER] = fields[EM_FIELD_USER] * tick,
-              [EM_COUNT_SYSTEM] = fields[EM_FIELD_SYSTEM] * tick,
-              [EM_COUNT_MINOR_FAULTS] = (double)fields[EM_FIELD_MINOR_FAULTS],
-              [EM_COUNT_MAJOR_FAULTS] = (double)fields[EM_FIELD_MAJOR_FAULTS],
-              [EM_COUNT_READ] = fields[EM_FIELD_READ_BYTES] * io,
-              [EM_COUNT_WRITE] = fields[EM_FIELD_WRITE_BYTES] * io,
-              [EM_COUNT_GUEST] = fields[EM_FIELD_GUEST] * tick,
-              [EM_COUNT_WAIT] = fields[EM_FIELD_WAIT] * wait,
-              [EM_COUNT_IO_DELAY] = (double)fields[EM_FIELD_IO_DELAY],
-              [EM_COUNT_VOLUNTARY] = fields[EM_FIELD_VOLUNTARY] * switches,
-              [EM_COUNT_INVOLUNTARY] = fields[EM_FIELD_INVOLUNTARY] * switches,
-          },
-      .reaped =
-          {
-              [EM_COUNT_USER] = fields[EM_FIELD_CHILD_USER] * tick,
-              [EM_COUNT_SYSTEM] = fields[EM_FIELD_CHILD_SYSTEM] * tick,
-              [EM_COUNT_MINOR_FAULTS] = (double)fields[EM_FIELD_CHILD_MINOR_FAULTS],
-              [EM_COUNT_MAJOR_FAULTS] = (double)fields[EM_FIELD_CHILD_MAJOR_FAULTS],
-          },
-      .cpu = (double)fields[EM_FIELD_CPU],
-      .virtual_kb = fields[EM_FIELD_VIRTUAL_BYTES] * memory / 1024,
-      .resident_kb = fields[EM_FIELD_RESIDENT_PAGES] * memory * stream->page_kb,
-      .is_io_denied = (flags & EM_AGENT_IO_DENIED) != 0,
-      .is_reaper = (flags & EM_AGENT_IS_REAPER) != 0,
-  };
-  const EmSpan name = em_cursor_string(payload);
-  return type == EM_AGENT_PROCESS ? em_metrics_process(stream->metrics, &reading, name)
-                                  : em_metrics_thread(stream->metrics, &reading, name);
-}
-
 /* The frames that need the hello before them. */
-static gboolean read_measurement(EmAgentStream *stream, EmAgentFrame type, EmCursor *payload) {
+static gboolean read_measurement(EmAgentStream *stream, guint32 type, EmCursor *payload) {
   switch (type) {
   case EM_AGENT_CLOCKS:
     return read_clocks(stream, payload);
-  case EM_AGENT_SWEEP_BEGIN: {
-    const gint64 ts = take_number(payload, G_MAXINT64), boottime = take_number(payload, G_MAXINT64);
-    return !payload->failed && em_metrics_begin(stream->metrics, ts, boottime);
-  }
-  case EM_AGENT_PROCESS:
-  case EM_AGENT_THREAD:
-    return read_task(stream, type, payload);
-  case EM_AGENT_CMDLINE:
-    return em_metrics_cmdline(stream->metrics, em_cursor_string(payload));
-  case EM_AGENT_IDLE_THREAD:
-    return em_metrics_idle_thread(stream->metrics, take_number(payload, EM_AGENT_PID_MAX));
-  case EM_AGENT_SWEEP_END:
-    return em_metrics_end(stream->metrics) && ++stream->sweeps;
   case EM_AGENT_EXIT: {
-    const gboolean is_signal = take_number(payload, 1);
-    const gint64 value = take_number(payload, G_MAXUINT8);
+    const gboolean is_signal = em_agent_take_number(payload, 1);
+    const gint64 value = em_agent_take_number(payload, G_MAXUINT8);
     if (!payload->failed)
       em_catalog_set_int(stream->ingest->catalog, is_signal ? EM_KEY_EXIT_SIGNAL : EM_KEY_EXIT_STATUS, value);
     return !payload->failed;
   }
   default:
-    return TRUE;
+    return em_agent_metrics_read(&stream->metrics, type, payload);
   }
 }
 
 static gboolean read_verdict(EmAgentStream *stream, EmCursor *payload) {
   static const char *const names[EM_N_PARTS] = EM_PART_NAMES;
-  EmPartVerdict verdict = {.part = take_number(payload, EM_N_PARTS - 1)};
-  verdict.verdict = take_number(payload, EM_PART_UNAVAILABLE);
+  EmPartVerdict verdict = {.part = em_agent_take_number(payload, EM_N_PARTS - 1)};
+  verdict.verdict = em_agent_take_number(payload, EM_PART_UNAVAILABLE);
   const guint64 number = em_cursor_varint(payload);
   verdict.detail = em_cursor_string(payload);
   verdict.obstacle = verdict.part < EM_PART_SYSCALLS    ? em_agent_metrics_obstacle(number)
@@ -217,30 +141,30 @@ static gboolean read_other_range(EmAgentStream *stream, guint32 type, EmCursor *
 /* Returns whether the frame made sense. */
 static gboolean read_frame(EmAgentStream *stream, guint32 type, EmCursor *payload) {
   if (type >= EM_AGENT_PERF_FRAMES && type < EM_AGENT_METRIC_FRAMES)
-    return stream->metrics && read_other_range(stream, type, payload);
+    return stream->metrics.tracker && read_other_range(stream, type, payload);
   switch (type) {
   case EM_AGENT_VERDICT:
     return read_verdict(stream, payload);
   case EM_AGENT_HELLO:
     return read_hello(stream, payload);
   case EM_AGENT_OUTPUT: {
-    const int fd = take_number(payload, 2);
+    const int fd = em_agent_take_number(payload, 2);
     if (fd && stream->setup.on_output)
       stream->setup.on_output(fd, payload->at, em_cursor_left(payload));
     return fd != 0;
   }
   case EM_AGENT_LISTED: {
-    const gint32 pid = take_number(payload, EM_AGENT_PID_MAX);
+    const gint32 pid = em_agent_take_number(payload, EM_AGENT_PID_MAX);
     const EmSpan name = em_cursor_string(payload), cmdline = em_cursor_string(payload);
     if (pid && stream->setup.on_listed)
       stream->setup.on_listed(pid, name, cmdline, stream->setup.user_data);
     return pid != 0;
   }
   case EM_AGENT_END:
-    stream->reason = take_number(payload, EM_AGENT_END_STOPPED);
+    stream->reason = em_agent_take_number(payload, EM_AGENT_END_STOPPED);
     return stream->has_ended = !payload->failed;
   default:
-    return stream->metrics && read_measurement(stream, type, payload);
+    return stream->metrics.tracker && read_measurement(stream, type, payload);
   }
 }
 
@@ -255,13 +179,42 @@ static gboolean explain_failure(EmCursor *payload, GError **error) {
   g_autofree char *cause = take_printable(payload);
   switch (failure) {
   case EM_AGENT_FAILED_LAUNCH:
-    return em_fail(error, EM_ERROR_TASK, _("Cannot run “%s”: %s."), subject, cause);
+    return em_fail(error, EM_ERROR_TASK,
+                   _("Cannot run “%s”: %s. Check that it runs from a shell on that node."), subject, cause);
+  case EM_AGENT_FAILED_NO_PROGRAM:
+    return em_fail(error, EM_ERROR_TASK,
+                   _("Cannot run “%s”: %s. Check that it is installed on that node, or give its full path."),
+                   subject, cause);
+  case EM_AGENT_FAILED_PROGRAM_DENIED:
+    return em_fail(
+        error, EM_ERROR_TASK,
+        _("Cannot run “%s”: %s. Check that it is a program that this user may run; “chmod +x” makes a file executable."),
+        subject, cause);
+  case EM_AGENT_FAILED_FOLDER:
+    return em_fail(
+        error, EM_ERROR_TASK,
+        _("Cannot start in the folder “%s”: %s. Choose a folder on that node that this user may enter."),
+        subject, cause);
+  case EM_AGENT_FAILED_USER:
+    return em_fail(
+        error, EM_ERROR_TASK,
+        _("Cannot run “%s” as the user who elevated: %s. Record without elevation, or start it yourself and record its pid."),
+        subject, cause);
   case EM_AGENT_FAILED_PID:
-    return em_fail(error, EM_ERROR_TASK, _("No process has the pid %s."), subject);
+    return em_fail(error, EM_ERROR_TASK,
+                   _("No process has the pid %s. It may have exited; choose one that is running."), subject);
+  case EM_AGENT_FAILED_PID_DENIED:
+    return em_fail(error, EM_ERROR_TASK,
+                   _("This user may not see the process with the pid %s. Record as its owner or as root."),
+                   subject);
   case EM_AGENT_FAILED_NAME:
-    return em_fail(error, EM_ERROR_TASK, _("No running process is named “%s”."), subject);
+    return em_fail(error, EM_ERROR_TASK,
+                   _("No running process is named “%s”. Start it first, or check the name."), subject);
   default:
-    return em_fail(error, EM_ERROR_TASK, _("The agent cannot use “%s”: %s."), subject, cause);
+    return em_fail(
+        error, EM_ERROR_TASK,
+        _("The agent cannot use “%s”: %s. Check that the node has /proc mounted and memory to spare."),
+        subject, cause);
   }
 }
 

@@ -1,6 +1,7 @@
 /* Turns sweeps of raw counters, as /proc has them, into rows of rates for each process and thread.
  *
- * A sweep is a begin, each living process followed by its threads, and an end. What a sweep lacks has gone.
+ * A sweep is a begin, the threads that have exited, each living process followed by its threads, and an end.
+ * What a sweep lacks has gone.
  * Rows are written at the end, so a sweep that is cut off leaves none. */
 #pragma once
 
@@ -32,8 +33,11 @@ typedef struct {
   double counts[EM_N_COUNTS];
   double reaped[EM_COUNT_READ]; /* The counts of the children that a process has reaped. */
   double cpu, virtual_kb, resident_kb;
+  double gpu_pct, gpu_kb;
   gboolean is_io_denied;
-  gboolean is_reaper; /* Not a target, but the parent of a launched command and its orphans. */
+  gboolean is_counted; /* Its CPU time is all given as user time, by a clock that can drift from /proc's. */
+  gboolean is_last;    /* Its process ends with it. */
+  gboolean is_reaper;  /* Not a target, but the parent of a launched command and its orphans. */
 } EmReading;
 
 typedef struct {
@@ -48,6 +52,8 @@ void em_metrics_free(EmMetrics *metrics);
 
 /* Each returns FALSE, and does nothing, if the call makes no sense at this point. */
 gboolean em_metrics_begin(EmMetrics *metrics, gint64 ts, gint64 boottime);
+/* The last reading of a thread of `pid`. Its start may be a little late, and its memory is the peak. */
+gboolean em_metrics_exit(EmMetrics *metrics, gint32 pid, const EmReading *reading, EmSpan name);
 gboolean em_metrics_process(EmMetrics *metrics, const EmReading *reading, EmSpan name);
 gboolean em_metrics_cmdline(EmMetrics *metrics, EmSpan cmdline);
 gboolean em_metrics_thread(EmMetrics *metrics, const EmReading *reading, EmSpan name);

@@ -61,7 +61,11 @@ static EmMetricObstacle find_limit(EmAgentPart part) {
 
 static void send_verdict(EmAgentPart part, EmMetricObstacle obstacle) {
   const bool is_total = obstacle == EM_OBSTACLE_NO_IO_ACCOUNTING || obstacle == EM_OBSTACLE_NO_GPU;
-  em_send_verdict(part, !obstacle ? EM_PART_AVAILABLE : is_total ? EM_PART_UNAVAILABLE : EM_PART_LIMITED, obstacle, "");
+  em_send_verdict(part,
+                  !obstacle  ? EM_PART_AVAILABLE
+                  : is_total ? EM_PART_UNAVAILABLE
+                             : EM_PART_LIMITED,
+                  obstacle, "");
 }
 
 static void probe(void) {

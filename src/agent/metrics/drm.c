@@ -160,7 +160,8 @@ static void read_client(EmAgentProcess *process, int fd, bool is_new) {
   if (!*client.id)
     snprintf(client.id, sizeof client.id, "of %d", process->pid);
   size_t at = 0;
-  while (at < drm.count && !(is_same_device(&drm.clients[at], &client) && !strcmp(drm.clients[at].id, client.id)))
+  while (at < drm.count &&
+         !(is_same_device(&drm.clients[at], &client) && !strcmp(drm.clients[at].id, client.id)))
     at++;
   Client *before = at < drm.count ? &drm.clients[at] : NULL;
   if (before && before->owner)
@@ -195,7 +196,8 @@ static void read_process(EmAgentProcess *process, uint64_t last_sweep_ticks) {
   if (process->fields[EM_FIELD_VIRTUAL_BYTES] && is_due(process)) {
     is_new = last_sweep_ticks &&
              (files->is_searched ? files->age == 1 : process->fields[EM_FIELD_START] >= last_sweep_ticks);
-    const int searched = em_procfs_find_descriptors(process->pid, folders, files->fds, EM_GPU_FILES_MAX, &files->count);
+    const int searched =
+        em_procfs_find_descriptors(process->pid, folders, files->fds, EM_GPU_FILES_MAX, &files->count);
     if (searched < 0 && !drm.has_said_denied) {
       em_send_verdict(EM_PART_GPU, EM_PART_LIMITED, EM_OBSTACLE_OTHERS_GPU, "");
       drm.has_said_denied = true;

@@ -107,7 +107,8 @@ static void add_thread(uint32_t pid, uint32_t tid, uint32_t parent_tid, int64_t 
     memcpy(thread.exit.name, parent->exit.name, COMM_SIZE);
   Thread *stale = find_thread(tid);
   if (!stale && state.thread_count == state.thread_capacity && state.thread_count < THREADS_MAX)
-    state.threads = em_resize(state.threads, state.thread_capacity += state.thread_capacity + 16, sizeof thread);
+    state.threads =
+        em_resize(state.threads, state.thread_capacity += state.thread_capacity + 16, sizeof thread);
   if (stale)
     *stale = thread;
   else if (state.thread_count < state.thread_capacity)

@@ -84,7 +84,8 @@ static bool is_target(const EmTargets *targets, const uint8_t *has_gone, const E
     return true;
   if (targets->follow == EM_FOLLOW_NAME)
     return exit->fields[EM_FIELD_ID] == (uint64_t)exit->pid && strcmp(exit->name, targets->name) == 0;
-  return targets->follow == EM_FOLLOW_DESCENDANTS && was_target(targets, has_gone, exit->fields[EM_FIELD_PARENT]);
+  return targets->follow == EM_FOLLOW_DESCENDANTS &&
+         was_target(targets, has_gone, exit->fields[EM_FIELD_PARENT]);
 }
 
 void em_exits_send(const EmTargets *targets, uint8_t *has_gone) {

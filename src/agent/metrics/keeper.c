@@ -54,8 +54,8 @@ static pid_t spawn(const char *const *command, int output) {
     signal(SIGCHLD, SIG_DFL);
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
-        dup2(output, STDERR_FILENO) >= 0)
+    if (dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) >= 0 &&
+        dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0)
       execv(command[0], (char *const *)command);
     _exit(EXIT_NOT_RUN);
   }
@@ -85,7 +85,8 @@ static _Noreturn void keep(int lifeline, pid_t group, const char *const *command
 
 static bool start(EmKeeper *keeper, pid_t group, const char *const *command, int output) {
   int ends[2];
-  if (keeper_count == sizeof keepers / sizeof *keepers || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+  if (keeper_count == sizeof keepers / sizeof *keepers ||
+      socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
     return false;
   const pid_t pid = fork();
   if (pid == 0) {

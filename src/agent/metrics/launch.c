@@ -40,7 +40,9 @@ static EmAgentFailure run_command(const EmAgentOptions *options) {
   for (char **variable = options->environment; variable && *variable; variable++)
     putenv(*variable);
   execvp(options->command[0], options->command);
-  return errno == ENOENT ? EM_AGENT_FAILED_NO_PROGRAM : errno == EACCES ? EM_AGENT_FAILED_PROGRAM_DENIED : EM_AGENT_FAILED_LAUNCH;
+  return errno == ENOENT   ? EM_AGENT_FAILED_NO_PROGRAM
+         : errno == EACCES ? EM_AGENT_FAILED_PROGRAM_DENIED
+                           : EM_AGENT_FAILED_LAUNCH;
 }
 
 static _Noreturn void run_child(const EmAgentOptions *options, int gate, int output, int errors) {
@@ -89,7 +91,9 @@ void em_launch_release(EmLaunch *launch) {
   if (read(launch->gate, &refusal, sizeof refusal) == sizeof refusal) {
     em_keeper_dismiss(&launch->keeper);
     waitpid(launch->pid, NULL, 0);
-    em_stream_fail(refusal.failure, refusal.failure == EM_AGENT_FAILED_FOLDER ? launch->folder : launch->program, refusal.cause);
+    em_stream_fail(refusal.failure,
+                   refusal.failure == EM_AGENT_FAILED_FOLDER ? launch->folder : launch->program,
+                   refusal.cause);
   }
   close(launch->gate);
 }

@@ -82,7 +82,8 @@ void em_nvidia_start(int events) {
   char path[PATH_MAX];
   int ends[2] = {EM_CLOSED, EM_CLOSED};
   struct stat namespace;
-  smi.is_first_namespace = stat("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino == FIRST_PID_NAMESPACE;
+  smi.is_first_namespace =
+      stat("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino == FIRST_PID_NAMESPACE;
   if (find_program(path) && pipe2(ends, O_CLOEXEC) == 0 &&
       em_keeper_run(&smi.keeper, (const char *const[]){path, "pmon", "-s", "um", NULL}, ends[1])) {
     smi.output = ends[0];
@@ -141,7 +142,8 @@ static void parse_line(char *line) {
   memset(values, -1, sizeof values);
   int position = 1;
   char *rest = NULL;
-  for (const char *word = strtok_r(line, "# \t", &rest); word; word = strtok_r(NULL, " \t", &rest), position++) {
+  for (const char *word = strtok_r(line, "# \t", &rest); word;
+       word = strtok_r(NULL, " \t", &rest), position++) {
     for (Column column = 0; column < N_COLUMNS; column++) {
       if (is_heading && strcmp(word, titles[column]) == 0)
         smi.positions[column] = position;

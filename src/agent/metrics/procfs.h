@@ -47,7 +47,8 @@ typedef struct {
 void em_procfs_open(void);
 
 /* The text of /proc/`name`, /proc/`pid`/`name` or /proc/`pid`/task/`tid`/`name`, as far as the ids are not 0.
- * An absolute `name` stands for itself. It lasts until the next read. NULL sets errno. `kept`, unless NULL, holds the descriptor between reads. */
+ * An absolute `name` stands for itself. It lasts until the next read. NULL sets errno. `kept`, unless NULL,
+ * holds the descriptor between reads. */
 const char *em_procfs_read(pid_t pid, pid_t tid, const char *name, int *kept);
 void em_procfs_close(int *kept);
 

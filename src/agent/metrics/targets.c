@@ -57,7 +57,8 @@ static void consider(EmTargets *targets, pid_t pid) {
   if (parent > (uint64_t)pid && parent < EM_AGENT_PID_MAX) /* Pids have wrapped around. */
     consider(targets, parent);
   const bool is_target = targets->follow == EM_FOLLOW_SYSTEM ||
-      (targets->follow == EM_FOLLOW_NAME ? has_name(pid, &stat, targets->name) : is_followed(targets, parent));
+                         (targets->follow == EM_FOLLOW_NAME ? has_name(pid, &stat, targets->name)
+                                                            : is_followed(targets, parent));
   if (is_target && !em_keeper_owns(pid))
     follow(targets, pid);
 }
@@ -99,18 +100,17 @@ static int compare_ages(const void *a, const void *b) {
 }
 
 void em_targets_prime(EmTargets *targets, const EmAgentOptions *options) {
-  *targets = (EmTargets){
-      .follow = options->command ? EM_FOLLOW_DESCENDANTS
-                : options->pids  ? EM_FOLLOW_PIDS
-                : options->name  ? EM_FOLLOW_NAME
-                                 : EM_FOLLOW_SYSTEM,
-      .pids = options->pids,
-      .name = options->name,
-      .command = options->command,
-      .collect = {.io = em_agent_wants(options, EM_PART_IO),
-                  .switches = em_agent_wants(options, EM_PART_SWITCHES),
-                  .gpu = em_agent_wants(options, EM_PART_GPU),
-                  .threads = (options->parts & ((1U << EM_PART_GPU) - 1)) != 0}};
+  *targets = (EmTargets){.follow = options->command ? EM_FOLLOW_DESCENDANTS
+                                   : options->pids  ? EM_FOLLOW_PIDS
+                                   : options->name  ? EM_FOLLOW_NAME
+                                                    : EM_FOLLOW_SYSTEM,
+                         .pids = options->pids,
+                         .name = options->name,
+                         .command = options->command,
+                         .collect = {.io = em_agent_wants(options, EM_PART_IO),
+                                     .switches = em_agent_wants(options, EM_PART_SWITCHES),
+                                     .gpu = em_agent_wants(options, EM_PART_GPU),
+                                     .threads = (options->parts & ((1U << EM_PART_GPU) - 1)) != 0}};
   targets->has_drm = targets->collect.gpu && em_drm_exists();
   if (!(targets->followed = calloc(PID_SET_SIZE, 1)) || !(targets->has_gone = calloc(PID_SET_SIZE, 1)))
     em_stream_fail(EM_AGENT_FAILED_SYSTEM, "malloc", ENOMEM);

@@ -57,7 +57,8 @@ static const char *find_in_message(const Message *message, size_t *size, uint16_
 }
 
 /* Sends a command with one attribute. The kernel has answered by the time that send() returns. */
-static bool ask(uint16_t family, uint8_t command, uint16_t type, const void *value, size_t size, Message *answer) {
+static bool ask(uint16_t family, uint8_t command, uint16_t type, const void *value, size_t size,
+                Message *answer) {
   struct {
     struct nlmsghdr header;
     struct genlmsghdr generic;
@@ -127,29 +128,29 @@ static void add_exit(const struct taskstats *stats) {
   const uint64_t sampled = (stats->ac_utime + stats->ac_stime) * 1000;
   const uint64_t total = stats->cpu_count ? stats->cpu_run_virtual_total : sampled;
   const uint64_t system = sampled ? (uint64_t)((double)total * stats->ac_stime * 1000 / sampled) : 0;
-  EmExit exit = {
-      (pid_t)stats->ac_tgid,
-      {
-          [EM_FIELD_ID] = stats->ac_pid,
-          [EM_FIELD_FLAGS] = EM_AGENT_HAS_SWITCHES | (em_node_accounts_io() ? EM_AGENT_HAS_IO : 0) |
-                             (stats->cpu_count ? EM_AGENT_HAS_WAIT : 0) |
-                             (stats->hiwater_vm ? EM_AGENT_HAS_MEMORY : 0) |
-                             (stats->ac_flag & LAST_OF_PROCESS ? EM_AGENT_IS_LAST : 0),
-          [EM_FIELD_START] = em_node_time(CLOCK_BOOTTIME) - stats->ac_etime * 1000,
-          [EM_FIELD_PARENT] = stats->ac_ppid,
-          [EM_FIELD_USER] = system < total ? total - system : 0,
-          [EM_FIELD_SYSTEM] = system,
-          [EM_FIELD_IO_DELAY] = stats->blkio_delay_total / em_node_tick(),
-          [EM_FIELD_WAIT] = stats->cpu_delay_total,
-          [EM_FIELD_MINOR_FAULTS] = stats->ac_minflt,
-          [EM_FIELD_MAJOR_FAULTS] = stats->ac_majflt,
-          [EM_FIELD_VIRTUAL_BYTES] = stats->hiwater_vm * 1024,
-          [EM_FIELD_RESIDENT_PAGES] = stats->hiwater_rss * 1024 / getpagesize(),
-          [EM_FIELD_READ_BYTES] = stats->read_bytes,
-          [EM_FIELD_WRITE_BYTES] = stats->write_bytes,
-          [EM_FIELD_VOLUNTARY] = stats->nvcsw,
-          [EM_FIELD_INVOLUNTARY] = stats->nivcsw,
-      }};
+  EmExit exit = {(pid_t)stats->ac_tgid,
+                 {
+                     [EM_FIELD_ID] = stats->ac_pid,
+                     [EM_FIELD_FLAGS] = EM_AGENT_HAS_SWITCHES |
+                                        (em_node_accounts_io() ? EM_AGENT_HAS_IO : 0) |
+                                        (stats->cpu_count ? EM_AGENT_HAS_WAIT : 0) |
+                                        (stats->hiwater_vm ? EM_AGENT_HAS_MEMORY : 0) |
+                                        (stats->ac_flag & LAST_OF_PROCESS ? EM_AGENT_IS_LAST : 0),
+                     [EM_FIELD_START] = em_node_time(CLOCK_BOOTTIME) - stats->ac_etime * 1000,
+                     [EM_FIELD_PARENT] = stats->ac_ppid,
+                     [EM_FIELD_USER] = system < total ? total - system : 0,
+                     [EM_FIELD_SYSTEM] = system,
+                     [EM_FIELD_IO_DELAY] = stats->blkio_delay_total / em_node_tick(),
+                     [EM_FIELD_WAIT] = stats->cpu_delay_total,
+                     [EM_FIELD_MINOR_FAULTS] = stats->ac_minflt,
+                     [EM_FIELD_MAJOR_FAULTS] = stats->ac_majflt,
+                     [EM_FIELD_VIRTUAL_BYTES] = stats->hiwater_vm * 1024,
+                     [EM_FIELD_RESIDENT_PAGES] = stats->hiwater_rss * 1024 / getpagesize(),
+                     [EM_FIELD_READ_BYTES] = stats->read_bytes,
+                     [EM_FIELD_WRITE_BYTES] = stats->write_bytes,
+                     [EM_FIELD_VOLUNTARY] = stats->nvcsw,
+                     [EM_FIELD_INVOLUNTARY] = stats->nivcsw,
+                 }};
   memcpy(exit.name, stats->ac_comm, sizeof stats->ac_comm);
   em_exits_add(&exit);
 }
