@@ -128,6 +128,7 @@ typedef enum {
   /* Of an exited thread: from perf counters. All CPU time is given as user time and can drift from that of
    * /proc, and faults are those of user space. */
   EM_AGENT_IS_COUNTED = 1 << 9,
+  EM_AGENT_LACKS_FAULTS = 1 << 10,
 } EmAgentFlags;
 
 typedef enum { EM_AGENT_END_DURATION, EM_AGENT_END_EXITED, EM_AGENT_END_STOPPED } EmAgentEnd;

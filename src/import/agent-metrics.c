@@ -62,7 +62,8 @@ static gboolean take_reading(const EmAgentMetrics *metrics, gint64 unit, EmCurso
   const guint64 flags = fields[EM_FIELD_FLAGS];
   const double tick = (double)unit, io = flags & EM_AGENT_HAS_IO ? 1 : NAN;
   const double wait = flags & EM_AGENT_HAS_WAIT ? 1 : NAN, switches = flags & EM_AGENT_HAS_SWITCHES ? 1 : NAN;
-  const double memory = flags & EM_AGENT_HAS_MEMORY ? 1 : NAN;
+  const double memory = flags & EM_AGENT_HAS_MEMORY ? 1 : NAN,
+               faults = flags & EM_AGENT_LACKS_FAULTS ? NAN : 1;
   *reading = (EmReading){
       .id = fields[EM_FIELD_ID],
       .parent = fields[EM_FIELD_PARENT],
@@ -71,8 +72,8 @@ static gboolean take_reading(const EmAgentMetrics *metrics, gint64 unit, EmCurso
           {
               [EM_COUNT_USER] = fields[EM_FIELD_USER] * tick,
               [EM_COUNT_SYSTEM] = fields[EM_FIELD_SYSTEM] * tick,
-              [EM_COUNT_MINOR_FAULTS] = (double)fields[EM_FIELD_MINOR_FAULTS],
-              [EM_COUNT_MAJOR_FAULTS] = (double)fields[EM_FIELD_MAJOR_FAULTS],
+              [EM_COUNT_MINOR_FAULTS] = fields[EM_FIELD_MINOR_FAULTS] * faults,
+              [EM_COUNT_MAJOR_FAULTS] = fields[EM_FIELD_MAJOR_FAULTS] * faults,
               [EM_COUNT_READ] = fields[EM_FIELD_READ_BYTES] * io,
               [EM_COUNT_WRITE] = fields[EM_FIELD_WRITE_BYTES] * io,
               [EM_COUNT_GUEST] = fields[EM_FIELD_GUEST] * tick,

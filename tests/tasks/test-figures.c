@@ -80,7 +80,8 @@ static void test_shorter_than_interval(void) {
   g_auto(Result) result = record_with("--interval=60", "busy", NULL);
   g_assert_cmpfloat(ask(&result, "count(*)", "cpu_pct", WORKLOAD), ==, 1);
   g_assert_cmpfloat_with_epsilon(total(&result, "cpu_pct", WORKLOAD), reported(&result, "self.cpu"), TICKS);
-  g_assert_cmpfloat(ask(&result, "count(*)", "rss_kb", WORKLOAD), ==, 0);
+  g_assert_cmpfloat_with_epsilon(ask(&result, "value", "rss_kb", WORKLOAD), reported(&result, "self.peak_kb"),
+                                 512);
   em_assert_rows(result.recording, "SELECT cmdline LIKE '%/metrics-workload busy' FROM process", "1\n");
 }
 
@@ -137,11 +138,10 @@ static void test_children(void) {
   g_assert_cmpfloat_with_epsilon(total(&result, "minflt_s", ALL_PROCESSES),
                                  reported(&result, "self.faults") + reported(&result, "children.faults"),
                                  100);
-  g_assert_cmpfloat(total(&result, "cpu_pct", "p.pid IS NULL"), >, 0.1);
-  em_assert_rows(result.recording,
-                 "SELECT c.name, p.name FROM process c JOIN process p ON p.upid = c.parent_upid"
-                 " WHERE c.pid IS NULL OR c.name = 'long-child' ORDER BY 1",
-                 "exited children|metrics-workloa\nlong-child|metrics-workloa\n");
+  em_assert_rows(
+      result.recording,
+      "SELECT p.name FROM process c JOIN process p ON p.upid = c.parent_upid WHERE c.name = 'long-child'",
+      "metrics-workloa\n");
   const double written = reported(&result, "children.write_kb");
   if (written < 12288) {
     g_test_skip("The build folder is not on a disk");

@@ -45,9 +45,9 @@ static void report(const char *prefix, int who) {
   const double user = usage.ru_utime.tv_sec + usage.ru_utime.tv_usec / 1e6;
   const double system = usage.ru_stime.tv_sec + usage.ru_stime.tv_usec / 1e6;
   printf("%1$s.user %2$f\n%1$s.cpu %3$f\n%1$s.faults %4$ld\n%1$s.read_kb %5$ld\n%1$s.write_kb %6$ld\n"
-         "%1$s.voluntary %7$ld\n%1$s.involuntary %8$ld\n",
+         "%1$s.voluntary %7$ld\n%1$s.involuntary %8$ld\n%1$s.peak_kb %9$ld\n",
          prefix, user, user + system, usage.ru_minflt, usage.ru_inblock / 2, usage.ru_oublock / 2,
-         usage.ru_nvcsw, usage.ru_nivcsw);
+         usage.ru_nvcsw, usage.ru_nivcsw, usage.ru_maxrss);
   fflush(stdout);
 }
 

@@ -1,8 +1,8 @@
 /* Learns of exits through perf events that the descendants of a launched command inherit. With inherit_stat
  * the kernel writes a thread's own count as it exits; other events tell of births, names and parents.
  *
- * A ring bears one writer at a time. Counts come from any CPU, in turn for each event, so each counter has a
- * ring of its own. An event that is inherited on all CPUs cannot be mapped, and borrows that of a dummy. */
+ * Inherited events are opened for each CPU. A ring bears one writer at a time, and counts are written from
+ * whichever CPU the thread exits on, in turn for each event, so no two events share a ring. */
 #include "agent/metrics/exits.h"
 
 #include "agent/node.h"
@@ -12,10 +12,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
-#define RING_SIZE (32 << 10)
+#define RING_SIZE (16 << 10)
+/* Every fork copies every event. With more CPUs than this, only time is counted. */
+#define FEW_CPUS 16
 #define COMM_SIZE 16
 /* Threads whose exit was lost stay in the list. */
 #define THREADS_MAX (1 << 16)
@@ -32,7 +33,7 @@ static const struct {
 typedef struct {
   int64_t time;
   uint32_t type;
-  size_t ring;
+  size_t counter; /* Whose ring it came from. */
   union {
     struct {
       uint32_t pid, parent, tid, parent_tid;
@@ -49,13 +50,12 @@ typedef struct {
 
 typedef struct {
   EmExit exit;
-  unsigned told; /* A bit for each counter, and one for the exit itself. */
+  size_t told; /* Its exit, and one count for each counter and CPU. */
 } Thread;
 
 static struct {
-  EmRing *rings; /* Those of the counters, then one for each CPU. */
-  size_t ring_count;
-  int counter_fds[N_COUNTERS];
+  EmRing *rings; /* Those of each counter for every CPU, then those of births, names and exits. */
+  size_t ring_count, cpu_count, counter_count;
   Event *events;
   size_t event_count, event_capacity;
   Thread *threads; /* Those that live, the launched one included. */
@@ -84,14 +84,6 @@ static bool add_ring(int events, struct perf_event_attr attributes, pid_t pid, i
   return epoll_ctl(events, EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLIN | EPOLLET}) == 0;
 }
 
-static bool add_counter(int events, size_t counter, pid_t pid) {
-  struct perf_event_attr attributes = describe(counters[counter].config);
-  attributes.inherit = attributes.inherit_stat = 1;
-  return add_ring(events, describe(PERF_COUNT_SW_DUMMY), pid, -1) &&
-         (state.counter_fds[counter] = em_perf_open(&attributes, pid, -1)) >= 0 &&
-         ioctl(state.counter_fds[counter], PERF_EVENT_IOC_SET_OUTPUT, state.rings[counter].fd) == 0;
-}
-
 static Thread *find_thread(uint32_t tid) {
   for (size_t i = state.thread_count; i-- > 0;)
     if (state.threads[i].exit.fields[EM_FIELD_ID] == tid)
@@ -101,8 +93,11 @@ static Thread *find_thread(uint32_t tid) {
 
 static void add_thread(uint32_t pid, uint32_t tid, uint32_t parent_tid, int64_t start) {
   const Thread *parent = find_thread(parent_tid);
-  Thread thread = {
-      {(pid_t)pid, {[EM_FIELD_ID] = tid, [EM_FIELD_FLAGS] = EM_AGENT_IS_COUNTED, [EM_FIELD_START] = start}}};
+  Thread thread = {{(pid_t)pid,
+                    {[EM_FIELD_ID] = tid,
+                     [EM_FIELD_FLAGS] =
+                         EM_AGENT_IS_COUNTED | (state.counter_count < N_COUNTERS ? EM_AGENT_LACKS_FAULTS : 0),
+                     [EM_FIELD_START] = start}}};
   if (parent)
     memcpy(thread.exit.name, parent->exit.name, COMM_SIZE);
   Thread *stale = find_thread(tid);
@@ -117,29 +112,36 @@ static void add_thread(uint32_t pid, uint32_t tid, uint32_t parent_tid, int64_t 
 
 bool em_exit_counters_open(int events, pid_t launched) {
   int *cpus = NULL;
-  const size_t cpu_count = em_perf_list_cpus(&cpus);
-  struct perf_event_attr tasks = describe(PERF_COUNT_SW_DUMMY);
-  tasks.inherit = tasks.task = tasks.comm = 1;
-  state.rings = em_resize(NULL, N_COUNTERS + cpu_count, sizeof *state.rings);
-  memset(state.counter_fds, EM_CLOSED, sizeof state.counter_fds);
-  bool is_open = true;
-  for (size_t i = 0; is_open && i < N_COUNTERS + cpu_count; i++)
-    is_open = i < N_COUNTERS ? add_counter(events, i, launched)
-                             : add_ring(events, tasks, launched, cpus[i - N_COUNTERS]);
+  state.cpu_count = em_perf_list_cpus(&cpus);
+  state.counter_count = state.cpu_count <= FEW_CPUS ? N_COUNTERS : 1;
+  const size_t count = (state.counter_count + 1) * state.cpu_count;
+  state.rings = em_resize(NULL, count, sizeof *state.rings);
+  /* The kernel swaps the events of a parent and its child if they have the same, and then pairs their counts
+   * by position. Those of the first process are in another order, so it gets one that is not inherited. */
+  struct perf_event_attr attributes = describe(PERF_COUNT_SW_DUMMY);
+  int uninherited = em_perf_open(&attributes, launched, -1);
+  bool is_open = uninherited >= 0;
+  for (size_t i = 0; is_open && i < count; i++) {
+    const bool is_counter = i / state.cpu_count < state.counter_count;
+    attributes = describe(is_counter ? counters[i / state.cpu_count].config : PERF_COUNT_SW_DUMMY);
+    attributes.inherit = 1;
+    attributes.inherit_stat = is_counter;
+    attributes.task = attributes.comm = !is_counter;
+    is_open = add_ring(events, attributes, launched, cpus[i % state.cpu_count]);
+  }
   free(cpus);
   if (is_open) {
     add_thread(launched, launched, 0, 0);
     return true;
   }
-  for (size_t i = 0; i < N_COUNTERS; i++)
-    em_procfs_close(&state.counter_fds[i]);
+  em_procfs_close(&uninherited);
   while (state.ring_count > 0)
     em_ring_close(&state.rings[--state.ring_count]);
   return false;
 }
 
 static void take_record(const struct perf_event_header *record, void *ring) {
-  Event event = {.type = record->type, .ring = (EmRing *)ring - state.rings};
+  Event event = {.type = record->type, .counter = ((EmRing *)ring - state.rings) / state.cpu_count};
   if (record->size < sizeof *record + sizeof event.time)
     return;
   const size_t size = record->size - sizeof *record - sizeof event.time;
@@ -150,9 +152,8 @@ static void take_record(const struct perf_event_header *record, void *ring) {
   state.events[state.event_count++] = event;
 }
 
-static void note_told(Thread *thread, size_t bit) {
-  thread->told |= 1U << bit;
-  if (thread->told != (2U << N_COUNTERS) - 1)
+static void note_told(Thread *thread) {
+  if (++thread->told <= state.counter_count * state.cpu_count)
     return;
   EmExit exit = thread->exit;
   *thread = state.threads[--state.thread_count];
@@ -171,10 +172,10 @@ static void apply(const Event *event, int64_t boot_offset) {
     memcpy(thread->exit.name, event->thread.name, COMM_SIZE);
   } else if (thread && event->type == PERF_RECORD_EXIT) {
     thread->exit.fields[EM_FIELD_PARENT] = event->task.parent;
-    note_told(thread, N_COUNTERS);
-  } else if (thread && event->type == PERF_RECORD_READ && event->ring < N_COUNTERS) {
-    thread->exit.fields[counters[event->ring].field] = event->thread.count;
-    note_told(thread, event->ring);
+    note_told(thread);
+  } else if (thread && event->type == PERF_RECORD_READ && event->counter < state.counter_count) {
+    thread->exit.fields[counters[event->counter].field] += event->thread.count;
+    note_told(thread);
   }
 }
 

@@ -123,10 +123,20 @@ void em_taskstats_close(void) {
   em_procfs_close(&listener.socket);
 }
 
+/* The scheduler adds to the running time at ticks and switches, so the record lacks the last stretch, which
+ * is most of a brief life. A thread that never slept ran whenever it did not wait. */
+static uint64_t running_time(const struct taskstats *stats) {
+  const uint64_t counted = stats->cpu_run_virtual_total, most = counted + em_node_tick();
+  if (stats->nvcsw > 0 || stats->ac_etime * 1000 < stats->cpu_delay_total + counted)
+    return counted;
+  const uint64_t awake = stats->ac_etime * 1000 - stats->cpu_delay_total;
+  return awake < most ? awake : counted;
+}
+
 static void add_exit(const struct taskstats *stats) {
   /* User and system time are sampled at ticks. As in /proc, they only divide the exact running time. */
   const uint64_t sampled = (stats->ac_utime + stats->ac_stime) * 1000;
-  const uint64_t total = stats->cpu_count ? stats->cpu_run_virtual_total : sampled;
+  const uint64_t total = stats->cpu_count ? running_time(stats) : sampled;
   const uint64_t system = sampled ? (uint64_t)((double)total * stats->ac_stime * 1000 / sampled) : 0;
   EmExit exit = {(pid_t)stats->ac_tgid,
                  {
