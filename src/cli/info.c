@@ -4,35 +4,34 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/cli.h"
-
-static void append_number(GString *out, const char *key, gint64 value) {
-  if (value == EM_UNKNOWN)
-    g_string_append_printf(out, ",\n  \"%s\": null", key);
-  else
-    g_string_append_printf(out, ",\n  \"%s\": %" G_GINT64_FORMAT, key, value);
-}
+#include "export/plain-text.h"
+#include "tasks/library.h"
 
 static void print_json(const EmRecording *recording) {
-  static const char *const texts[] = {EM_KEY_FORMAT,       EM_KEY_CLOCK,  EM_KEY_HOST,    EM_KEY_KERNEL,
-                                      EM_KEY_ARCHITECTURE, EM_KEY_TARGET, EM_KEY_COLLECT, EM_KEY_END_REASON};
-  static const char *const numbers[] = {EM_KEY_START,  EM_KEY_END,         EM_KEY_INTERVAL,   EM_KEY_CPUS,
-                                        EM_KEY_MEMORY, EM_KEY_EXIT_STATUS, EM_KEY_EXIT_SIGNAL};
+  static const char *const texts[] = {
+      EM_KEY_FORMAT,       EM_KEY_CLOCK,         EM_KEY_HOST,       EM_KEY_KERNEL,
+      EM_KEY_ARCHITECTURE, EM_KEY_TARGET,        EM_KEY_COLLECT,    EM_KEY_END_REASON,
+      EM_KEY_FAILURE,      EM_KEY_NODE,          EM_KEY_NODE_ROUTE, EM_KEY_FOLDER,
+      EM_KEY_ENVIRONMENT,  EM_KEY_SAMPLED_EVENT, EM_KEY_CALL_GRAPH, EM_KEY_SYSCALL_METHOD};
+  static const char *const numbers[] = {
+      EM_KEY_START,       EM_KEY_END,         EM_KEY_INTERVAL, EM_KEY_CPUS,        EM_KEY_MEMORY,
+      EM_KEY_EXIT_STATUS, EM_KEY_EXIT_SIGNAL, EM_KEY_MAX_SIZE, EM_KEY_BUFFER_SIZE, EM_KEY_FREQUENCY};
   const EmCatalog *catalog = em_recording_catalog(recording);
-  g_autoptr(GString) out = g_string_new("{");
-  for (guint i = 0; i < G_N_ELEMENTS(texts); i++) {
-    g_string_append_printf(out, "%s\n  \"%s\": ", i ? "," : "", texts[i]);
-    em_text_append_json(out, em_catalog_get(catalog, texts[i]));
-  }
+  g_autoptr(GString) out = g_string_new("{\n  ");
+  const EmJson json = {out, ",\n  "};
+  for (guint i = 0; i < G_N_ELEMENTS(texts); i++)
+    em_json_text(&json, texts[i], em_catalog_get(catalog, texts[i]));
   for (guint i = 0; i < G_N_ELEMENTS(numbers); i++)
-    append_number(out, numbers[i], em_catalog_get_int(catalog, numbers[i]));
-  append_number(out, "duration_ns",
-                em_recording_has_time(recording)
-                    ? em_catalog_get_int(catalog, EM_KEY_END) - em_recording_span(recording).from
-                    : EM_UNKNOWN);
+    em_json_number(&json, numbers[i], em_catalog_get_int(catalog, numbers[i]));
+  em_json_number(&json, "planned_duration_ns", em_catalog_get_int(catalog, EM_KEY_DURATION));
+  em_json_number(&json, "duration_ns",
+                 em_recording_has_time(recording)
+                     ? em_catalog_get_int(catalog, EM_KEY_END) - em_recording_span(recording).from
+                     : EM_UNKNOWN);
   EmContent contents[EM_N_CONTENTS];
   em_count_contents(catalog, contents);
   for (int i = 0; i < EM_N_CONTENTS; i++)
-    append_number(out, contents[i].key, contents[i].count);
+    em_json_number(&json, contents[i].key, contents[i].count);
 
   g_autoptr(GArray) events = em_events_list(catalog);
   g_string_append(out, ",\n  \"events\": [");
@@ -55,13 +54,6 @@ static void print_json(const EmRecording *recording) {
   em_write_text(stdout, g_string_append(out, "]\n}\n"));
 }
 
-static void print_facts(const GArray *facts) {
-  for (guint i = 0; i < facts->len; i++) {
-    const EmFact *fact = &g_array_index(facts, EmFact, i);
-    printf("%s%*s%s\n", fact->name, MAX(18 - (int)em_text_width(fact->name), 1), "", fact->value);
-  }
-}
-
 static void print_text(const EmRecording *recording) {
   const EmCatalog *catalog = em_recording_catalog(recording);
   g_autoptr(GArray) source = em_facts_of_source(recording);
@@ -77,16 +69,22 @@ static void print_text(const EmRecording *recording) {
     g_autofree char *text = em_catalog_describe_warning(catalog, em_catalog_warning(catalog, id), TRUE);
     em_facts_add(contents, _("Warning"), text);
   }
-  print_facts(source);
-  print_facts(contents);
+  for (guint i = 0; i < contents->len; i++)
+    em_facts_add(source, g_array_index(contents, EmFact, i).name, g_array_index(contents, EmFact, i).value);
+  em_write_facts(stdout, source);
 }
 
 static gboolean run(const EmCommand *command, char ***argv, GError **error) {
   gboolean json = FALSE;
   const GOptionEntry entries[] = {{"json", 0, 0, G_OPTION_ARG_NONE, &json, N_("Print JSON"), NULL}, {NULL}};
   g_autoptr(GOptionContext) options = em_cli_options(command, entries);
-  g_autoptr(EmRecording) recording =
-      em_cli_parse(command, options, argv, 1, 1, error) ? em_cli_open((*argv)[1], error) : NULL;
+  if (!em_cli_parse(command, options, argv, 1, 1, error))
+    return FALSE;
+  if (em_is_task_archive((*argv)[1]))
+    return em_fail(error, EM_ERROR_INPUT,
+                   _("“%s” is an exported task; “emberline task import” adds it to the library."),
+                   (*argv)[1]);
+  g_autoptr(EmRecording) recording = em_cli_open((*argv)[1], error);
   if (recording)
     (json ? print_json : print_text)(recording);
   return recording != NULL;

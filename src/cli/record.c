@@ -1,95 +1,37 @@
-/* `emberline record`: runs a task on this machine, into a file or the library, and prints its overview. */
-#include "base/units.h"
+/* `emberline record`: runs a task on its nodes, into files or the library, and prints its overview. */
+#include "cli/record.h"
+
+#include "analysis/table.h"
+#include "analysis/totals.h"
+#include "base/text.h"
 #include "cli/cli.h"
 #include "cli/overview.h"
+#include "export/plain-text.h"
+#include "tasks/commands.h"
 #include "tasks/library.h"
+#include "tasks/meter.h"
+#include "tasks/options.h"
+#include "tasks/templates.h"
 
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
 #include <unistd.h>
 
-#define MEGABYTE (1 << 20)
-
-typedef struct {
-  char *output, *name, *duration, *interval, *max_size, *collect, *pids, *process;
-} Options;
-
-static void clear_options(Options *options) {
-  char *const all[] = {options->output,   options->name,    options->duration, options->interval,
-                       options->max_size, options->collect, options->pids,     options->process};
-  for (guint i = 0; i < G_N_ELEMENTS(all); i++)
-    g_free(all[i]);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, clear_options)
-
-/* Static, since a signal handler cancels it. */
-static EmProgress progress;
+/* Static, since a signal handler stops it. */
 static EmTask *running;
-
-static gboolean read_time(const char *option, const char *text, gint64 *nanoseconds, GError **error) {
-  return !text || em_parse_duration(text, nanoseconds) ||
-         em_fail(error, EM_ERROR_USAGE, _("%s takes a time such as 5, 0.5s or 2m, not “%s”."), option, text);
-}
-
-static gboolean read_size(const char *text, gint64 *bytes, GError **error) {
-  double megabytes = 0;
-  if (text &&
-      !(em_span_to_double(em_span(text), &megabytes) && megabytes * MEGABYTE >= 1 && megabytes < G_MAXINT32))
-    return em_fail(error, EM_ERROR_USAGE, _("--max-size takes a number of megabytes above 0, not “%s”."),
-                   text);
-  *bytes = (gint64)(megabytes * MEGABYTE);
-  return TRUE;
-}
-
-static gboolean read_pids(const char *text, GArray *pids, GError **error) {
-  g_auto(GStrv) words = g_strsplit(text ? text : "", ",", -1);
-  for (char **word = words; *word; word++) {
-    gint64 pid;
-    if (!g_ascii_string_to_signed(g_strstrip(*word), 10, 1, G_MAXINT32, &pid, NULL))
-      return em_fail(error, EM_ERROR_USAGE, _("--pid takes process ids with commas between them, not “%s”."),
-                     text);
-    g_array_append_vals(pids, &(gint32){pid}, 1);
-  }
-  return TRUE;
-}
-
-static gboolean read_settings(const Options *options, char **command, EmTaskSettings *settings,
-                              GError **error) {
-  if ((options->pids != NULL) + (options->process != NULL) + (*command != NULL) > 1)
-    return em_fail(error, EM_ERROR_USAGE, _("Give only one of --pid, --process and a command."));
-  if (options->name && options->output)
-    return em_fail(error, EM_ERROR_USAGE,
-                   _("--name is for a task in the library, so it does not go with -o."));
-  settings->name = g_strdup(options->name);
-  settings->process_name = g_strdup(options->process);
-  settings->target = options->pids ? EM_TARGET_PIDS : options->process ? EM_TARGET_NAME : EM_TARGET_SYSTEM;
-  if (*command) {
-    settings->target = EM_TARGET_COMMAND;
-    settings->command = g_strdupv(command);
-    settings->duration = 0;
-  }
-  return read_time("--duration", options->duration, &settings->duration, error) &&
-         read_time("--interval", options->interval, &settings->interval, error) &&
-         read_size(options->max_size, &settings->max_size, error) &&
-         read_pids(options->pids, settings->pids, error) &&
-         (!options->collect || em_collect_parse(options->collect, &settings->collect, error)) &&
-         em_task_settings_check(settings, error);
-}
 
 static void pass_on(int fd, const guint8 *data, gsize size) {
   FILE *stream = fd == STDOUT_FILENO ? stdout : stderr;
   /* Once nobody reads the output the task stops, as the command would have by itself. */
   if ((fwrite(data, 1, size, stream) != size || fflush(stream) != 0) && errno == EPIPE)
-    em_progress_cancel(&progress);
+    em_task_stop(running);
   clearerr(stream); /* If the fault lasts, the overview meets it too, and reports it. */
 }
 
+/* SIGPIPE may come from one node's connection, which is no reason to stop the others. */
 static void stop(int number) {
-  if (running)
+  if (number != SIGPIPE)
     em_task_stop(running);
-  em_progress_cancel(&progress);
 }
 
 /* Signals that are ignored, as under nohup, stay so. A handler is not inherited by the launched command. */
@@ -113,69 +55,167 @@ static void announce(const EmTaskSettings *settings) {
     em_cli_say(_("Recording. Ctrl+C stops and keeps what was collected."));
 }
 
-static void say_how_it_ended(const EmCatalog *catalog) {
+/* `prefix` names the node. */
+static void say_how_it_ended(const char *prefix, const EmCatalog *catalog) {
   const gint64 status = em_catalog_get_int(catalog, EM_KEY_EXIT_STATUS);
   const gint64 number = em_catalog_get_int(catalog, EM_KEY_EXIT_SIGNAL);
+  g_autofree char *exited = g_strdup_printf(_("The command exited with status %d."), (int)status);
   if (g_strcmp0(em_catalog_get(catalog, EM_KEY_END_REASON), "size") == 0)
-    em_cli_say(_("The recording reached its size limit."));
+    em_cli_say("%s%s", prefix, _("The recording reached its size limit."));
   if (status != EM_UNKNOWN)
-    em_cli_say(_("The command exited with status %d."), (int)status);
-  if (number != EM_UNKNOWN)
-    em_cli_say(_("The command was ended by signal %d (%s)."), (int)number, g_strsignal(number));
+    em_cli_say("%s%s", prefix, exited);
+  if (number == EM_UNKNOWN)
+    return;
+  g_autofree char *ended =
+      g_strdup_printf(_("The command was ended by signal %d (%s)."), (int)number, g_strsignal((int)number));
+  em_cli_say("%s%s", prefix, ended);
 }
 
-static gboolean record(const EmTaskSettings *settings, const char *output, GError **error) {
-  g_autoptr(EmTask) task = output ? NULL : em_library_add(settings, error);
-  if (!output && !task)
-    return FALSE;
-  announce(settings);
+static void say_about_node(const EmRun *run, const EmRecording *recording) {
+  g_autofree char *prefix = g_strconcat(run->node, ": ", NULL);
+  const EmCatalog *catalog = recording ? em_recording_catalog(recording) : NULL;
+  for (guint32 id = 1; catalog && id < em_catalog_count(catalog, EM_WARNINGS); id++) {
+    g_autofree char *warning = em_catalog_describe_warning(catalog, em_catalog_warning(catalog, id), TRUE);
+    g_autofree char *line = g_strdup_printf(_("warning: %s"), warning);
+    em_cli_say("%s%s", prefix, line);
+  }
+  if (catalog)
+    say_how_it_ended(prefix, catalog);
+  if (run->failure)
+    em_cli_say("%s%s", prefix, run->failure);
+}
+
+enum { NODE_COLUMNS = 9, NUMBER_COLUMNS = 0xfc };
+
+static void add_totals(GStrvBuilder *cells, const EmTotals *totals) {
+  static const EmColumnType types[] = {EM_COLUMN_NANOSECONDS, EM_COLUMN_DECIMAL, EM_COLUMN_KILOBYTES,
+                                       EM_COLUMN_DECIMAL,     EM_COLUMN_DECIMAL, EM_COLUMN_DECIMAL};
+  const double values[] = {(double)totals->duration, totals->cpu_pct,    totals->rss_kb,
+                           totals->read_kb_s,        totals->write_kb_s, totals->cswch_s};
+  for (guint i = 0; i < G_N_ELEMENTS(types); i++)
+    g_strv_builder_add(cells, isnan(values[i]) ? "" : em_format_cell(types[i], values[i]).text);
+  g_strv_builder_add(cells, totals->busiest ? totals->busiest : "");
+}
+
+gboolean em_cli_print_nodes(const EmTask *task, GError **error) {
+  g_autoptr(GStrvBuilder) cells = g_strv_builder_new();
+  g_strv_builder_add_many(cells, _("Node"), _("State"), _("Duration"), "%CPU", "RSS", "kB_rd/s", "kB_wr/s",
+                          "cswch/s", _("Busiest"), NULL);
+  guint unreadable = 0;
+  for (guint i = 0; i < task->runs->len; i++) {
+    const EmRun *run = g_ptr_array_index(task->runs, i);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(EmRecording) recording =
+        em_run_has_recording(run) ? em_recording_open(run->path, &cause) : NULL;
+    g_autoptr(EmTotals) totals = recording ? em_totals_new(recording) : NULL;
+    say_about_node(run, recording);
+    g_strv_builder_add_many(cells, run->node, _(em_task_state_name(run->state)), NULL);
+    if (totals && em_recording_check(recording, &cause))
+      add_totals(cells, totals);
+    else
+      for (int column = 2; column < NODE_COLUMNS; column++)
+        g_strv_builder_add(cells, "");
+    if (cause)
+      em_cli_say(_("Cannot open “%s”: %s."), run->path, cause->message);
+    unreadable += cause != NULL;
+  }
+  em_write_aligned(stdout, cells, NODE_COLUMNS, NUMBER_COLUMNS);
+  return !unreadable || em_fail(error, EM_ERROR_INPUT, _("Some of the recordings cannot be read."));
+}
+
+static gboolean record(EmTask *task, GError **error) {
+  announce(task->settings);
   running = task;
   handle_signals(stop);
-  const gboolean ok = task ? em_library_run(task, pass_on, error)
-                           : em_record(settings, &(EmNode){0}, output, &progress, pass_on, error);
+  G_GNUC_UNUSED g_autoptr(EmTaskMeter) meter = em_task_meter_start(task);
+  const gboolean ok = task->id ? em_library_run(task, pass_on, error)
+                               : em_task_record(task, &(EmTaskHooks){.on_output = pass_on}, error);
   handle_signals(SIG_DFL);
-  g_autoptr(EmRecording) recording =
-      ok ? em_cli_open(task ? ((EmRun *)task->runs->pdata[0])->path : output, error) : NULL;
+  return ok;
+}
+
+gboolean em_cli_run_task(EmTask *task, GError **error) {
+  g_autofree gboolean *was_there = g_new(gboolean, task->runs->len);
+  for (guint i = 0; i < task->runs->len; i++)
+    was_there[i] = em_run_has_recording(g_ptr_array_index(task->runs, i));
+  const gboolean ok = record(task, error);
+  const EmLabel id = em_label("%" G_GINT64_FORMAT, task->id);
+  if (task->runs->len > 1) {
+    /* A run that did not finish has left an older file as it was. */
+    for (guint i = 0; i < task->runs->len; i++) {
+      EmRun *run = g_ptr_array_index(task->runs, i);
+      if (was_there[i] && run->state != EM_TASK_FINISHED)
+        g_clear_pointer(&run->path, g_free);
+    }
+    const gboolean is_shown = em_cli_print_nodes(task, ok ? error : NULL);
+    if (task->id)
+      em_cli_say(_("Saved as task %s; “emberline task show %s --node NAME” shows one node."), id.text,
+                 id.text);
+    return ok && is_shown;
+  }
+  const EmRun *run = g_ptr_array_index(task->runs, 0);
+  g_autoptr(EmRecording) recording = ok ? em_cli_open(run->path, error) : NULL;
   if (!recording)
     return FALSE;
-  say_how_it_ended(em_recording_catalog(recording));
-  if (task)
-    em_cli_say(_("Saved as task %s, in “%s”."), em_label("%" G_GINT64_FORMAT, task->id).text,
-               ((EmRun *)task->runs->pdata[0])->path);
+  say_how_it_ended("", em_recording_catalog(recording));
+  if (task->id)
+    em_cli_say(_("Saved as task %s, in “%s”."), id.text, run->path);
   return em_cli_print_overview(recording, error);
 }
 
+static gboolean print_command(const EmTaskSettings *settings, const char *name, GError **error) {
+  EmTool tool = 0;
+  while (tool < EM_N_TOOLS && !g_str_equal(em_tool_name(tool), name))
+    tool++;
+  if (tool == EM_N_TOOLS)
+    return em_fail(error, EM_ERROR_USAGE, _("%s takes one of %s, not “%s”."), "--print-command",
+                   "emberline, perf, hiperf, hiprofiler_cmd", name);
+  g_autofree char *caveat = NULL;
+  g_autofree char *command = em_task_command(settings, tool, &caveat);
+  if (!command)
+    return em_fail(error, EM_ERROR_USAGE, "%s", caveat);
+  if (caveat)
+    em_cli_say(_("warning: %s"), caveat);
+  puts(command);
+  return TRUE;
+}
+
+static gboolean start(const EmTaskSettings *settings, const char *output, GError **error) {
+  if (settings->name && output)
+    return em_fail(error, EM_ERROR_USAGE,
+                   _("--name is for a task in the library, so it does not go with -o."));
+  /* A misspelt name should not cost a whole recording on the other nodes. */
+  for (const char *const *name = em_task_settings_nodes(settings); *name; name++) {
+    g_autoptr(EmNode) node = em_nodes_find(*name, error);
+    if (!node)
+      return FALSE;
+  }
+  g_autoptr(EmTask) task = output ? em_task_new(settings) : em_library_add(settings, error);
+  return task && (!output || em_task_set_output(task, output, error)) && em_cli_run_task(task, error);
+}
+
 static gboolean run(const EmCommand *command, char ***argv, GError **error) {
-  g_auto(Options) options = {0};
+  g_autofree char *output = NULL, *template = NULL, *tool = NULL;
   const GOptionEntry entries[] = {
-      {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options.output,
-       N_("Write this file, not a task in the library"), N_("OUT.emberline")},
-      {"name", 0, 0, G_OPTION_ARG_FILENAME, &options.name, N_("The task’s name in the library"), N_("NAME")},
-      {"duration", 0, 0, G_OPTION_ARG_FILENAME, &options.duration,
-       N_("Seconds to record, or 0 for no limit (default: 60, or until a command exits)"), N_("S")},
-      {"interval", 0, 0, G_OPTION_ARG_FILENAME, &options.interval,
-       N_("Seconds between readings, at least 0.1 (default: 1)"), N_("S")},
-      {"max-size", 0, 0, G_OPTION_ARG_FILENAME, &options.max_size,
-       N_("Stop when the recording is this large"), N_("MB")},
-      {"collect", 0, 0, G_OPTION_ARG_FILENAME, &options.collect,
-       N_("Any of cpu,memory,io,switches (default: all)"), N_("LIST")},
-      {"pid", 0, 0, G_OPTION_ARG_FILENAME, &options.pids, N_("Record these processes, not the whole system"),
-       N_("LIST")},
-      {"process", 0, 0, G_OPTION_ARG_FILENAME, &options.process,
-       N_("Record the processes of this name, also those that start later"), N_("NAME")},
+      {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+       N_("Write this file, or with several nodes this folder, not a task in the library"), N_("OUT")},
+      {"save-template", 0, 0, G_OPTION_ARG_FILENAME, &template,
+       N_("Do not record; keep the settings as a template"), N_("NAME")},
+      {"print-command", 0, 0, G_OPTION_ARG_FILENAME, &tool,
+       N_("Do not record; print the settings as a command for emberline, perf, hiperf or hiprofiler_cmd"),
+       N_("TOOL")},
       {NULL}};
   g_autoptr(GOptionContext) context = em_cli_options(command, entries);
-  g_autoptr(EmTaskSettings) settings = em_task_settings_new();
-  /* Options end at the command's first word, and a "--" among its arguments is its own. */
-  g_autoptr(GError) cause = NULL;
-  g_option_context_set_strict_posix(context, TRUE);
-  if (!g_option_context_parse_strv(context, argv, &cause))
-    return em_fail(error, EM_ERROR_USAGE, "%s", cause->message);
-  char **launched = *argv + 1;
-  if (*launched && g_str_equal(*launched, "--"))
-    launched++;
-  return read_settings(&options, launched, settings, error) && record(settings, options.output, error);
+  g_autoptr(EmTaskSettings) settings = em_task_options_parse(context, argv, error);
+  if (!settings)
+    return FALSE;
+  if ((output != NULL) + (template != NULL) + (tool != NULL) > 1)
+    return em_fail(error, EM_ERROR_USAGE, _("Give only one of -o, --save-template and --print-command."));
+  if (template)
+    return em_templates_save(template, settings, error);
+  return em_task_settings_check(settings, error) &&
+         (tool ? print_command(settings, tool, error) : start(settings, output, error));
 }
 
 const EmCommand em_command_record = {"record", N_("[-- COMMAND…]"),
-                                     N_("Record this machine, some of its processes, or a command"), run};
+                                     N_("Record whole machines, some of their processes, or a command"), run};

@@ -1,23 +1,35 @@
-/* `emberline task`: lists, shows and deletes the tasks of the library. */
+/* `emberline task`: the tasks and templates of the library. */
 #include "base/output.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "cli/cli.h"
 #include "cli/overview.h"
+#include "cli/record.h"
+#include "export/plain-text.h"
+#include "tasks/commands.h"
 #include "tasks/library.h"
+#include "tasks/templates.h"
 
-#define LIST_COLUMNS 5
+#include <unistd.h>
 
-/* JSON has these words as they are. */
-static const char *const states[] = {
-    [EM_TASK_RUNNING] = N_("running"),
-    [EM_TASK_FINISHED] = N_("finished"),
-    [EM_TASK_FAILED] = N_("failed"),
-    [EM_TASK_INTERRUPTED] = N_("interrupted"),
-};
+enum { LIST_COLUMNS = 6, TEMPLATE_COLUMNS = 3 };
 
-static gboolean has_recording(const EmTask *task) {
-  return g_file_test(((EmRun *)task->runs->pdata[0])->path, G_FILE_TEST_EXISTS);
+typedef struct {
+  gboolean as_json, lists_deleted, trusts, is_final;
+  char *search, *node, *output;
+  char **words;       /* What follows the action. */
+  const EmTask *task; /* The one that the first word names. */
+} Request;
+
+static void clear_request(Request *request) {
+  g_free(request->search);
+  g_free(request->node);
+  g_free(request->output);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, clear_request)
+
+static EmLabel format_id(const EmTask *task) {
+  return em_label("%" G_GINT64_FORMAT, task->id);
 }
 
 static char *format_created(const EmTask *task) {
@@ -25,194 +37,294 @@ static char *format_created(const EmTask *task) {
   return time ? g_date_time_format(time, "%F %T") : g_strdup("");
 }
 
-static void add_text(GString *json, const char *key, const char *value) {
-  g_string_append_printf(json, ", \"%s\": ", key);
-  em_text_append_json(json, value);
-}
-
-static void add_number(GString *json, const char *key, gint64 value) {
-  g_string_append_printf(json, ", \"%s\": %s", key,
-                         value == EM_UNKNOWN ? "null" : em_label("%" G_GINT64_FORMAT, value).text);
-}
-
-/* Leaves the object open. */
-static void begin_json(GString *json, const EmTask *task) {
-  const EmTaskSettings *settings = task->settings;
+static void add_settings_json(const EmJson *json, const EmTaskSettings *settings) {
   g_autofree char *target = em_task_settings_target(settings);
   g_autofree char *collect = em_collect_to_text(settings->collect);
-  g_string_append_printf(json, "{\"id\": %" G_GINT64_FORMAT, task->id);
-  add_text(json, "name", task->name);
-  add_text(json, "state", states[task->state]);
-  add_number(json, "created", task->created);
-  add_text(json, "target", target);
-  add_text(json, "collect", collect);
-  add_number(json, "duration_ns", settings->duration ? settings->duration : EM_UNKNOWN);
-  add_number(json, "interval_ns", settings->interval);
-  add_number(json, "max_size_bytes", settings->max_size ? settings->max_size : EM_UNKNOWN);
-  add_text(json, "failure", ((EmRun *)task->runs->pdata[0])->failure);
-  add_text(json, "path", has_recording(task) ? ((EmRun *)task->runs->pdata[0])->path : NULL);
+  em_json_text(json, "target", target);
+  em_json_text(json, "collect", collect);
+  em_json_number(json, "duration_ns", settings->duration ? settings->duration : EM_UNKNOWN);
+  em_json_number(json, "interval_ns", settings->interval);
+  em_json_number(json, "max_size_bytes", settings->max_size ? settings->max_size : EM_UNKNOWN);
+}
+
+/* All is null without a `run`. */
+static void add_recording_json(const EmJson *json, const EmRun *run, gboolean in_full) {
+  const gboolean is_recorded = run && em_run_has_recording(run);
+  em_json_text(json, "path", is_recorded ? run->path : NULL);
+  if (!in_full)
+    return;
+  g_autoptr(EmRecording) recording = is_recorded ? em_recording_open(run->path, NULL) : NULL;
+  const EmCatalog *catalog = recording ? em_recording_catalog(recording) : NULL;
+  em_json_number(json, "size_bytes", recording ? em_recording_size(recording) : EM_UNKNOWN);
+  em_json_text(json, EM_KEY_END_REASON, catalog ? em_catalog_get(catalog, EM_KEY_END_REASON) : NULL);
+  em_json_number(json, EM_KEY_EXIT_STATUS,
+                 catalog ? em_catalog_get_int(catalog, EM_KEY_EXIT_STATUS) : EM_UNKNOWN);
+  em_json_number(json, EM_KEY_EXIT_SIGNAL,
+                 catalog ? em_catalog_get_int(catalog, EM_KEY_EXIT_SIGNAL) : EM_UNKNOWN);
+}
+
+/* `only` is the run that the task's own keys describe, or NULL. */
+static void add_task_json(GString *text, const EmTask *task, const EmRun *only, gboolean in_full) {
+  const EmJson json = {g_string_append_c(text, '{'), ", "};
+  const char *failure = only ? only->failure : NULL;
+  for (guint i = 0; !only && !failure && i < task->runs->len; i++)
+    failure = ((const EmRun *)g_ptr_array_index(task->runs, i))->failure;
+  em_json_number(&json, "id", task->id);
+  em_json_text(&json, "name", task->name);
+  em_json_text(&json, "state", em_task_state_name(task->state));
+  em_json_number(&json, "created", task->created);
+  add_settings_json(&json, task->settings);
+  em_json_text(&json, "failure", failure);
+  add_recording_json(&json, only, in_full);
+  g_string_append(em_json_key(&json, "imported"), task->is_imported ? "true" : "false");
+  g_string_append_c(em_json_key(&json, "nodes"), '[');
+  for (guint i = 0; i < task->runs->len; i++) {
+    const EmRun *run = g_ptr_array_index(task->runs, i);
+    g_string_append_c(em_json_key(&json, NULL), '{');
+    em_json_text(&json, "name", run->node);
+    em_json_text(&json, "state", em_task_state_name(run->state));
+    em_json_text(&json, "failure", run->failure);
+    add_recording_json(&json, run, in_full);
+    g_string_append_c(text, '}');
+  }
+  g_string_append(text, "]}");
+}
+
+static const EmRun *only_run(const EmTask *task) {
+  return task->runs->len == 1 ? g_ptr_array_index(task->runs, 0) : NULL;
 }
 
 static void list_as_json(const GPtrArray *tasks) {
-  g_autoptr(GString) json = g_string_new("[");
+  g_autoptr(GString) text = g_string_new("[");
   for (guint i = 0; i < tasks->len; i++) {
-    begin_json(g_string_append(json, i ? ",\n  " : "\n  "), g_ptr_array_index(tasks, i));
-    g_string_append_c(json, '}');
+    const EmTask *task = g_ptr_array_index(tasks, i);
+    add_task_json(g_string_append(text, i ? ",\n  " : "\n  "), task, only_run(task), FALSE);
   }
-  em_write_text(stdout, g_string_append(json, tasks->len ? "\n]\n" : "]\n"));
-}
-
-/* `cells` run row by row, and need not be printable. */
-static void print_aligned(const char *const *cells, guint columns) {
-  g_autofree guint *widths = g_new0(guint, columns);
-  g_autoptr(GPtrArray) shown = g_ptr_array_new_with_free_func(g_free);
-  for (guint i = 0; cells[i]; i++) {
-    g_ptr_array_add(shown, em_text_printable(cells[i]));
-    widths[i % columns] = MAX(widths[i % columns], em_text_width(shown->pdata[i]));
-  }
-  for (guint i = 0; i < shown->len; i++) {
-    const char *cell = shown->pdata[i];
-    if ((i + 1) % columns)
-      printf("%s%*s", cell, (int)(widths[i % columns] - em_text_width(cell) + 2), "");
-    else
-      puts(cell);
-  }
+  em_write_text(stdout, g_string_append(text, tasks->len ? "\n]\n" : "]\n"));
 }
 
 static void list_as_text(const GPtrArray *tasks) {
-  if (tasks->len == 0) {
-    em_cli_say(_("There are no tasks yet; “emberline record” makes one."));
-    return;
-  }
-  g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-  g_strv_builder_add_many(builder, _("ID"), _("Name"), _("State"), _("Created"), _("Target"), NULL);
+  g_autoptr(GStrvBuilder) cells = g_strv_builder_new();
+  g_strv_builder_add_many(cells, _("ID"), _("Name"), _("State"), _("Created"), _("Nodes"), _("Target"), NULL);
   for (guint i = 0; i < tasks->len; i++) {
     const EmTask *task = g_ptr_array_index(tasks, i);
     g_autofree char *created = format_created(task);
     g_autofree char *target = em_task_settings_target(task->settings);
-    g_strv_builder_add_many(builder, em_label("%" G_GINT64_FORMAT, task->id).text, task->name,
-                            _(states[task->state]), created, target, NULL);
+    g_strv_builder_add_many(
+        cells, format_id(task).text, task->name, _(em_task_state_name(task->state)), created,
+        only_run(task) ? only_run(task)->node : em_label("%u", task->runs->len).text, target, NULL);
   }
-  g_auto(GStrv) cells = g_strv_builder_end(builder);
-  print_aligned((const char *const *)cells, LIST_COLUMNS);
+  em_write_aligned(stdout, cells, LIST_COLUMNS, 0);
 }
 
-/* An id comes before a name that looks like one. */
-static const EmTask *find(const GPtrArray *tasks, const char *key, GError **error) {
-  const EmTask *named = NULL;
-  guint matches = 0;
-  for (guint i = 0; i < tasks->len; i++) {
-    const EmTask *task = g_ptr_array_index(tasks, i);
-    if (g_str_equal(em_label("%" G_GINT64_FORMAT, task->id).text, key))
-      return task;
-    if (g_str_equal(task->name, key) && ++matches)
-      named = task;
-  }
-  if (matches == 0)
-    em_fail(error, EM_ERROR_TASK, _("There is no task “%s”."), key);
-  if (matches > 1)
-    em_fail(error, EM_ERROR_TASK, _("Several tasks are named “%s”; give an id from “emberline task list”."),
-            key);
-  return matches == 1 ? named : NULL;
-}
-
-static void show_as_json(const EmTask *task) {
-  g_autoptr(EmRecording) recording =
-      has_recording(task) ? em_recording_open(((EmRun *)task->runs->pdata[0])->path, NULL) : NULL;
-  const EmCatalog *catalog = recording ? em_recording_catalog(recording) : NULL;
-  g_autoptr(GString) json = g_string_new(NULL);
-  begin_json(json, task);
-  add_number(json, "size_bytes", recording ? em_recording_size(recording) : EM_UNKNOWN);
-  add_text(json, EM_KEY_END_REASON, catalog ? em_catalog_get(catalog, EM_KEY_END_REASON) : NULL);
-  add_number(json, EM_KEY_EXIT_STATUS,
-             catalog ? em_catalog_get_int(catalog, EM_KEY_EXIT_STATUS) : EM_UNKNOWN);
-  add_number(json, EM_KEY_EXIT_SIGNAL,
-             catalog ? em_catalog_get_int(catalog, EM_KEY_EXIT_SIGNAL) : EM_UNKNOWN);
-  em_write_text(stdout, g_string_append(json, "}\n"));
-}
-
-static const char *describe_end(const char *reason) {
-  static const char *const texts[][2] = {{"duration", N_("The duration was reached")},
-                                         {"size", N_("The size limit was reached")},
-                                         {"exited", N_("The target exited")},
-                                         {"stopped", N_("It was stopped")},
-                                         {"lost", N_("The connection to the agent was lost")}};
-  for (guint i = 0; i < G_N_ELEMENTS(texts); i++)
-    if (g_strcmp0(reason, texts[i][0]) == 0)
-      return _(texts[i][1]);
-  return NULL;
-}
-
-/* Nothing for NULL. */
-static void add_fact(GStrvBuilder *facts, const char *label, const char *value) {
-  if (value)
-    g_strv_builder_add_many(facts, label, value, NULL);
-}
-
-static void add_outcome(GStrvBuilder *facts, const EmCatalog *catalog) {
-  add_fact(facts, _("End"), describe_end(em_catalog_get(catalog, EM_KEY_END_REASON)));
-  add_fact(facts, _("Exit status"), em_catalog_get(catalog, EM_KEY_EXIT_STATUS));
-  add_fact(facts, _("Ended by signal"), em_catalog_get(catalog, EM_KEY_EXIT_SIGNAL));
-}
-
-static gboolean show_as_text(const EmTask *task, GError **error) {
-  const gboolean is_recorded = has_recording(task);
-  g_autoptr(EmRecording) recording =
-      is_recorded ? em_cli_open(((EmRun *)task->runs->pdata[0])->path, error) : NULL;
-  g_autofree char *created = format_created(task);
-  g_autofree char *target = em_task_settings_target(task->settings);
-  g_autofree char *collect = em_collect_to_text(task->settings->collect);
-  g_autoptr(GStrvBuilder) facts = g_strv_builder_new();
-  add_fact(facts, _("ID"), em_label("%" G_GINT64_FORMAT, task->id).text);
-  add_fact(facts, _("Name"), task->name);
-  add_fact(facts, _("State"), _(states[task->state]));
-  add_fact(facts, _("Failure"), ((EmRun *)task->runs->pdata[0])->failure);
-  add_fact(facts, _("Created"), created);
-  add_fact(facts, _("Target"), target);
-  add_fact(facts, _("Collects"), collect);
-  add_fact(facts, _("Interval"), em_format_duration((double)task->settings->interval).text);
-  if (recording)
-    add_outcome(facts, em_recording_catalog(recording));
-  add_fact(facts, _("Recording"), is_recorded ? ((EmRun *)task->runs->pdata[0])->path : NULL);
-  g_auto(GStrv) cells = g_strv_builder_end(facts);
-  print_aligned((const char *const *)cells, 2);
-  if (!recording)
-    return !is_recorded;
-  putchar('\n');
-  return em_cli_print_overview(recording, error);
-}
-
-static gboolean run(const EmCommand *command, char ***argv, GError **error) {
-  gboolean as_json = FALSE;
-  const GOptionEntry entries[] = {
-      {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, N_("Print JSON, for list and show")}, {NULL}};
-  g_autoptr(GOptionContext) options = em_cli_options(command, entries);
-  if (!em_cli_parse(command, options, argv, 1, 2, error))
+static gboolean list(const Request *request, GError **error) {
+  g_autoptr(GPtrArray) tasks =
+      request->lists_deleted ? em_library_list_deleted(error) : em_library_list(error);
+  if (!tasks)
     return FALSE;
-  const char *action = (*argv)[1], *key = (*argv)[2];
-  const gboolean lists = g_str_equal(action, "list"), deletes = g_str_equal(action, "delete");
-  if (!lists && !deletes && !g_str_equal(action, "show"))
-    return em_fail(error, EM_ERROR_USAGE, _("“%s” is not one of list, show and delete."), action);
-  if (lists && key)
-    return em_fail(error, EM_ERROR_USAGE, _("Unexpected argument “%s”."), key);
-  if (!lists && !key)
-    return em_fail(error, EM_ERROR_USAGE, _("Give the task’s id or name."));
-
-  g_autoptr(GPtrArray) tasks = em_library_list(error);
-  if (tasks && lists) {
-    (as_json ? list_as_json : list_as_text)(tasks);
-    return TRUE;
-  }
-  const EmTask *task = tasks ? find(tasks, key, error) : NULL;
-  if (!task)
-    return FALSE;
-  if (deletes)
-    return em_library_delete(task->id, error);
-  if (!as_json)
-    return show_as_text(task, error);
-  show_as_json(task);
+  for (guint i = tasks->len; request->search && i-- > 0;)
+    if (!em_task_matches(g_ptr_array_index(tasks, i), request->search))
+      g_ptr_array_remove_index(tasks, i);
+  if (request->as_json)
+    list_as_json(tasks);
+  else if (tasks->len)
+    list_as_text(tasks);
+  else if (request->search || request->lists_deleted)
+    em_cli_say(_("No task matches."));
+  else
+    em_cli_say(_("There are no tasks yet; “emberline record” makes one."));
   return TRUE;
 }
 
-const EmCommand em_command_task = {"task", N_("list | show TASK | delete TASK"),
-                                   N_("List, show or delete the tasks that were recorded"), run};
+static void add_new_fact(GArray *facts, const char *name, const char *value) {
+  for (guint i = 0; i < facts->len; i++)
+    if (g_str_equal(g_array_index(facts, EmFact, i).name, name))
+      return;
+  em_facts_add(facts, name, value);
+}
+
+/* `run` and `recording` may be NULL. */
+static void print_facts(const EmTask *task, const EmRun *run, const EmRecording *recording) {
+  g_autofree char *created = format_created(task);
+  g_autofree char *target = em_task_settings_target(task->settings);
+  g_autofree char *command = em_task_command(task->settings, EM_TOOL_EMBERLINE, NULL);
+  g_autoptr(GArray) facts = em_facts_new();
+  g_autoptr(GArray) source = recording ? em_facts_of_source(recording) : em_facts_new();
+  em_facts_add(facts, _("ID"), format_id(task).text);
+  em_facts_add(facts, _("Name"), task->name);
+  em_facts_add(facts, _("State"), _(em_task_state_name(run ? run->state : task->state)));
+  em_facts_add(facts, _("Created"), created);
+  em_facts_add(facts, task->is_imported ? _("Imported settings") : _("Settings"), command);
+  for (guint i = 0; i < source->len; i++)
+    add_new_fact(facts, g_array_index(source, EmFact, i).name, g_array_index(source, EmFact, i).value);
+  add_new_fact(facts, _("Target"), target);
+  add_new_fact(facts, _("Node"), run ? run->node : NULL);
+  if (run && !(recording && em_catalog_get(em_recording_catalog(recording), EM_KEY_FAILURE)))
+    em_facts_add(facts, _("Failure"), run->failure);
+  em_facts_add(facts, _("Recording"), run && em_run_has_recording(run) ? run->path : NULL);
+  em_write_facts(stdout, facts);
+}
+
+static gboolean show(const Request *request, GError **error) {
+  const EmTask *task = request->task;
+  const EmRun *run = request->node ? em_task_find_run(task, request->node) : only_run(task);
+  if (request->node && !run)
+    return em_fail(error, EM_ERROR_TASK, _("The task has no node “%s”."), request->node);
+  if (request->as_json) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    add_task_json(text, task, run, TRUE);
+    em_write_text(stdout, g_string_append_c(text, '\n'));
+    return TRUE;
+  }
+  const gboolean is_recorded = run && em_run_has_recording(run);
+  g_autoptr(EmRecording) recording = is_recorded ? em_cli_open(run->path, error) : NULL;
+  print_facts(task, run, recording);
+  if (run && !recording)
+    return !is_recorded;
+  putchar('\n');
+  return run ? em_cli_print_overview(recording, error) : em_cli_print_nodes(task, error);
+}
+
+static gboolean rerun(const Request *request, GError **error) {
+  if (request->task->is_imported && !request->trusts) {
+    g_autofree char *command = em_task_command(request->task->settings, EM_TOOL_EMBERLINE, NULL);
+    return em_fail(error, EM_ERROR_TASK, _("The task was imported. Add --trust if you want to run this: %s"),
+                   command);
+  }
+  g_autoptr(EmTask) task = em_library_add_again(request->task, error);
+  return task && em_cli_run_task(task, error);
+}
+
+static gboolean rename_task(const Request *request, GError **error) {
+  return em_library_rename(request->task->id, request->words[1], error);
+}
+
+static gboolean export(const Request *request, GError **error) {
+  const char *path = request->words[1] ? request->words[1] : request->output;
+  if (!path || (request->words[1] && request->output) || (g_str_equal(path, "-") && isatty(STDOUT_FILENO)))
+    return em_fail(error, EM_ERROR_USAGE, _("Name one file to write, with -o."));
+  return em_library_export(request->task->id, path, error);
+}
+
+static gboolean import(const Request *request, GError **error) {
+  g_autoptr(EmTask) task = em_library_import(request->words[0], error);
+  if (task)
+    puts(format_id(task).text);
+  return task != NULL;
+}
+
+static gboolean delete (const Request *request, GError **error) {
+  const EmTask *task = request->task;
+  if (!request->lists_deleted && !em_library_delete(task->id, error))
+    return FALSE;
+  if (request->is_final || request->lists_deleted)
+    return em_library_purge(task->id, error);
+  em_cli_say(_("“emberline task restore %s” brings it back within %d days."), format_id(task).text,
+             EM_LIBRARY_KEEP_DAYS);
+  return TRUE;
+}
+
+static gboolean restore(const Request *request, GError **error) {
+  return em_library_restore(request->task->id, error);
+}
+
+static gboolean list_templates(const Request *request, GError **error) {
+  g_autoptr(GPtrArray) templates = em_templates_list(error);
+  if (!templates)
+    return FALSE;
+  g_autoptr(GStrvBuilder) cells = g_strv_builder_new();
+  g_autoptr(GString) text = g_string_new("[");
+  const EmJson json = {text, ", "};
+  g_strv_builder_add_many(cells, _("Template"), _("Name"), _("Description"), NULL);
+  for (guint i = 0; i < templates->len; i++) {
+    const EmTemplate *template = g_ptr_array_index(templates, i);
+    g_strv_builder_add_many(cells, template->key, template->name, template->description, NULL);
+    g_string_append(text, i ? ",\n  {" : "\n  {");
+    em_json_text(&json, "name", template->key);
+    g_string_append(em_json_key(&json, "built_in"), template->is_built_in ? "true" : "false");
+    add_settings_json(&json, template->settings);
+    g_string_append_c(text, '}');
+  }
+  if (request->as_json)
+    em_write_text(stdout, g_string_append(text, "\n]\n"));
+  else
+    em_write_aligned(stdout, cells, TEMPLATE_COLUMNS, 0);
+  return TRUE;
+}
+
+static gboolean remove_template(const Request *request, GError **error) {
+  return em_templates_remove(request->words[0], error);
+}
+
+typedef struct {
+  const char *name, *arguments;
+  guint least, most;
+  gboolean takes_task;
+  gboolean (*run)(const Request *request, GError **error);
+} Action;
+
+static const Action actions[] = {
+    {"list", "[--search TEXT] [--deleted] [--json]", 0, 0, FALSE, list},
+    {"show", "TASK [--node NAME] [--json]", 1, 1, TRUE, show},
+    {"rerun", "TASK [--trust]", 1, 1, TRUE, rerun},
+    {"rename", "TASK NAME", 2, 2, TRUE, rename_task},
+    {"export", "TASK -o OUT", 1, 2, TRUE, export},
+    {"import", "FILE", 1, 1, FALSE, import},
+    {"delete", "TASK [--forever] [--deleted]", 1, 1, TRUE, delete},
+    {"restore", "TASK", 1, 1, TRUE, restore},
+    {"templates", "[--json]", 0, 0, FALSE, list_templates},
+    {"remove-template", "NAME", 1, 1, FALSE, remove_template},
+};
+
+static gboolean act(const Action *action, Request *request, GError **error) {
+  const guint count = g_strv_length(request->words);
+  if (count > action->most)
+    return em_fail(error, EM_ERROR_USAGE, _("Unexpected argument “%s”."), request->words[action->most]);
+  if (count == 0 && action->takes_task)
+    return em_fail(error, EM_ERROR_USAGE, _("Give the task’s id or name."));
+  if (count < action->least)
+    return em_fail(error, EM_ERROR_USAGE, _("An argument is missing: emberline %s %s"),
+                   em_label("task %s", action->name).text, action->arguments);
+  if (!action->takes_task)
+    return action->run(request, error);
+  g_autoptr(GPtrArray) tasks = request->lists_deleted || action->run == restore
+                                   ? em_library_list_deleted(error)
+                                   : em_library_list(error);
+  request->task = tasks ? em_tasks_find(tasks, request->words[0], error) : NULL;
+  return request->task && action->run(request, error);
+}
+
+static gboolean run(const EmCommand *command, char ***argv, GError **error) {
+  g_auto(Request) request = {0};
+  const GOptionEntry entries[] = {
+      {"json", 0, 0, G_OPTION_ARG_NONE, &request.as_json, N_("Print JSON")},
+      {"search", 0, 0, G_OPTION_ARG_FILENAME, &request.search,
+       N_("Only tasks with these words in their name, target, nodes or state"), N_("TEXT")},
+      {"deleted", 0, 0, G_OPTION_ARG_NONE, &request.lists_deleted, N_("Look among the deleted tasks")},
+      {"node", 0, 0, G_OPTION_ARG_FILENAME, &request.node, N_("Show this node of the task"), N_("NAME")},
+      {"trust", 0, 0, G_OPTION_ARG_NONE, &request.trusts, N_("Run the task even though it was imported")},
+      {"output", 'o', 0, G_OPTION_ARG_FILENAME, &request.output, N_("The file to export to"), N_("OUT")},
+      {"forever", 0, 0, G_OPTION_ARG_NONE, &request.is_final,
+       N_("Delete the recordings at once, with no way back")},
+      {NULL}};
+  g_autoptr(GOptionContext) options = em_cli_options(command, entries);
+  g_autoptr(GString) usage = g_string_new(NULL);
+  g_autoptr(GString) names = g_string_new(NULL);
+  for (guint i = 0; i < G_N_ELEMENTS(actions); i++) {
+    g_string_append_printf(usage, "  emberline task %s %s\n", actions[i].name, actions[i].arguments);
+    g_string_append_printf(names, "%s%s", i ? ", " : "", actions[i].name);
+  }
+  g_option_context_set_description(options, usage->str);
+  if (!em_cli_parse(command, options, argv, 1, G_MAXUINT, error))
+    return FALSE;
+  request.words = *argv + 2;
+  for (guint i = 0; i < G_N_ELEMENTS(actions); i++)
+    if (g_str_equal(actions[i].name, (*argv)[1]))
+      return act(&actions[i], &request, error);
+  return em_fail(error, EM_ERROR_USAGE, _("%s takes one of %s, not “%s”."), "emberline task", names->str,
+                 (*argv)[1]);
+}
+
+const EmCommand em_command_task = {"task", N_("ACTION [ARGUMENT…]"),
+                                   N_("List, show, run again, export or delete the tasks that were recorded"),
+                                   run};

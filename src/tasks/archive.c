@@ -41,8 +41,7 @@ static char *make_manifest(const EmTask *task) {
   g_auto(GVariantBuilder) runs = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(umsb)"));
   for (guint i = 0; i < task->runs->len; i++) {
     const EmRun *run = g_ptr_array_index(task->runs, i);
-    g_variant_builder_add(&runs, "(umsb)", run->state, run->failure,
-                          g_file_test(run->path, G_FILE_TEST_EXISTS));
+    g_variant_builder_add(&runs, "(umsb)", run->state, run->failure, em_run_has_recording(run));
   }
   g_autofree char *settings = em_task_settings_save(task->settings);
   g_autoptr(GVariant) all = g_variant_ref_sink(g_variant_new_parsed(
@@ -101,8 +100,7 @@ gboolean em_library_export(gint64 id, const char *path, GError **error) {
     return FALSE;
   for (guint i = 0; i < task->runs->len; i++) {
     const EmRun *run = g_ptr_array_index(task->runs, i);
-    if (g_file_test(run->path, G_FILE_TEST_EXISTS) &&
-        !write_recording(archive, member_name(i).text, run->path, error))
+    if (em_run_has_recording(run) && !write_recording(archive, member_name(i).text, run->path, error))
       return FALSE;
   }
   return (archive_write_close(archive) == ARCHIVE_OK || fail_to_write(archive, error)) &&

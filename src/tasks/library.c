@@ -81,13 +81,8 @@ EmTask *em_library_add_again(const EmTask *task, GError **error) {
 
 static EmRecording *open_earlier(gint64 id, const char *node) {
   g_autoptr(GPtrArray) tasks = list("task.id = ?1", id, NULL);
-  const EmTask *task = tasks && tasks->len ? g_ptr_array_index(tasks, 0) : NULL;
-  for (guint i = 0; task && i < task->runs->len; i++) {
-    const EmRun *run = g_ptr_array_index(task->runs, i);
-    if (g_str_equal(run->node, node))
-      return em_recording_open(run->path, NULL);
-  }
-  return NULL;
+  const EmRun *run = tasks && tasks->len ? em_task_find_run(g_ptr_array_index(tasks, 0), node) : NULL;
+  return run ? em_recording_open(run->path, NULL) : NULL;
 }
 
 static gboolean check_same_program(const EmCatalog *catalog, const EmRunningProcess *process,

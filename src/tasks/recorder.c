@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "base/units.h"
+#include "store/recording.h"
 #include "tasks/nodes/connection.h"
 
 #include <errno.h>
@@ -12,6 +13,10 @@
 
 /* Just under a second, so that sweeps a second apart are each committed. */
 #define COMMIT_PERIOD (900 * G_TIME_SPAN_MILLISECOND)
+/* Just over a second, so that it does not come between those. */
+#define EVENT_COMMIT_PERIOD (1100 * G_TIME_SPAN_MILLISECOND)
+/* The parts whose rows arrive between sweeps. */
+#define EVENTS (EM_COLLECT_SYSCALLS | EM_COLLECT_SAMPLES | EM_COLLECT_OFF_CPU | EM_COLLECT_SCHED)
 /* The first sweep is only the baseline. */
 #define SWEEPS_FOR_ROWS 2
 
@@ -24,7 +29,7 @@ typedef struct {
   EmIngest *ingest;
   EmAgentStream *stream;
   guint64 committed_sweeps;
-  gint64 last_commit;
+  gint64 first_sweep, last_commit; /* Of the monotonic clock; 0 until then. */
   gboolean is_full;
 } Recorder;
 
@@ -41,9 +46,10 @@ static GStrv make_arguments(const EmTaskSettings *settings) {
     g_strv_builder_add_many(builder, "--event", settings->event, NULL);
   if (settings->call_graph == EM_CALL_GRAPH_DWARF)
     g_strv_builder_add(builder, "--dwarf");
-  if (settings->folder)
+  if (settings->target == EM_TARGET_COMMAND && settings->folder)
     g_strv_builder_add_many(builder, "--folder", settings->folder, NULL);
-  for (char **variable = settings->environment; variable && *variable; variable++)
+  for (char **variable = settings->environment;
+       settings->target == EM_TARGET_COMMAND && variable && *variable; variable++)
     g_strv_builder_add_many(builder, "--env", *variable, NULL);
   if (settings->target == EM_TARGET_PIDS)
     g_strv_builder_add_many(builder, "--pids", pids, NULL);
@@ -56,12 +62,49 @@ static GStrv make_arguments(const EmTaskSettings *settings) {
   return g_strv_builder_end(builder);
 }
 
-static void note_settings(EmCatalog *catalog, const EmTaskSettings *settings) {
+/* Nothing for NULL or an empty text. */
+static void note_text(EmCatalog *catalog, const char *key, const char *text) {
+  if (text && *text)
+    em_catalog_set(catalog, key, em_span(text));
+}
+
+static void note_launch(EmCatalog *catalog, const EmTaskSettings *settings) {
+  g_autoptr(GString) names = g_string_new(NULL);
+  for (char **variable = settings->environment; variable && *variable; variable++)
+    g_string_append_printf(names, "%s%.*s", names->len ? ", " : "", (int)strcspn(*variable, "="), *variable);
+  note_text(catalog, EM_KEY_FOLDER, settings->folder);
+  note_text(catalog, EM_KEY_ENVIRONMENT, names->str);
+}
+
+static void note_settings(EmIngest *ingest, const EmTaskSettings *settings, const EmNode *node) {
+  EmCatalog *catalog = ingest->catalog;
   g_autofree char *target = em_task_settings_target(settings);
   g_autofree char *collect = em_collect_to_text(settings->collect);
-  em_catalog_set(catalog, EM_KEY_TARGET, em_span(target));
-  em_catalog_set(catalog, EM_KEY_COLLECT, em_span(collect));
+  g_autofree char *route = em_node_route(node);
+  note_text(catalog, EM_KEY_TARGET, target);
+  note_text(catalog, EM_KEY_COLLECT, collect);
+  note_text(catalog, EM_KEY_NODE, node->name ? node->name : EM_LOCAL_NODE);
+  note_text(catalog, EM_KEY_NODE_ROUTE, route);
   em_catalog_set_int(catalog, EM_KEY_INTERVAL, settings->interval);
+  if (settings->target == EM_TARGET_COMMAND)
+    note_launch(catalog, settings);
+  if (settings->duration)
+    em_catalog_set_int(catalog, EM_KEY_DURATION, settings->duration);
+  if (settings->max_size)
+    em_catalog_set_int(catalog, EM_KEY_MAX_SIZE, settings->max_size);
+  if (settings->collect & EM_COLLECT_SAMPLES)
+    em_catalog_set_int(catalog, EM_KEY_FREQUENCY, settings->frequency);
+  if (settings->collect & (EM_COLLECT_SAMPLES | EM_COLLECT_OFF_CPU))
+    note_text(catalog, EM_KEY_CALL_GRAPH, em_call_graph_names[settings->call_graph]);
+  if (settings->target == EM_TARGET_PIDS && settings->pids_from)
+    em_warn_as(&ingest->warnings, "earlier-pids",
+               N_("The process ids come from an earlier task, and may belong to other processes by now"), 0,
+               (EmSpan){0});
+}
+
+static void set_stage(const Recorder *recorder, EmRecordStage stage) {
+  if (recorder->progress)
+    g_atomic_int_set(&recorder->progress->stage, stage);
 }
 
 static gboolean fail_to_write(const char *path, const char *cause, GError **error) {
@@ -71,17 +114,21 @@ static gboolean fail_to_write(const char *path, const char *cause, GError **erro
 static gboolean commit_if_due(Recorder *recorder, GError **error) {
   const guint64 sweeps = em_agent_stream_count_sweeps(recorder->stream);
   const gint64 now = g_get_monotonic_time(), limit = recorder->settings->max_size;
-  g_autoptr(GError) cause = NULL;
-  if (sweeps == recorder->committed_sweeps ||
-      (recorder->committed_sweeps >= SWEEPS_FOR_ROWS && now - recorder->last_commit < COMMIT_PERIOD))
+  const gboolean are_sweeps_due =
+      sweeps > recorder->committed_sweeps &&
+      (recorder->committed_sweeps < SWEEPS_FOR_ROWS || now - recorder->last_commit >= COMMIT_PERIOD);
+  const gboolean are_events_due = sweeps > 0 && recorder->settings->collect & EVENTS &&
+                                  now - recorder->last_commit >= EVENT_COMMIT_PERIOD;
+  if (!are_sweeps_due && !are_events_due)
     return TRUE;
+  g_autoptr(GError) cause = NULL;
   if (!em_agent_stream_flush(recorder->stream, FALSE, &cause) || !em_ingest_commit(recorder->ingest, &cause))
     return fail_to_write(recorder->path, cause->message, error);
-  recorder->committed_sweeps = sweeps;
-  recorder->last_commit = now;
-  recorder->is_full |= limit > 0 && sweeps >= SWEEPS_FOR_ROWS &&
+  recorder->is_full |= limit > 0 && (sweeps >= SWEEPS_FOR_ROWS || !are_sweeps_due) &&
                        !em_progress_is_cancelled(recorder->progress) &&
                        em_writer_size(recorder->ingest->writer) >= limit;
+  recorder->committed_sweeps = sweeps;
+  recorder->last_commit = now;
   return TRUE;
 }
 
@@ -89,20 +136,40 @@ static void send_request(guint32 type, const void *payload, gsize size, gpointer
   em_connection_send(((Recorder *)recorder)->connection, type, payload, size);
 }
 
+static void report_progress(Recorder *recorder, gboolean is_stopping) {
+  const gint64 now = g_get_monotonic_time(), duration = recorder->settings->duration;
+  if (em_agent_stream_count_sweeps(recorder->stream) == 0)
+    return;
+  if (!recorder->first_sweep)
+    recorder->first_sweep = now;
+  const double share =
+      duration ? (double)(now - recorder->first_sweep) * EM_MICROSECOND / (double)duration : -1;
+  em_progress_set(recorder->progress, share);
+  set_stage(recorder, is_stopping || share > 1 ? EM_STAGE_FINISHING : EM_STAGE_RECORDING);
+}
+
 static gboolean follow_agent(Recorder *recorder, GError **error) {
   g_auto(GStrv) arguments = make_arguments(recorder->settings);
+  g_autoptr(GError) cause = NULL;
   g_autoptr(EmConnection) connection = recorder->connection =
-      em_connection_open(recorder->node, (const char *const *)arguments, recorder->progress, error);
-  const gint64 start = g_get_monotonic_time(), duration = recorder->settings->duration;
-  while (connection && !em_agent_stream_has_ended(recorder->stream, NULL)) {
-    em_progress_set(recorder->progress,
-                    duration ? (double)(g_get_monotonic_time() - start) * EM_MICROSECOND / duration : -1);
-    if (recorder->is_full || em_progress_is_cancelled(recorder->progress))
+      em_progress_is_cancelled(recorder->progress)
+          ? NULL
+          : em_connection_open(recorder->node, (const char *const *)arguments, recorder->progress, &cause);
+  if (!connection && em_progress_is_cancelled(recorder->progress))
+    return em_fail(error, EM_ERROR_CANCELLED, _("It was stopped before the node was reached."));
+  if (!connection) {
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return FALSE;
+  }
+  while (!em_agent_stream_has_ended(recorder->stream, NULL)) {
+    const gboolean is_stopping = recorder->is_full || em_progress_is_cancelled(recorder->progress);
+    if (is_stopping)
       em_connection_stop(connection);
     if (!em_connection_receive(connection, recorder->stream, error) || !commit_if_due(recorder, error))
       return FALSE;
+    report_progress(recorder, is_stopping);
   }
-  return connection != NULL;
+  return TRUE;
 }
 
 static const char *end_reason(const Recorder *recorder) {
@@ -114,9 +181,7 @@ static const char *end_reason(const Recorder *recorder) {
   return reason == EM_AGENT_END_DURATION ? "duration" : "exited";
 }
 
-/* Records into `file`. After a failure, `has_rows` says whether it is worth keeping. */
-static gboolean fill(Recorder *recorder, const char *file, EmCommandOutputFunc on_output, gboolean *has_rows,
-                     GError **error) {
+static gboolean fill(Recorder *recorder, const char *file, EmCommandOutputFunc on_output, GError **error) {
   const EmTaskSettings *settings = recorder->settings;
   g_autoptr(GError) cause = NULL;
   g_autoptr(EmIngest) ingest = recorder->ingest = em_ingest_new(file, EM_WRITE_LIVE, &cause);
@@ -130,20 +195,29 @@ static gboolean fill(Recorder *recorder, const char *file, EmCommandOutputFunc o
                                     .send = send_request,
                                     .user_data = recorder};
   g_autoptr(EmAgentStream) stream = recorder->stream = em_agent_stream_new(ingest, &setup);
-  note_settings(ingest->catalog, settings);
+  note_settings(ingest, settings, recorder->node);
 
   g_autoptr(GError) failure = NULL;
   const gboolean ok = follow_agent(recorder, &failure);
+  set_stage(recorder, EM_STAGE_FINISHING);
   gboolean is_whole = FALSE;
   if (!g_error_matches(failure, EM_ERROR, EM_ERROR_OUTPUT)) {
     em_catalog_set(ingest->catalog, EM_KEY_END_REASON, em_span(end_reason(recorder)));
+    note_text(ingest->catalog, EM_KEY_FAILURE, failure ? failure->message : NULL);
     is_whole = em_agent_stream_flush(stream, TRUE, &cause) && em_ingest_finish(ingest, &cause);
   }
-  *has_rows =
-      (is_whole ? em_agent_stream_count_sweeps(stream) : recorder->committed_sweeps) >= SWEEPS_FOR_ROWS;
   if (!ok)
     g_propagate_error(error, g_steal_pointer(&failure));
   return ok && (is_whole || fail_to_write(recorder->path, cause->message, error));
+}
+
+static gboolean has_rows(const char *path) {
+  g_autoptr(EmRecording) recording = em_recording_open(path, NULL);
+  const EmCatalog *catalog = recording ? em_recording_catalog(recording) : NULL;
+  for (EmTrackId id = 1; catalog && id < em_catalog_count(catalog, EM_TRACKS); id++)
+    if (em_catalog_track(catalog, id)->rows > 0)
+      return TRUE;
+  return FALSE;
 }
 
 /* A journal that a crash left behind must not meet another database under its name. */
@@ -176,15 +250,17 @@ gboolean em_record(const EmTaskSettings *settings, const EmNode *node, const cha
   g_autofree char *file = replaces ? g_steal_pointer(&output->temporary) : g_strdup(target);
   g_clear_pointer(&output, em_output_free);
 
-  Recorder recorder = {settings, node, path, progress};
-  gboolean has_rows = FALSE;
-  gboolean ok = fill(&recorder, file, on_output, &has_rows, error);
+  g_autoptr(EmTaskSettings) here = em_task_settings_for_node(settings, node->name);
+  Recorder recorder = {here, node, path, progress};
+  em_progress_set(progress, -1);
+  set_stage(&recorder, EM_STAGE_CONNECTING);
+  gboolean ok = fill(&recorder, file, on_output, error);
   if (ok && replaces) {
     ok = rename(file, target) == 0 || fail_to_write(path, g_strerror(errno), error);
     if (ok)
       remove_journal(target);
   }
-  if (!ok && !has_rows) {
+  if (!ok && !has_rows(file)) {
     em_record_remove(file);
   } else if (!ok && error) {
     g_autofree char *cause = (*error)->message;

@@ -2,7 +2,13 @@
 #include "tasks/task.h"
 
 #include "base/error.h"
+#include "base/units.h"
 #include "tasks/task-lock.h"
+
+#include <errno.h>
+
+/* Even at four bytes each, a file name has room for these and its suffixes. */
+#define FILE_NAME_CHARACTERS 50
 
 static void free_run(gpointer data) {
   EmRun *run = data;
@@ -52,6 +58,71 @@ void em_task_free(EmTask *task) {
   g_ptr_array_unref(task->runs);
   g_free(task->name);
   g_free(task);
+}
+
+/* Only letters, digits and a few marks, and unlike any in `taken`, whatever the case. */
+static char *make_file_name(const char *node, GHashTable *taken) {
+  g_autoptr(GString) stem = g_string_new(NULL);
+  for (guint i = 0; *node && i < FILE_NAME_CHARACTERS; i++, node = g_utf8_next_char(node)) {
+    const gunichar character = g_utf8_get_char(node);
+    g_string_append_unichar(stem,
+                            g_unichar_isalnum(character) || (i && strchr(".-@", *node)) ? character : '_');
+  }
+  for (guint number = 1;; number++) {
+    char *name = g_strconcat(stem->str, number > 1 ? em_label("-%u", number).text : "", ".emberline", NULL);
+    if (g_hash_table_add(taken, g_utf8_casefold(name, -1)))
+      return name;
+    g_free(name);
+  }
+}
+
+gboolean em_task_set_output(EmTask *task, const char *output, GError **error) {
+  const gboolean is_folder = task->runs->len > 1;
+  if (is_folder && g_str_equal(output, "-"))
+    return em_fail(error, EM_ERROR_USAGE, _("With several nodes, the output is a folder."));
+  if (is_folder && g_mkdir_with_parents(output, 0700) != 0)
+    return em_fail(error, EM_ERROR_OUTPUT, _("Cannot make the folder “%s” for the nodes’ recordings: %s."),
+                   output, g_strerror(errno));
+  g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  for (guint i = 0; i < task->runs->len; i++) {
+    EmRun *run = g_ptr_array_index(task->runs, i);
+    g_autofree char *name = is_folder ? make_file_name(run->node, taken) : NULL;
+    run->path = is_folder ? g_build_filename(output, name, NULL) : g_strdup(output);
+  }
+  return TRUE;
+}
+
+const EmRun *em_task_find_run(const EmTask *task, const char *node) {
+  for (guint i = 0; i < task->runs->len; i++) {
+    const EmRun *run = g_ptr_array_index(task->runs, i);
+    if (g_str_equal(run->node, node))
+      return run;
+  }
+  return NULL;
+}
+
+gboolean em_run_has_recording(const EmRun *run) {
+  return run->path && g_file_test(run->path, G_FILE_TEST_EXISTS);
+}
+
+const EmTask *em_tasks_find(const GPtrArray *tasks, const char *key, GError **error) {
+  const EmTask *named = NULL;
+  guint matches = 0;
+  for (guint i = 0; i < tasks->len; i++) {
+    const EmTask *task = g_ptr_array_index(tasks, i);
+    if (g_str_equal(em_label("%" G_GINT64_FORMAT, task->id).text, key))
+      return task;
+    if (g_str_equal(task->name, key)) {
+      named = task;
+      matches++;
+    }
+  }
+  if (matches == 0)
+    em_fail(error, EM_ERROR_TASK, _("There is no task “%s”."), key);
+  if (matches > 1)
+    em_fail(error, EM_ERROR_TASK, _("Several tasks are named “%s”; give an id from “emberline task list”."),
+            key);
+  return matches == 1 ? named : NULL;
 }
 
 typedef struct {

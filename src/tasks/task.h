@@ -35,6 +35,15 @@ EmRun *em_task_add_run(EmTask *task, const char *node, EmTaskState state, char *
 void em_task_update_state(EmTask *task);
 void em_task_free(EmTask *task);
 
+/* Gives the runs their paths: `output` itself for one node, and otherwise files in that folder, which it
+ * makes. */
+gboolean em_task_set_output(EmTask *task, const char *output, GError **error);
+/* NULL if it has none on that node. */
+const EmRun *em_task_find_run(const EmTask *task, const char *node);
+gboolean em_run_has_recording(const EmRun *run);
+/* The task with that id, or else the only one of that name. */
+const EmTask *em_tasks_find(const GPtrArray *tasks, const char *key, GError **error);
+
 /* Called on each run's own thread. A failure of either is the run's. */
 typedef gboolean (*EmRunFunc)(const EmTask *task, EmRun *run, GError **error);
 
@@ -44,7 +53,8 @@ typedef struct {
 } EmTaskHooks;
 
 /* Records on all nodes side by side, each into its run's path, and blocks until all have ended. Fails if any
- * did. Meanwhile other threads may only read and cancel the runs' progress, and call em_task_stop(). */
+ * did. Meanwhile other threads may only read and cancel the runs' progress, and call em_task_stop();
+ * the rest of a run may be read once its stage is EM_STAGE_ENDED. */
 gboolean em_task_record(EmTask *task, const EmTaskHooks *hooks, GError **error);
 /* Stops every run, which keeps what it collected. Safe in a signal handler. */
 void em_task_stop(EmTask *task);

@@ -1,4 +1,4 @@
-foreach name : ['commands', 'pictures', 'translation']
+foreach name : ['commands', 'pictures', 'tasks', 'translation']
   program = executable('test-' + name, 'test-' + name + '.c', 'checks.c', dependencies: support_dep)
   test('cli/' + name, program,
     kwargs: test_options + {'depends': test_options['depends'] + [agent, locale_link] + catalogues},

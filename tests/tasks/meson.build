@@ -12,9 +12,9 @@ agent_beside_tests = custom_target('agent-beside-tests',
 )
 tasks_test_options = test_options + {'depends': [emberline, agent, agent_beside_tests, metrics_workload]}
 
-foreach name : ['figures', 'library', 'old-library', 'record', 'stream']
+foreach name : ['archive', 'figures', 'library', 'old-library', 'record', 'runs', 'stream', 'tools']
   test('tasks/' + name,
-    executable('test-' + name, 'test-@0@.c'.format(name), dependencies: [support_dep, tasks_dep]),
+    executable('test-' + name, 'test-@0@.c'.format(name), dependencies: [support_dep, tasks_dep, analysis_dep]),
     kwargs: tasks_test_options,
   )
 endforeach

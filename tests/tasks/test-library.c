@@ -1,33 +1,18 @@
 /* The task library, through its functions and through `emberline task`. Each test leaves it empty. */
-#include "background.h"
+#include "tasks.h"
 
 #include "base/error.h"
 #include "base/units.h"
 #include "store/database.h"
-#include "tasks/library.h"
+#include "tasks/templates.h"
 
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <unistd.h>
-
-/* The newest task, or NULL. */
-static EmTask *newest(void) {
-  g_autoptr(GError) error = NULL;
-  g_autoptr(GPtrArray) tasks = em_library_list(&error);
-  g_assert_no_error(error);
-  return tasks->len ? g_ptr_array_steal_index(tasks, 0) : NULL;
-}
 
 static gboolean newest_has_rows(void) {
   g_autoptr(EmTask) task = newest();
-  return task && has_rows(((EmRun *)task->runs->pdata[0])->path);
-}
-
-static void empty_library(void) {
-  for (EmTask *task; (task = newest()); em_task_free(task)) {
-    g_assert_true(em_library_delete(task->id, NULL));
-    g_assert_true(em_library_purge(task->id, NULL));
-    g_assert_false(g_file_test(((EmRun *)task->runs->pdata[0])->path, G_FILE_TEST_EXISTS));
-  }
+  return task && has_rows(run_of(task, 0)->path);
 }
 
 static void assert_private(const char *name) {
@@ -57,7 +42,7 @@ static void test_run_and_restart(void) {
   em_assert_contains(run.out, "\"state\": \"finished\"");
   em_assert_contains(run.out, "\"collect\": \"cpu,io\"");
   em_assert_contains(run.out, "\"end_reason\": \"exited\", \"exit_status\": 0");
-  em_assert_contains(run.out, ((EmRun *)task->runs->pdata[0])->path);
+  em_assert_contains(run.out, run_of(task, 0)->path);
   assert_private(".");
   assert_private("library.db");
   assert_private("recordings");
@@ -100,9 +85,9 @@ static void test_killed_recorder(void) {
 
   g_autoptr(EmTask) task = newest();
   g_assert_cmpint(task->state, ==, EM_TASK_INTERRUPTED);
-  g_autofree char *journal = g_strconcat(((EmRun *)task->runs->pdata[0])->path, "-wal", NULL);
+  g_autofree char *journal = g_strconcat(run_of(task, 0)->path, "-wal", NULL);
   g_assert_false(g_file_test(journal, G_FILE_TEST_EXISTS));
-  g_autoptr(EmRecording) recording = em_test_open(((EmRun *)task->runs->pdata[0])->path);
+  g_autoptr(EmRecording) recording = em_test_open(run_of(task, 0)->path);
   assert_property(recording, EM_KEY_END_REASON, NULL);
   wait_for(is_gone((int)em_test_sql_number(recording, "SELECT pid FROM process JOIN metric USING (upid)")));
   empty_library();
@@ -128,7 +113,45 @@ static void test_side_by_side(void) {
   g_autoptr(GPtrArray) tasks = em_library_list(NULL);
   g_assert_cmpuint(tasks->len, ==, G_N_ELEMENTS(recorders));
   for (guint i = 0; i < tasks->len; i++)
-    g_assert_true(has_rows(((EmRun *)((EmTask *)tasks->pdata[i])->runs->pdata[0])->path));
+    g_assert_true(has_rows(run_of(tasks->pdata[i], 0)->path));
+  empty_library();
+}
+
+static void delete_days_ago(const EmTask *task, int days) {
+  g_autofree char *path = em_library_path();
+  g_autoptr(sqlite3) db = em_database_open(path, SQLITE_OPEN_READWRITE, NULL);
+  g_assert_true(em_library_delete(task->id, NULL));
+  g_assert_true(
+      em_database_run(db, em_label("UPDATE task SET deleted = deleted - %d * 86400", days).text, NULL));
+  g_assert_null(newest());
+}
+
+static void test_undo(void) {
+  g_autoptr(EmTask) task = add_task(words("true"), NULL);
+  g_assert_true(em_library_run(task, NULL, NULL));
+  g_assert_true(em_library_purge(task->id, NULL));
+  delete_days_ago(task, EM_LIBRARY_KEEP_DAYS - 1);
+  g_assert_false(em_library_rename(task->id, "gone", NULL));
+  g_assert_true(em_library_restore(task->id, NULL));
+  g_assert_false(em_library_rename(task->id, " ", NULL));
+  g_assert_true(has_rows(run_of(task, 0)->path));
+  delete_days_ago(task, EM_LIBRARY_KEEP_DAYS + 1);
+  g_assert_false(em_run_has_recording(run_of(task, 0)));
+  g_assert_false(em_library_restore(task->id, NULL));
+}
+
+static void test_listing_changes_nothing(void) {
+  g_autoptr(EmTask) task = add_task(words("true"), NULL);
+  g_autofree char *path = em_library_path();
+  struct stat status;
+  g_assert_no_errno(utimes(path, (struct timeval[]){{1}, {1}}));
+  em_task_free(newest());
+  g_ptr_array_unref(em_templates_list(NULL));
+  g_assert_no_errno(stat(path, &status));
+  g_assert_cmpint(status.st_mtime, ==, 1);
+  g_assert_true(em_library_run(task, NULL, NULL));
+  g_assert_no_errno(stat(path, &status));
+  g_assert_cmpint(status.st_mtime, >, 1);
   empty_library();
 }
 
@@ -150,6 +173,8 @@ int main(int argc, char **argv) {
   g_test_add_func("/library/killed-recorder", test_killed_recorder);
   g_test_add_func("/library/never-run", test_never_run);
   g_test_add_func("/library/side-by-side", test_side_by_side);
+  g_test_add_func("/library/undo", test_undo);
+  g_test_add_func("/library/listing-changes-nothing", test_listing_changes_nothing);
   g_test_add_func("/library/newer", test_newer_library);
   return g_test_run();
 }

@@ -1,8 +1,8 @@
 /* A library of each released version, made by `record --name "A nap" --interval 0.2 --collect cpu,memory --
  * sleep 0.5`, opens whole. */
+#include "tasks.h"
+
 #include "base/units.h"
-#include "tasks/library.h"
-#include "tests/support/support.h"
 
 static void test_version_1(void) {
   g_autofree char *fixture = em_test_fixture("library-1"),
@@ -20,7 +20,7 @@ static void test_version_1(void) {
   g_assert_cmpstrv(task->settings->command, ((const char *const[]){"sleep", "0.5", NULL}));
   g_assert_cmpint(task->settings->interval, ==, 200 * EM_MILLISECOND);
   g_assert_cmpint(task->settings->collect, ==, EM_COLLECT_CPU | EM_COLLECT_MEMORY);
-  g_autoptr(EmRecording) recording = em_test_open(((EmRun *)task->runs->pdata[0])->path);
+  g_autoptr(EmRecording) recording = em_test_open(run_of(task, 0)->path);
   em_assert_rows(
       recording,
       "SELECT cmdline, count(*) FROM metric JOIN process USING (upid) WHERE metric.name = 'cpu_pct' AND utid IS NULL",

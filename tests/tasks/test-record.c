@@ -172,7 +172,6 @@ static void test_refusals(void) {
       {{"--interval", "0.01"}, "at least 0.1 s", 2},
       {{"--duration", "soon"}, "--duration takes", 2},
       {{"--max-size", "-1"}, "--max-size takes", 2},
-      {{"--collect", "cpu,samples"}, "cannot collect “samples”", 2},
       {{"--collect", "stamps"}, "“stamps” is not something to collect", 2},
       {{"--collect", ""}, "Choose something to collect", 2},
   };
