@@ -17,6 +17,10 @@ typedef struct {
   void (*follow)(const EmTargets *targets);
   /* After the last sweep, and before a launched command is ended. */
   void (*finish)(void);
+  /* Just before each sweep. */
+  void (*prepare)(void);
+  /* When nothing is measured any more and a launched command has ended, before the last frame. */
+  void (*linger)(void);
 } EmCollector;
 
 extern const EmCollector em_metrics_collector, em_perf_collector, em_syscall_collector;

@@ -99,6 +99,9 @@ static bool wait_until(Agent *agent, int64_t deadline, EmAgentEnd *end) {
 
 /* Returns whether any target still runs. */
 static bool sweep(Agent *agent) {
+  for (int i = 0; i < N_COLLECTORS; i++)
+    if (is_wanted(agent, i) && collectors[i]->prepare)
+      collectors[i]->prepare();
   const bool is_running = em_targets_sweep(&agent->targets);
   for (int i = 0; i < N_COLLECTORS; i++)
     if (is_wanted(agent, i) && collectors[i]->follow)
@@ -172,6 +175,9 @@ int main(int argc, char **argv) {
     end = record(&agent);
   if (agent.launch.pid)
     em_launch_finish(&agent.launch);
+  for (int i = 0; i < N_COLLECTORS; i++)
+    if (is_wanted(&agent, i) && collectors[i]->linger)
+      collectors[i]->linger();
   em_frame_begin(EM_AGENT_END);
   em_frame_number(end);
   em_frame_end();

@@ -62,7 +62,7 @@ void em_cache_trim(const char *keep, gint64 bytes) {
     struct stat status;
     if (stat(path, &status) != 0)
       continue;
-    if (g_str_has_suffix(name, ".emberline")) {
+    if (g_str_has_suffix(name, strrchr(keep, '.'))) {
       const Entry entry = {g_strdup(path), status.st_size,
                            g_str_equal(path, keep) ? G_MAXINT64 : status.st_atime};
       g_array_append_val(entries, entry);

@@ -11,15 +11,18 @@ enum {
 };
 
 void em_perf_events_add(EmPerfEvents *events, EmCursor attributes, EmCursor ids) {
-  EmPerfEvent event = {.type = em_cursor_u32(&attributes)};
+  EmPerfEvent event = {.uses = EM_SAMPLES_AS_PROFILE | EM_SAMPLES_AS_TRACE,
+                       .type = em_cursor_u32(&attributes)};
   em_cursor_u32(&attributes);
   event.config = em_cursor_u64(&attributes);
   const guint64 period = em_cursor_u64(&attributes);
   event.sample_type = em_cursor_u64(&attributes);
   event.read_format = em_cursor_u64(&attributes);
   const guint64 flags = em_cursor_u64(&attributes);
-  em_cursor_take(&attributes,
-                 offsetof(struct perf_event_attr, clockid) - offsetof(struct perf_event_attr, wakeup_events));
+  em_cursor_take(&attributes, offsetof(struct perf_event_attr, sample_regs_user) -
+                                  offsetof(struct perf_event_attr, wakeup_events));
+  event.user_registers = em_cursor_u64(&attributes);
+  em_cursor_u32(&attributes); /* The size of the user stack. */
   event.clock = flags & FLAG_USE_CLOCK_ID ? (gint32)em_cursor_u32(&attributes) : -1;
   event.period = flags & FLAG_FREQUENCY ? 1 : MAX(period, 1);
   event.has_id_trailer = (flags & FLAG_SAMPLE_ID_ALL) != 0;
@@ -81,6 +84,18 @@ static void skip_counts(EmCursor *body, guint64 format) {
   em_cursor_take_items(body, count, sizeof(guint64) + size_of(format, PERF_FORMAT_ID | FORMAT_LOST));
 }
 
+static void take_origin(EmCursor *body, guint64 type, EmPerfSample *sample) {
+  if (type & PERF_SAMPLE_TID) {
+    sample->pid = (gint32)em_cursor_u32(body);
+    sample->tid = (gint32)em_cursor_u32(body);
+  }
+  if (type & PERF_SAMPLE_TIME)
+    sample->ts = (gint64)em_cursor_u64(body);
+  em_cursor_take(body, size_of(type, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID));
+  if (type & PERF_SAMPLE_CPU)
+    sample->cpu = (gint32)em_cursor_u64(body);
+}
+
 gboolean em_perf_parse_sample(const EmPerfEvents *events, EmCursor body, EmPerfSample *sample) {
   *sample = (EmPerfSample){.event = event_of(events, body, TRUE), .pid = -1, .tid = -1, .ts = -1, .cpu = -1};
   if (!sample->event)
@@ -90,15 +105,7 @@ gboolean em_perf_parse_sample(const EmPerfEvents *events, EmCursor body, EmPerfS
   sample->has_ip = (type & PERF_SAMPLE_IP) != 0;
   if (sample->has_ip)
     sample->ip = em_cursor_u64(&body);
-  if (type & PERF_SAMPLE_TID) {
-    sample->pid = (gint32)em_cursor_u32(&body);
-    sample->tid = (gint32)em_cursor_u32(&body);
-  }
-  if (type & PERF_SAMPLE_TIME)
-    sample->ts = (gint64)em_cursor_u64(&body);
-  em_cursor_take(&body, size_of(type, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID));
-  if (type & PERF_SAMPLE_CPU)
-    sample->cpu = (gint32)em_cursor_u64(&body);
+  take_origin(&body, type, sample);
   sample->period = type & PERF_SAMPLE_PERIOD ? em_cursor_u64(&body) : sample->event->period;
   if (type & PERF_SAMPLE_READ)
     skip_counts(&body, sample->event->read_format);
@@ -110,12 +117,19 @@ gboolean em_perf_parse_sample(const EmPerfEvents *events, EmCursor body, EmPerfS
   return !body.failed;
 }
 
+gboolean em_perf_parse_trailer(const EmPerfEvents *events, EmCursor body, EmPerfSample *sample) {
+  *sample = (EmPerfSample){.event = event_of(events, body, FALSE), .pid = -1, .tid = -1, .ts = -1, .cpu = -1};
+  if (!sample->event || !sample->event->has_id_trailer)
+    return FALSE;
+  const guint64 type = sample->event->sample_type;
+  em_cursor_take(&body, em_cursor_left(&body) - size_of(type, PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+                                                                  PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
+                                                                  PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER));
+  take_origin(&body, type & ~(guint64)PERF_SAMPLE_ADDR, sample);
+  return !body.failed;
+}
+
 gint64 em_perf_parse_time(const EmPerfEvents *events, EmCursor body) {
-  const EmPerfEvent *event = event_of(events, body, FALSE);
-  if (!event || !event->has_id_trailer || !(event->sample_type & PERF_SAMPLE_TIME))
-    return 0;
-  return (gint64)word_at(body, em_cursor_left(&body) -
-                                   size_of(event->sample_type, PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
-                                                                   PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
-                                                                   PERF_SAMPLE_IDENTIFIER));
+  EmPerfSample trailer;
+  return em_perf_parse_trailer(events, body, &trailer) ? MAX(trailer.ts, 0) : 0;
 }

@@ -5,10 +5,21 @@
 #include "base/id-map.h"
 #include "base/strings.h"
 
+/* What is made of an event's samples. A file does not say what it was recorded for, so it gets both of the
+ * first two. */
+typedef enum {
+  EM_SAMPLES_AS_PROFILE = 1 << 0,
+  EM_SAMPLES_AS_TRACE = 1 << 1,
+  EM_SAMPLES_AS_OFF_CPU = 1 << 2
+} EmSampleUses;
+
 typedef struct {
+  EmSampleUses uses;
   guint32 type;
   guint64 config, sample_type, read_format;
   guint64 period; /* What a sample weighs if it does not say. */
+  guint64
+      user_registers; /* A bit for each that its samples hold, as the recorded architecture numbers them. */
   gboolean has_id_trailer;
   gint32 clock; /* A clockid_t, or -1 for perf's own. */
   EmStringId name;
@@ -39,5 +50,7 @@ char *em_perf_event_make_name(const EmPerfEvent *event);
 
 /* `body` is a record without its header. */
 gboolean em_perf_parse_sample(const EmPerfEvents *events, EmCursor body, EmPerfSample *sample);
+/* The thread, time and CPU that end any other kernel record, as far as it has them. */
+gboolean em_perf_parse_trailer(const EmPerfEvents *events, EmCursor body, EmPerfSample *sample);
 /* The time of any other kernel record; 0 if it has none. */
 gint64 em_perf_parse_time(const EmPerfEvents *events, EmCursor body);

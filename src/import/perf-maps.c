@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct {
   guint64 device, inode, generation;
+  guint32 jit_pid;
 } Identity;
 
 struct EmPerfMaps {
@@ -29,6 +30,7 @@ struct EmPerfMaps {
   EmIdMap module_by_path, build_id_by_path; /* SEVERAL where a path has more than one. */
   GArray *identities;                       /* By module. */
   EmModuleId kernel;
+  gboolean splits_jit;
   gint64 last_pid; /* Neighbouring frames mostly lie in the same mapping. */
   Map last;
 };
@@ -44,8 +46,9 @@ static void set_once(EmIdMap *map, guint64 key, guint32 id) {
 
 static EmModuleId get_module(EmPerfMaps *maps, const EmPerfMapping *mapping, EmFrameFlags flags) {
   const EmStringId path = em_ingest_text(maps->ingest, mapping->path);
+  const guint32 jit_pid = flags & EM_FRAME_JIT && maps->splits_jit ? mapping->pid : 0;
   const guint64 key = em_pair(path, mapping->build_id ? mapping->build_id
-                                    : flags           ? 0
+                                    : flags           ? jit_pid
                                                       : (guint32)mapping->inode);
   EmModuleId module = em_id_map_get(&maps->modules, key);
   if (module)
@@ -56,7 +59,7 @@ static EmModuleId get_module(EmPerfMaps *maps, const EmPerfMapping *mapping, EmF
   set_once(&maps->module_by_path, path, module);
   g_array_set_size(maps->identities, module + 1);
   g_array_index(maps->identities, Identity, module) =
-      (Identity){mapping->device, mapping->inode, mapping->generation};
+      (Identity){mapping->device, mapping->inode, mapping->generation, jit_pid};
   return module;
 }
 
@@ -78,6 +81,15 @@ void em_perf_maps_free(EmPerfMaps *maps) {
   em_id_map_clear(&maps->module_by_path);
   em_id_map_clear(&maps->build_id_by_path);
   g_free(maps);
+}
+
+void em_perf_maps_split_jit(EmPerfMaps *maps) {
+  maps->splits_jit = TRUE;
+}
+
+guint64 em_perf_maps_identify(const EmPerfMaps *maps, EmModuleId module) {
+  const Identity *identity = &g_array_index(maps->identities, Identity, module);
+  return identity->jit_pid ? identity->jit_pid : identity->inode;
 }
 
 static GArray *space_of(EmPerfMaps *maps, gint64 pid) {

@@ -17,6 +17,11 @@ typedef struct {
 EmPerfMaps *em_perf_maps_new(EmIngest *ingest);
 void em_perf_maps_free(EmPerfMaps *maps);
 
+/* From now on, the JIT code of each process is a module of its own. */
+void em_perf_maps_split_jit(EmPerfMaps *maps);
+/* What tells a module from others with its path and no build id: its inode or, for JIT code, its pid. */
+guint64 em_perf_maps_identify(const EmPerfMaps *maps, EmModuleId module);
+
 /* Replaces whatever was mapped there. */
 void em_perf_maps_add(EmPerfMaps *maps, const EmPerfMapping *mapping);
 /* Gives `pid` a copy of its parent's mappings or, with a negative `parent`, none. */

@@ -28,6 +28,7 @@ void em_perf_records_free(EmPerfRecords *records) {
   em_id_map_clear(&records->events.by_id);
   em_perf_maps_free(records->maps);
   em_tracepoints_free(records->tracepoints);
+  g_clear_pointer(&records->off_cpu, em_off_cpu_free);
   em_sorter_free(records->sorter);
   g_array_unref(records->frames);
   g_free(records);
@@ -94,13 +95,18 @@ static EmStringId name_of(EmPerfRecords *records, EmPerfEvent *event) {
 
 static void apply_sample(EmPerfRecords *records, const EmPerfSample *sample, guint16 misc) {
   EmIngest *ingest = records->ingest;
-  const EmUtid utid = em_threads_get(ingest->threads, sample->tid, sample->pid);
+  const EmUtid utid = em_threads_get(ingest->event_threads, sample->tid, sample->pid);
   if (sample->ts >= 0)
     em_ingest_note_time(ingest, sample->ts);
-  em_samples_add(ingest->samples, utid, name_of(records, sample->event),
-                 (EmSampleRow){MAX(sample->ts, 0), MAX(sample->cpu, EM_NO_CPU),
-                               intern_stack(records, sample, misc), (double)sample->period});
-  if (sample->event->type == PERF_TYPE_TRACEPOINT)
+  const EmSampleUses uses = sample->event->uses;
+  const EmSampleRow row = {MAX(sample->ts, 0), MAX(sample->cpu, EM_NO_CPU),
+                           uses == EM_SAMPLES_AS_TRACE ? 0 : intern_stack(records, sample, misc),
+                           (double)sample->period};
+  if (uses & EM_SAMPLES_AS_PROFILE)
+    em_samples_add(ingest->samples, utid, name_of(records, sample->event), row);
+  if (uses & EM_SAMPLES_AS_OFF_CPU)
+    em_off_cpu_sample(records->off_cpu, utid, row);
+  if (uses & EM_SAMPLES_AS_TRACE && sample->event->type == PERF_TYPE_TRACEPOINT)
     em_tracepoints_decode(records->tracepoints, sample, utid);
   if (sample->event->sample_type & PERF_SAMPLE_READ && sample->event->read_format & PERF_FORMAT_GROUP)
     em_warn(&ingest->warnings, EM_WARN_GROUP_COUNTS, 1);
@@ -137,10 +143,13 @@ static void apply_name(EmPerfRecords *records, EmCursor *body, guint16 misc) {
   const gint32 pid = (gint32)em_cursor_u32(body), tid = (gint32)em_cursor_u32(body);
   if (body->failed)
     return;
+  const EmUtid utid = em_threads_get(records->ingest->event_threads, tid, pid);
   if (misc & PERF_RECORD_MISC_COMM_EXEC)
     em_perf_maps_reset(records->maps, pid, -1);
-  em_threads_set_name(records->ingest->threads, em_threads_get(records->ingest->threads, tid, pid),
-                      em_cursor_string(body));
+  /* A thread that runs another program takes over the id of the main thread, which has exited for that. */
+  if (misc & PERF_RECORD_MISC_COMM_EXEC && records->off_cpu)
+    em_off_cpu_set_exited(records->off_cpu, utid, FALSE);
+  em_threads_set_name(records->ingest->event_threads, utid, em_cursor_string(body));
 }
 
 /* perf also makes up forks, without a time, for the threads that it found running. */
@@ -152,21 +161,43 @@ static void apply_fork(EmPerfRecords *records, EmCursor *body, guint16 misc) {
   if (body->failed || tid <= 0)
     return;
   if (is_real)
-    em_threads_retire(ingest->threads, tid);
-  const EmUtid utid = em_threads_get(ingest->threads, tid, pid);
+    em_threads_retire(ingest->event_threads, tid);
+  else
+    em_threads_catch_up(ingest->event_threads, tid);
+  const EmUtid utid = em_threads_get(ingest->event_threads, tid, pid);
   const EmUpid parent = pid == tid && parent_pid > 0 && parent_pid != pid
-                            ? em_threads_get_process(ingest->threads, parent_pid)
+                            ? em_threads_get_process(ingest->event_threads, parent_pid)
                             : 0;
   if (parent)
     em_catalog_process(ingest->catalog, em_catalog_thread(ingest->catalog, utid)->upid)->parent = parent;
   if (!is_real)
     return;
-  const EmUtid creator = em_threads_get(ingest->threads, parent_tid, parent_pid);
+  const EmUtid creator = em_threads_get(ingest->event_threads, parent_tid, parent_pid);
   const char *name = em_catalog_text(ingest->catalog, em_catalog_thread(ingest->catalog, creator)->name);
   if (name && parent_tid > 0)
-    em_threads_set_name(ingest->threads, utid, em_span(name));
+    em_threads_set_name(ingest->event_threads, utid, em_span(name));
   if (pid != parent_pid)
     em_perf_maps_reset(records->maps, pid, parent_pid);
+}
+
+static void apply_exit(EmPerfRecords *records, EmCursor *body) {
+  const gint32 pid = (gint32)em_cursor_u64(body), tid = (gint32)em_cursor_u64(body);
+  if (!body->failed)
+    em_off_cpu_set_exited(records->off_cpu, em_threads_get(records->ingest->event_threads, tid, pid), TRUE);
+}
+
+static void apply_switch(EmPerfRecords *records, EmCursor *body, guint16 misc) {
+  EmPerfSample origin;
+  body->failed = !em_perf_parse_trailer(&records->events, *body, &origin) || !em_time_is_valid(origin.ts);
+  if (body->failed)
+    return;
+  em_cursor_take(body, em_cursor_left(body) - sizeof(guint64));
+  const gboolean is_made_up = em_cursor_u64(body) == 0; /* Its id. */
+  const EmUtid utid = em_threads_get(records->ingest->event_threads, origin.tid, origin.pid);
+  if (misc & PERF_RECORD_MISC_SWITCH_OUT)
+    em_off_cpu_leave(records->off_cpu, utid, origin.ts, MAX(origin.cpu, EM_NO_CPU), is_made_up);
+  else
+    em_off_cpu_return(records->off_cpu, utid, origin.ts);
 }
 
 static void add_count(gint64 *total, guint64 count) {
@@ -193,6 +224,10 @@ static void apply(EmPerfRecords *records, EmCursor body) {
   case PERF_RECORD_FORK:
     apply_fork(records, &body, misc);
     break;
+  case PERF_RECORD_EXIT:
+    if (records->off_cpu)
+      apply_exit(records, &body);
+    break;
   case PERF_RECORD_LOST:
     em_cursor_u64(&body);
     add_count(&records->lost, em_cursor_u64(&body));
@@ -205,7 +240,10 @@ static void apply(EmPerfRecords *records, EmCursor body) {
     break;
   case PERF_RECORD_SWITCH:
   case PERF_RECORD_SWITCH_CPU_WIDE:
-    em_warn_about(&records->ingest->warnings, EM_WARN_IGNORED_EVENT, 1, em_span("PERF_RECORD_SWITCH"));
+    if (records->off_cpu)
+      apply_switch(records, &body, misc);
+    else
+      em_warn_about(&records->ingest->warnings, EM_WARN_IGNORED_EVENT, 1, em_span("PERF_RECORD_SWITCH"));
     break;
   default:
     break;
@@ -230,13 +268,13 @@ void em_perf_records_push(EmPerfRecords *records, EmCursor record) {
   em_sorter_push(records->sorter, sample.ts, record.at, em_cursor_left(&record));
 }
 
-static void apply_until(EmPerfRecords *records, gint64 limit) {
+void em_perf_records_apply_until(EmPerfRecords *records, gint64 limit) {
   for (EmCursor record; em_sorter_pop(records->sorter, limit, &record);)
     apply(records, record);
 }
 
 void em_perf_records_end_round(EmPerfRecords *records) {
-  apply_until(records, records->round_limit);
+  em_perf_records_apply_until(records, records->round_limit);
   records->round_limit = records->latest;
 }
 
@@ -258,7 +296,7 @@ static const char *name_clock(const EmPerfEvents *events) {
 }
 
 gboolean em_perf_records_finish(EmPerfRecords *records, gint64 recorded, GError **error) {
-  apply_until(records, G_MAXINT64);
+  em_perf_records_apply_until(records, G_MAXINT64);
   em_perf_maps_finish(records->maps, recorded);
   em_catalog_set(records->ingest->catalog, EM_KEY_CLOCK, em_span(name_clock(&records->events)));
   /* Newer perf sums up the same losses once more at the end, as lost samples. */

@@ -5,16 +5,18 @@
 #include "import/perf-events.h"
 #include "import/perf-maps.h"
 #include "import/perf-tracepoints.h"
+#include "ingest/off-cpu.h"
 #include "ingest/sorter.h"
 
 #define EM_PERF_HEADER_SIZE 8
 
-/* The carrier describes events, layouts and build ids through the first four fields. */
+/* The carrier describes events, layouts and build ids through the first five fields. */
 typedef struct {
   EmIngest *ingest;
   EmPerfEvents events;
   EmPerfMaps *maps;
   EmTracepoints *tracepoints;
+  EmOffCpu *off_cpu; /* NULL unless the carrier sets one, which it then gives up. */
 
   EmSorter *sorter;
   gint64 latest, round_limit;
@@ -29,6 +31,8 @@ void em_perf_records_free(EmPerfRecords *records);
 void em_perf_records_push(EmPerfRecords *records, EmCursor record);
 /* Says that every CPU's buffer has been read once more: no later record is older than the round before. */
 void em_perf_records_end_round(EmPerfRecords *records);
+/* For a carrier that knows that no later record is older than `limit`. */
+void em_perf_records_apply_until(EmPerfRecords *records, gint64 limit);
 /* Applies the rest. `recorded` is as for em_perf_maps_finish(). The error gives the bare cause. */
 gboolean em_perf_records_finish(EmPerfRecords *records, gint64 recorded, GError **error);
 

@@ -63,6 +63,8 @@ void em_tracepoints_free(EmTracepoints *tracepoints) {
 
 static void parse_fields(EmTracepoints *tracepoints, Layout *layout, guint index, EmSpan text,
                          const char *subsystem, int id) {
+  static GMutex mutex; /* The library's parser keeps its state in globals. */
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
   if (tep_parse_event(tracepoints->parser, text.start, em_span_length(text), subsystem) != 0)
     return;
   struct tep_event *event = tep_find_event(tracepoints->parser, id);
@@ -84,6 +86,12 @@ static void add_layout(EmTracepoints *tracepoints, EmSpan text, const char *subs
     if (em_span_is(name, wanted[i].name))
       parse_fields(tracepoints, &layout, i, text, subsystem, (int)id);
   em_id_map_set(&tracepoints->by_id, id, g_array_append_val(tracepoints->layouts, layout)->len);
+}
+
+void em_tracepoints_add_layout(EmTracepoints *tracepoints, const char *subsystem, EmSpan format,
+                               int long_size) {
+  tep_set_long_size(tracepoints->parser, long_size);
+  add_layout(tracepoints, format, subsystem);
 }
 
 static void add_subsystem(EmTracepoints *tracepoints, EmCursor *data, EmSpan name) {

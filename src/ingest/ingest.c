@@ -14,7 +14,7 @@ EmIngest *em_ingest_new(const char *path, EmWriteMode mode, GError **error) {
   ingest->catalog = ingest->warnings.catalog = em_writer_catalog(writer);
   ingest->first_ts = G_MAXINT64;
   ingest->last_ts = G_MININT64;
-  ingest->threads = em_threads_new(ingest->catalog);
+  ingest->threads = ingest->event_threads = em_threads_new(ingest->catalog);
   ingest->sched = em_sched_new(ingest);
   ingest->slices = em_slices_new(ingest);
   ingest->samples = em_samples_new(ingest);
@@ -27,6 +27,8 @@ void em_ingest_free(EmIngest *ingest) {
   em_samples_free(ingest->samples);
   em_slices_free(ingest->slices);
   em_sched_free(ingest->sched);
+  if (ingest->event_threads != ingest->threads)
+    em_threads_free(ingest->event_threads);
   em_threads_free(ingest->threads);
   em_writer_free(ingest->writer);
   g_free(ingest);
@@ -40,6 +42,7 @@ static void save_span(EmIngest *ingest) {
 }
 
 gboolean em_ingest_commit(EmIngest *ingest, GError **error) {
+  em_samples_commit(ingest->samples);
   save_span(ingest);
   return em_writer_commit(ingest->writer, error);
 }

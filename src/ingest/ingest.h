@@ -13,6 +13,7 @@ typedef struct {
   gint64 first_ts, last_ts; /* first_ts > last_ts while no time was seen. */
 
   struct EmThreads *threads;
+  struct EmThreads *event_threads; /* For the kernel's events: `threads` itself, or a peer of it. */
   struct EmSched *sched;
   struct EmSlices *slices;
   struct EmSamples *samples;

@@ -2,7 +2,14 @@
 
 #include "ingest/symbolise.h"
 
+/* Symbols for frames that are already written take a new track of all frames, and the old one stays in the
+ * file. So that this cannot fill it, a live recording may write this many rows again at first, and for each
+ * commit. */
+#define FIRST_REWRITES 200000
+#define REWRITES_PER_COMMIT 1000
+
 typedef struct {
+  EmSymboliser given;   /* Its `file` is NULL until symbols are given. */
   EmIdMap locations[2]; /* By offset; return addresses apart. */
   gboolean is_vouched_for;
 } Module;
@@ -14,11 +21,15 @@ struct EmSamples {
   GArray *frames;    /* EmFrameRow by location. */
   EmIdMap named;     /* From a frame's hash, or the next free key, to its location. */
   EmIdMap stacks, tracks;
-  EmTrackId stack_track;
+  EmTrackId stack_track, location_track, frame_track;
+  EmLocationId written; /* The last that is. */
+  gint64 rewrites_left;
+  gboolean awaits_symbols, has_stale_frames;
 };
 
 static void clear_module(gpointer data) {
   Module *module = data;
+  em_symboliser_clear(&module->given);
   em_id_map_clear(&module->locations[FALSE]);
   em_id_map_clear(&module->locations[TRUE]);
 }
@@ -26,6 +37,7 @@ static void clear_module(gpointer data) {
 EmSamples *em_samples_new(EmIngest *ingest) {
   EmSamples *samples = g_new0(EmSamples, 1);
   samples->ingest = ingest;
+  samples->rewrites_left = FIRST_REWRITES;
   samples->modules = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Module)), 1);
   g_array_set_clear_func(samples->modules, clear_module);
   samples->locations = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(EmLocationRow)), 1);
@@ -54,6 +66,37 @@ void em_samples_vouch_for(EmSamples *samples, EmModuleId module) {
   g_array_index(samples->modules, Module, module).is_vouched_for = TRUE;
 }
 
+static void name_location(EmSamples *samples, EmSymboliser *symboliser, EmLocationId id) {
+  em_symboliser_name(symboliser, &g_array_index(samples->locations, EmLocationRow, id),
+                     &g_array_index(samples->frames, EmFrameRow, id));
+  samples->has_stale_frames |= id <= samples->written;
+}
+
+static void name_module(EmSamples *samples, EmSymboliser *symboliser, const Module *module) {
+  for (int is_return = FALSE; is_return <= TRUE; is_return++) {
+    const EmIdMap *map = &module->locations[is_return];
+    for (gsize slot = 0; map->slots && slot <= map->mask; slot++)
+      if (map->slots[slot].id)
+        name_location(samples, symboliser, map->slots[slot].id);
+  }
+}
+
+void em_samples_await_symbols(EmSamples *samples) {
+  samples->awaits_symbols = TRUE;
+}
+
+void em_samples_set_symbols(EmSamples *samples, EmModuleId module, EmSymbolTable *table) {
+  Module *entry = &g_array_index(samples->modules, Module, module);
+  em_symboliser_clear(&entry->given);
+  entry->given = (EmSymboliser){.ingest = samples->ingest, .file = table};
+  name_module(samples, &entry->given, entry);
+}
+
+gsize em_samples_count_locations(const EmSamples *samples, EmModuleId module) {
+  const Module *entry = &g_array_index(samples->modules, Module, module);
+  return entry->locations[FALSE].used + entry->locations[TRUE].used;
+}
+
 static EmLocationId add_location(EmSamples *samples, EmLocationRow location, EmFrameRow frame) {
   location.id = frame.id = frame.location = samples->locations->len;
   g_array_append_val(samples->locations, location);
@@ -62,7 +105,8 @@ static EmLocationId add_location(EmSamples *samples, EmLocationRow location, EmF
 }
 
 EmLocationId em_samples_locate(EmSamples *samples, EmModuleId module, guint64 offset, gboolean is_return) {
-  EmIdMap *known = &g_array_index(samples->modules, Module, module).locations[is_return];
+  Module *own = &g_array_index(samples->modules, Module, module);
+  EmIdMap *known = &own->locations[is_return];
   EmLocationId id = em_id_map_get(known, offset);
   if (id)
     return id;
@@ -71,6 +115,8 @@ EmLocationId em_samples_locate(EmSamples *samples, EmModuleId module, guint64 of
                     (EmLocationRow){.module = module, .offset = (gint64)offset, .is_return = is_return},
                     (EmFrameRow){.library = entry->path, .address = (gint64)offset, .flags = entry->flags});
   em_id_map_set(known, offset, id);
+  if (own->given.file)
+    name_location(samples, &own->given, id);
   return id;
 }
 
@@ -119,31 +165,41 @@ static void find_symbols(EmSamples *samples) {
 
   for (EmModuleId id = 1; id < samples->modules->len; id++) {
     const Module *module = &g_array_index(samples->modules, Module, id);
-    if (!module->locations[FALSE].used && !module->locations[TRUE].used)
-      continue;
-    if (!em_symboliser_open(&symboliser, id, module->is_vouched_for))
-      continue;
-    for (int is_return = FALSE; is_return <= TRUE; is_return++) {
-      const EmIdMap *map = &module->locations[is_return];
-      for (gsize slot = 0; map->slots && slot <= map->mask; slot++)
-        if (map->slots[slot].id)
-          em_symboliser_name(&symboliser,
-                             &g_array_index(samples->locations, EmLocationRow, map->slots[slot].id),
-                             &g_array_index(samples->frames, EmFrameRow, map->slots[slot].id));
-    }
+    if (em_samples_count_locations(samples, id) &&
+        em_symboliser_open(&symboliser, id, module->is_vouched_for))
+      name_module(samples, &symboliser, module);
   }
 }
 
-void em_samples_finish(EmSamples *samples) {
+static void write_locations(EmSamples *samples, gboolean may_rewrite) {
+  EmWriter *writer = samples->ingest->writer;
+  EmLocationId last_frame = samples->written;
   if (samples->locations->len == 1)
     return;
-  find_symbols(samples);
-  const EmTrackId locations = add_table(samples, EM_TRACK_LOCATION),
-                  frames = add_table(samples, EM_TRACK_FRAME);
-  for (EmLocationId id = 1; id < samples->locations->len; id++) {
-    em_writer_append(samples->ingest->writer, locations,
-                     &g_array_index(samples->locations, EmLocationRow, id), sizeof(EmLocationRow));
-    em_writer_append(samples->ingest->writer, frames, &g_array_index(samples->frames, EmFrameRow, id),
-                     sizeof(EmFrameRow));
+  if (!samples->location_track)
+    samples->location_track = add_table(samples, EM_TRACK_LOCATION);
+  if (!samples->frame_track || (samples->has_stale_frames && may_rewrite)) {
+    samples->frame_track = add_table(samples, EM_TRACK_FRAME);
+    samples->rewrites_left -= samples->written;
+    samples->has_stale_frames = FALSE;
+    last_frame = 0;
   }
+  while (samples->written + 1 < samples->locations->len)
+    em_writer_append(writer, samples->location_track,
+                     &g_array_index(samples->locations, EmLocationRow, ++samples->written),
+                     sizeof(EmLocationRow));
+  while (last_frame < samples->written)
+    em_writer_append(writer, samples->frame_track, &g_array_index(samples->frames, EmFrameRow, ++last_frame),
+                     sizeof(EmFrameRow));
+}
+
+void em_samples_commit(EmSamples *samples) {
+  samples->rewrites_left += REWRITES_PER_COMMIT;
+  write_locations(samples, samples->rewrites_left >= samples->written);
+}
+
+void em_samples_finish(EmSamples *samples) {
+  if (!samples->awaits_symbols)
+    find_symbols(samples);
+  write_locations(samples, TRUE);
 }

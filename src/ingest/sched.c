@@ -47,8 +47,8 @@ static Thread *thread_of(EmSched *sched, EmUtid utid) {
 }
 
 static EmUtid identify(EmSched *sched, const EmSchedTask *task) {
-  const EmUtid utid = em_threads_get(sched->ingest->threads, task->tid, -1);
-  em_threads_set_name(sched->ingest->threads, utid, task->name);
+  const EmUtid utid = em_threads_get(sched->ingest->event_threads, task->tid, -1);
+  em_threads_set_name(sched->ingest->event_threads, utid, task->name);
   return utid;
 }
 
@@ -111,9 +111,10 @@ void em_sched_switch(EmSched *sched, gint64 ts, gint64 number, const EmSwitch *c
   if (cpu->track)
     end_run(sched, cpu, ts, leaving, state);
   else
-    cpu->track = em_writer_add_track(
-        ingest->writer,
-        &(EmTrack){.kind = EM_TRACK_SCHED, .cpu = number, .blank = em_threads_get(ingest->threads, 0, 0)});
+    cpu->track =
+        em_writer_add_track(ingest->writer, &(EmTrack){.kind = EM_TRACK_SCHED,
+                                                       .cpu = number,
+                                                       .blank = em_threads_get(ingest->event_threads, 0, 0)});
   cpu->row = (EmSchedRow){.ts = ts, .utid = coming, .priority = change->next.priority};
 
   /* A thread that leaves a CPU without having been seen to come ended its wait at some unknown time. */
@@ -148,8 +149,8 @@ void em_sched_wake(EmSched *sched, gint64 ts, const EmSchedTask *task, EmUtid wa
 }
 
 void em_sched_create(EmSched *sched, gint64 tid) {
-  if (thread_of(sched, em_threads_get(sched->ingest->threads, tid, -1))->has_run)
-    em_threads_retire(sched->ingest->threads, tid);
+  if (thread_of(sched, em_threads_get(sched->ingest->event_threads, tid, -1))->has_run)
+    em_threads_retire(sched->ingest->event_threads, tid);
 }
 
 void em_sched_finish(EmSched *sched) {

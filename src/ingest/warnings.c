@@ -55,6 +55,15 @@ static const struct {
     [EM_WARN_UNVERIFIED_SYMBOLS] =
         {"unverified_symbols",
          N_("No build ids were recorded; symbols come from files on this machine that appear unchanged")},
+    [EM_WARN_NO_NODE_FILE] =
+        {"no_node_file",
+         N_("Symbols are missing for files that had gone from the node, or could not be read there; keep them in place while recording, or record as root")},
+    [EM_WARN_NOT_FETCHED] =
+        {"symbols_not_fetched",
+         N_("Symbols are missing for files that did not arrive whole from the node; check the connection and the free space for the cache, and record again")},
+    [EM_WARN_HIDDEN_NODE_KERNEL] =
+        {"hidden_kernel",
+         N_("The node hides its kernel symbols from this user; record as root, or lower kernel.kptr_restrict there")},
     [EM_WARN_NO_DELAY_ACCOUNTING] =
         {"no_iodelay", N_("iodelay is not available; turn it on with “sysctl kernel.task_delayacct=1”")},
     [EM_WARN_IO_DENIED] =

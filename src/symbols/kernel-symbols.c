@@ -3,6 +3,7 @@
 #include "base/cursor.h"
 
 #include <elf.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -54,6 +55,26 @@ static gboolean add_line(EmSymbolTable *table, EmSpan line, const char *base_sym
   return TRUE;
 }
 
+/* Takes `fd`. NULL unless it shows addresses. */
+static EmSymbolTable *read_kallsyms(int fd, const char *base_symbol, guint64 *base) {
+  FILE *stream = fd < 0 ? NULL : fdopen(fd, "r");
+  if (!stream)
+    return NULL;
+  g_autoptr(EmSymbolTable) table = em_symbol_table_new();
+  g_autofree char *line = NULL;
+  size_t capacity = 0;
+  gboolean has_addresses = FALSE;
+  for (ssize_t length; (length = getline(&line, &capacity, stream)) > 0;)
+    has_addresses |= add_line(table, (EmSpan){line, line + length - 1}, base_symbol, base);
+  fclose(stream);
+  em_symbol_table_seal(table);
+  return has_addresses ? g_steal_pointer(&table) : NULL;
+}
+
+EmSymbolTable *em_kernel_symbols_read(int fd) {
+  return read_kallsyms(fcntl(fd, F_DUPFD_CLOEXEC, 0), NULL, NULL);
+}
+
 EmSymbolTable *em_kernel_symbols_load(const EmFileProvider *provider, const char *build_id,
                                       const char *base_symbol, guint64 *base, EmSymbolStatus *status) {
   g_autofree char *actual = read_build_id(provider);
@@ -61,19 +82,7 @@ EmSymbolTable *em_kernel_symbols_load(const EmFileProvider *provider, const char
   *status = EM_SYMBOLS_OTHER_BUILD;
   if (build_id && !em_build_id_matches(build_id, actual))
     return NULL;
-  *status = EM_SYMBOLS_HIDDEN;
-  const int fd = provider->open_file(provider, "/proc/kallsyms");
-  FILE *stream = fd < 0 ? NULL : fdopen(fd, "r");
-  if (!stream)
-    return NULL;
-
-  g_autoptr(EmSymbolTable) table = em_symbol_table_new();
-  g_autofree char *line = NULL;
-  size_t capacity = 0;
-  for (ssize_t length; (length = getline(&line, &capacity, stream)) > 0;)
-    if (add_line(table, (EmSpan){line, line + length - 1}, base_symbol, base))
-      *status = EM_SYMBOLS_FOUND;
-  fclose(stream);
-  em_symbol_table_seal(table);
-  return *status == EM_SYMBOLS_FOUND ? g_steal_pointer(&table) : NULL;
+  EmSymbolTable *table = read_kallsyms(provider->open_file(provider, "/proc/kallsyms"), base_symbol, base);
+  *status = table ? EM_SYMBOLS_FOUND : EM_SYMBOLS_HIDDEN;
+  return table;
 }

@@ -9,3 +9,5 @@
  */
 EmSymbolTable *em_kernel_symbols_load(const EmFileProvider *provider, const char *build_id,
                                       const char *base_symbol, guint64 *base, EmSymbolStatus *status);
+/* From a copy of kallsyms, which the caller keeps, at its position. NULL if it shows no addresses. */
+EmSymbolTable *em_kernel_symbols_read(int fd);

@@ -2,6 +2,7 @@ symbols_deps = [base_dep, dependency('libelf'), dependency('libdw'), cc.find_lib
 symbols_lib = static_library('symbols',
   'demangle.c',
   'elf-symbols.c',
+  'jit-symbols.c',
   'kernel-symbols.c',
   'plt.c',
   'provider.c',
