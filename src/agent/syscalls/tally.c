@@ -66,7 +66,7 @@ EmCaller *em_tally_add_running(pid_t tid) {
 void em_tally_target(pid_t pid) {
   targets_all |= pid == 0;
   for (EmCaller *caller = first; caller; caller = caller->next)
-    caller->is_target |= caller->pid == pid && !caller->has_ended;
+    caller->is_target |= (targets_all || caller->pid == pid) && !caller->has_ended;
 }
 
 void em_tally_rename(EmCaller *caller, const char *name) {

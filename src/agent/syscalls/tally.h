@@ -40,7 +40,7 @@ EmCaller *em_tally_find(pid_t tid);
 EmCaller *em_tally_add(pid_t tid, pid_t pid);
 /* The same for a thread that /proc describes. */
 EmCaller *em_tally_add_running(pid_t tid);
-/* Makes the threads of `pid` targets or, for 0, every thread from now on. */
+/* Makes the threads of `pid` targets or, for 0, every thread. */
 void em_tally_target(pid_t pid);
 
 void em_tally_rename(EmCaller *caller, const char *name);
