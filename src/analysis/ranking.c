@@ -1,7 +1,7 @@
 #include "analysis/ranking.h"
 
 #include "analysis/names.h"
-#include "analysis/table-order.h"
+#include "base/error.h"
 #include "base/text.h"
 #include "store/query.h"
 
@@ -109,6 +109,15 @@ static GArray *rank_tracks(const EmChartSpec *spec, EmRecording *recording, cons
   return entries;
 }
 
+/* A main thread has its process's name and id, so a thread's label says what it is. */
+static char *make_label(const EmCatalog *catalog, EmPick owner) {
+  if (owner.kind == EM_PICK_PROCESS)
+    return em_pick_label(catalog, owner);
+  const char *name = em_thread_name(catalog, owner.id);
+  return g_strdup_printf(_("%s (TID %d)"), name ? name : _("Thread"),
+                         (int)em_catalog_thread(catalog, owner.id)->tid);
+}
+
 EmTable *em_ranking_build(const EmChartSpec *spec, EmRecording *recording, const EmSelection *selection) {
   EmTable *table = em_table_new(&ranking_spec, recording);
   const gboolean is_shared = is_shared_by_threads(em_ranking_column(spec));
@@ -128,7 +137,7 @@ EmTable *em_ranking_build(const EmChartSpec *spec, EmRecording *recording, const
       const guint32 parent = threads ? processes[entry->upid].row - 1 : EM_NO_ROW;
       const gboolean repeats = parent != EM_NO_ROW && (is_shared || processes[entry->upid].threads < 2) &&
                                !em_selection_has_pick(selection, owner);
-      g_autofree char *label = em_pick_label(table->catalog, owner);
+      g_autofree char *label = make_label(table->catalog, owner);
       const EmCell cells[] = {{.text = em_table_keep(table, label)},
                               {entry->figure},
                               {repeats ? NAN : (double)place},

@@ -4,7 +4,7 @@
  * counts as zero. That is the order of the totals, so a momentary process does not outrank steady work. */
 #pragma once
 
-#include "analysis/table.h"
+#include "analysis/table-order.h"
 
 #define EM_CHART_METRICS 5
 

@@ -99,7 +99,7 @@ static double y_of(const Panel *panel, double value) {
 }
 
 static double offset_of(const EmChartPicture *picture, const Panel *panel, guint line) {
-  return panel->is_stepped ? 0.3 - 0.6 * (line + 0.5) / picture->chart->count : 0;
+  return panel->is_stepped ? 0.2 - 0.4 * (line + 0.5) / picture->chart->count : 0;
 }
 
 /* A line runs through the middle of each reading's interval, and a step over all of it. Readings that share a

@@ -66,14 +66,18 @@ GtkWindow *em_driver_focus(GType type) {
   return window;
 }
 
-EmWindow *em_driver_open_window(void) {
+GtkApplication *em_driver_application(void) {
   if (!application) {
     application = em_application_new();
     g_assert_true(g_application_register(G_APPLICATION(application), NULL, NULL));
     g_object_set(gtk_settings_get_default(), "gtk-enable-animations", FALSE, "gtk-recent-files-enabled",
                  FALSE, NULL);
   }
-  gtk_window_present(GTK_WINDOW(em_window_new(GTK_APPLICATION(application))));
+  return GTK_APPLICATION(application);
+}
+
+EmWindow *em_driver_open_window(void) {
+  gtk_window_present(GTK_WINDOW(em_window_new(em_driver_application())));
   return EM_WINDOW(em_driver_focus(EM_TYPE_WINDOW));
 }
 
@@ -89,6 +93,11 @@ void em_driver_point(GtkWidget *widget, double x, double y) {
   g_assert_true(
       gtk_widget_translate_coordinates(widget, GTK_WIDGET(gtk_widget_get_native(widget)), x, y, &x, &y));
   em_xdotool("mousemove --window %lu %d %d", id_of(widget), (int)(left + x), (int)(top + y));
+}
+
+void em_driver_click(GtkWidget *widget, int button) {
+  em_driver_point(widget, gtk_widget_get_width(widget) / 2.0, gtk_widget_get_height(widget) / 2.0);
+  em_xdotool("click %d", button);
 }
 
 void em_driver_drag(GtkWidget *widget, double from_x, double to_x, double y) {

@@ -5,6 +5,8 @@
 
 /* Whether there is an X display; otherwise the running test is skipped. */
 gboolean em_driver_is_possible(void);
+/* The one application of this process. */
+GtkApplication *em_driver_application(void);
 /* A new window, on the screen and focused. */
 EmWindow *em_driver_open_window(void);
 void em_driver_close_window(EmWindow *window);
@@ -23,6 +25,8 @@ GtkWindow *em_driver_focus(GType type);
 /* `x` and `y` are pixels within the widget. */
 void em_driver_point(GtkWidget *widget, double x, double y);
 void em_driver_drag(GtkWidget *widget, double from_x, double to_x, double y);
+/* Clicks the middle of the widget with that mouse button. */
+void em_driver_click(GtkWidget *widget, int button);
 /* Waits for a label with this text on the screen under `root`, and clicks it. */
 void em_driver_click_label(GtkWidget *root, const char *text, int clicks);
 /* NULL if no label or inscription on the screen has this text. */

@@ -72,11 +72,37 @@ static void test_metrics(void) {
   assert_json(WHO, "sleep|NULL\nsleep|1\n", "report", path, "--json", "--threads");
 }
 
+static char *draw(const char *path, const char *option) {
+  return OUTPUT("chart", path, "--view=memory", option);
+}
+
+static void test_rank_and_top(void) {
+  g_autofree char *path = em_test_path("three.emberline");
+  g_free(OUTPUT("record", "-o", path, "--interval=0.1", "--collect=memory", "--", "sh", "-c",
+                "sleep 0.6 & sleep 0.6; wait"));
+  g_autofree char *all = draw(path, "--top=10"), *one = draw(path, "--top=1"),
+                  *by_key = draw(path, "--rank=minflt_s"), *by_title = draw(path, "--rank=MINFLT/s");
+  assert_prints(all, "chart", path, "--view=memory");
+  g_assert_cmpuint(strlen(one), <, strlen(all));
+  g_assert_cmpstr(by_key, ==, by_title);
+  static const char *const refusals[][3] = {
+      {"--view=memory", "--rank=cpu_pct", "cannot rank by “cpu_pct”; it has: minflt_s, majflt_s"},
+      {"--view=memory", "--rank=pid", "cannot rank by “pid”"},
+      {"--view=memory", "--top=0", "--top has to be a number from 1"},
+      {"--view=flame", "--top=3", "apply only to the views"}};
+  for (guint i = 0; i < G_N_ELEMENTS(refusals); i++) {
+    g_auto(EmTestRun) run = em_test_run("chart", path, refusals[i][0], refusals[i][1]);
+    g_assert_cmpint(run.status, ==, 2);
+    em_assert_contains(run.err, refusals[i][2]);
+  }
+}
+
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/pictures/flame", test_flame);
   g_test_add_func("/pictures/hostile-names", test_hostile_names);
   g_test_add_func("/pictures/traces-and-profiles", test_traces_and_profiles);
   g_test_add_func("/pictures/metrics", test_metrics);
+  g_test_add_func("/pictures/rank-and-top", test_rank_and_top);
   return g_test_run();
 }
