@@ -51,6 +51,35 @@ static void test_format_1(void) {
   }
 }
 
+static void test_format_2(void) {
+  g_autofree char *path = em_test_fixture("format-2.emberline");
+  g_autoptr(EmRecording) recording = em_test_open(path);
+  em_assert_rows(recording, "SELECT * FROM syscall ORDER BY utid, name",
+                 "1|1|read|100|0|0.001|wall|0\n1|2|read|200|50|0.002|wall|0\n1|2|write|50|0|0.001|wall|0\n");
+  em_assert_rows(recording, "SELECT count(*), sum(dur) FROM sched", "10000|5500000\n");
+}
+
+static gint64 read_version(const char *path) {
+  g_autoptr(sqlite3) db = em_database_open(path, SQLITE_OPEN_READONLY, NULL);
+  gint64 version = 0;
+  g_assert_true(em_database_get_int(db, "PRAGMA user_version", &version, NULL));
+  return version;
+}
+
+/* Older programs go on opening every file that they can read whole, and refuse the rest. */
+static void test_lowest_version(void) {
+  g_autofree char *path = em_test_path("live.emberline");
+  g_autoptr(EmWriter) writer = em_writer_new(path, EM_WRITE_LIVE, NULL);
+  g_assert_true(em_writer_commit(writer, NULL));
+  g_assert_cmpint(read_version(path), ==, 1);
+  em_writer_append(writer, em_writer_add_track(writer, &(EmTrack){.kind = EM_TRACK_SYSCALL}),
+                   &(EmSyscallRow){.calls = 3}, sizeof(EmSyscallRow));
+  g_assert_true(em_writer_commit(writer, NULL));
+  g_assert_cmpint(read_version(path), ==, 2);
+  g_autoptr(EmRecording) recording = em_recording_open(path, NULL);
+  em_assert_rows(recording, "SELECT calls FROM syscall", "3\n");
+}
+
 static char *alter_fixture(const char *sql) {
   g_autofree char *original = em_test_fixture("format-1.emberline");
   gsize size = 0;
@@ -164,6 +193,8 @@ static void test_failing_writes(void) {
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/file/format-1", test_format_1);
+  g_test_add_func("/file/format-2", test_format_2);
+  g_test_add_func("/file/lowest-version", test_lowest_version);
   g_test_add_func("/file/refused", test_refused);
   g_test_add_func("/file/damage-is-reported", test_damage_is_reported);
   g_test_add_func("/file/reading-along", test_reading_along);

@@ -11,6 +11,7 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/signalfd.h>
@@ -22,6 +23,9 @@
 #define SYSCALL_STOP (SIGTRAP | 0x80)
 #define THREAD_OPTIONS (PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT)
 #define MOST_REGISTERS 34
+#define YAMA_RELATIVES 1
+#define RETRIES 50
+#define RETRY_MS 10
 
 static const struct {
   EmSyscallAbi abi;
@@ -156,8 +160,19 @@ static EmSyscallObstacle explain(pid_t tid, int cause) {
   return owner == getuid() && em_ptrace_read_scope() ? EM_SYSCALLS_YAMA : EM_SYSCALLS_PTRACE_DENIED;
 }
 
-static EmSyscallObstacle attach(pid_t pid, bool is_launched) {
+/* Under Yama, a command that is being launched may not have allowed the agent's children to trace it yet. */
+static bool seize(pid_t tid, bool is_launched) {
   const uintptr_t options = THREAD_OPTIONS | (is_launched ? PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK : 0);
+  int retries = is_launched && em_ptrace_read_scope() == YAMA_RELATIVES ? RETRIES : 0;
+  while (trace(PTRACE_SEIZE, tid, 0, options) != 0) {
+    if (errno != EPERM || retries-- == 0)
+      return false;
+    poll(NULL, 0, RETRY_MS);
+  }
+  return true;
+}
+
+static EmSyscallObstacle attach(pid_t pid, bool is_launched) {
   EmSyscallObstacle obstacle = EM_SYSCALLS_NO_OBSTACLE;
   /* Threads that are not attached yet may start others meanwhile. */
   for (bool has_found = true; has_found && !obstacle;) {
@@ -166,7 +181,7 @@ static EmSyscallObstacle attach(pid_t pid, bool is_launched) {
     for (pid_t tid; (tid = em_procfs_next(list));) {
       if (em_tally_find(tid) || obstacle)
         continue;
-      const bool is_seized = trace(PTRACE_SEIZE, tid, 0, options) == 0;
+      const bool is_seized = seize(tid, is_launched);
       if (is_seized)
         trace(PTRACE_INTERRUPT, tid, 0, 0);
       else
