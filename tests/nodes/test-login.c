@@ -123,9 +123,10 @@ static void test_no_host(void) {
 static void test_awkward_configuration(void) {
   g_autoptr(EmTestSshd) sshd = em_test_sshd_start(0);
   g_autoptr(EmNode) node = em_test_sshd_node(sshd, "web");
-  write_to(sshd, "config", "a",
-           "RequestTTY force\nRemoteCommand false\nSessionType none\nStdinNull yes\nForkAfterAuthentication yes\n"
-           "PermitLocalCommand yes\nLocalCommand cat\n");
+  write_to(
+      sshd, "config", "a",
+      "RequestTTY force\nRemoteCommand false\nSessionType none\nStdinNull yes\nForkAfterAuthentication yes\n"
+      "PermitLocalCommand yes\nLocalCommand cat\n");
   write_to(sshd, ".bashrc", "w", "printf 'Welcome\\0 with no line feed'\n");
   assert_reaches(node);
 }
@@ -135,8 +136,9 @@ static void test_jump_host(void) {
   g_autoptr(EmTestSshd) inner = em_test_sshd_start(0);
   g_autoptr(EmNode) node = em_test_sshd_node(inner, "inner");
   g_autofree char *gate_config = read_from(gate, "config"), *inner_config = read_from(inner, "config");
-  g_autofree char *config = g_strdup_printf("Host gate\nHostName 127.0.0.1\nPort %u\n%sHost 127.0.0.1\nProxyJump gate\n%s",
-                                            gate->port, gate_config, inner_config);
+  g_autofree char *config =
+      g_strdup_printf("Host gate\nHostName 127.0.0.1\nPort %u\n%sHost 127.0.0.1\nProxyJump gate\n%s",
+                      gate->port, gate_config, inner_config);
   write_to(inner, "config", "w", config);
   const GString *questions = will_answer(EM_TEST_PASSPHRASE, NULL);
   g_autofree char *home = run_script_on(node, "printf %s \"$HOME\"");
@@ -156,7 +158,8 @@ static void test_no_terminal(void) {
   g_autoptr(EmTestSshd) sshd = em_test_sshd_start(EM_TEST_SSHD_NEW_HOST);
   g_autofree char *program = em_test_build_path("emberline");
   save_node(sshd);
-  g_auto(EmTestRun) run = em_test_spawn(NULL, (const char *const[]){"setsid", "-w", program, "node", "test", "web", NULL});
+  g_auto(EmTestRun) run =
+      em_test_spawn(NULL, (const char *const[]){"setsid", "-w", program, "node", "test", "web", NULL});
   g_assert_cmpint(run.status, ==, 1);
   em_assert_contains(run.err, "no terminal to ask on");
 }
