@@ -6,6 +6,8 @@
 #include "tasks/nodes/probe.h"
 #include "tasks/settings.h"
 
+#include <signal.h>
+
 #define LIST_COLUMNS 2
 #define PART_COLUMNS 3
 
@@ -163,9 +165,18 @@ static void print_probe(const EmProbe *probe) {
   em_cli_print_aligned(cells, PART_COLUMNS);
 }
 
+static EmProgress testing;
+
+static void cancel(int number) {
+  em_progress_cancel(&testing);
+}
+
 static gboolean test(const char *name, const Request *request, GError **error) {
   g_autoptr(EmNode) node = em_nodes_find(name, error);
-  g_autoptr(EmProbe) probe = node ? em_probe_node(node, NULL, error) : NULL;
+  /* ssh does not get the terminal's signals, and has to be ended in good order. */
+  sigaction(SIGINT, &(struct sigaction){.sa_handler = cancel}, NULL);
+  sigaction(SIGTERM, &(struct sigaction){.sa_handler = cancel}, NULL);
+  g_autoptr(EmProbe) probe = node ? em_probe_node(node, &testing, error) : NULL;
   if (probe && request->as_json)
     print_probe_json(node, probe);
   else if (probe)

@@ -61,8 +61,10 @@ static void test_passphrase(void) {
   assert_fails(node, "none was given");
   const GString *questions = will_answer("wrong", EM_TEST_PASSPHRASE, NULL);
   assert_reaches(node);
-  g_auto(GStrv) asked = g_strsplit(questions->str, "<web secret>Enter passphrase", -1);
+  g_auto(GStrv) asked = g_strsplit(questions->str, "Enter passphrase", -1);
   g_assert_cmpuint(g_strv_length(asked), ==, 3);
+  g_assert_cmpstr(asked[0], ==, "<web secret>");
+  em_assert_contains(asked[1], "<web secret>That was not accepted.");
 }
 
 static char *cancel(const char *node, EmAskKind kind, const char *prompt, const EmProgress *progress) {

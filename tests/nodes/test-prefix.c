@@ -138,10 +138,11 @@ static void test_arm(gconstpointer data) {
   g_assert_true(
       g_str_has_prefix(em_catalog_get(em_recording_catalog(recording), EM_KEY_ARCHITECTURE), words[3]));
   assert_property(recording, EM_KEY_END_REASON, "exited");
-  g_autofree char *rows =
-      g_strdup_printf("FROM metric JOIN process USING (upid) WHERE pid = %s AND utid IS NULL", own[0]);
-  g_autofree char *time = g_strconcat("SELECT sum(cpu_pct * dur) / 1e11 ", rows, NULL);
-  g_autofree char *size = g_strconcat("SELECT max(vsz_kb) ", rows, NULL);
+  g_autofree char *rows = g_strdup_printf(
+      "FROM metric JOIN process USING (upid) WHERE pid = %s AND utid IS NULL AND metric.name = ", own[0]);
+  g_autofree char *time = g_strconcat("SELECT sum(value * dur) / 1e11 ", rows, "'cpu_pct'", NULL);
+  g_autofree char *size =
+      g_strconcat("SELECT value ", rows, "'vsz_kb' ORDER BY ts DESC LIMIT 1 OFFSET 2", NULL);
   g_assert_cmpfloat_with_epsilon(em_test_sql_number(recording, time),
                                  g_ascii_strtod(own[1], NULL) / sysconf(_SC_CLK_TCK), 0.03);
   g_assert_cmpfloat(em_test_sql_number(recording, size), ==, g_ascii_strtod(own[2], NULL));

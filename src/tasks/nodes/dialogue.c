@@ -27,6 +27,7 @@ void em_dialogue_free(EmDialogue *dialogue) {
     close(dialogue->listener);
   if (dialogue->channel)
     em_channel_close(dialogue->channel, dialogue->stage == EM_DIALOGUE_STARTING ? PATIENCE : 0);
+  g_free(dialogue->last_prompt);
   g_free(dialogue->token);
   g_free(dialogue);
 }
@@ -62,10 +63,13 @@ gboolean em_dialogue_start(EmDialogue *dialogue, const char *const *argv, GError
 }
 
 static char *ask(EmDialogue *dialogue, EmAskKind kind, const char *prompt, GError **error) {
-  const char *name = dialogue->node->name;
   gboolean was_asked;
-  char *answer = em_ask(name, kind, prompt, dialogue->progress, &was_asked);
-  dialogue->has_asked = TRUE;
+  const gboolean is_repeated = g_strcmp0(prompt, dialogue->last_prompt) == 0;
+  g_autofree char *shown =
+      is_repeated ? g_strconcat(_("That was not accepted."), "\n", prompt, NULL) : g_strdup(prompt);
+  g_free(dialogue->last_prompt);
+  dialogue->last_prompt = g_strdup(prompt);
+  char *answer = em_ask(dialogue->node->name, kind, shown, dialogue->progress, &was_asked);
   if (answer && kind == EM_ASK_CONFIRM && (!*answer || g_ascii_tolower(*answer) == 'n'))
     g_clear_pointer(&answer, g_free);
   if (answer)
@@ -101,10 +105,8 @@ static gboolean answer_ssh(EmDialogue *dialogue, int peer, GError **error) {
   return TRUE;
 }
 
-static gboolean answer_sudo(EmDialogue *dialogue, const char *user, gboolean is_repeated, GError **error) {
-  g_autofree char *prompt = g_strdup_printf(is_repeated ? _("That was not accepted. Password of %s for sudo:")
-                                                        : _("Password of %s for sudo:"),
-                                            user);
+static gboolean answer_sudo(EmDialogue *dialogue, const char *user, GError **error) {
+  g_autofree char *prompt = g_strdup_printf(_("Password of %s for sudo:"), user);
   char *answer = ask(dialogue, EM_ASK_SECRET, prompt, error);
   if (!answer)
     return FALSE;
@@ -142,7 +144,6 @@ char *em_dialogue_await(EmDialogue *dialogue, GError **error) {
   const gboolean elevates = dialogue->stage == EM_DIALOGUE_ELEVATING;
   /* pkexec has a dialog of its own. */
   const gboolean may_linger = elevates && dialogue->node->elevation == EM_ELEVATION_PKEXEC;
-  guint passwords = 0;
   for (gint64 last_event = g_get_monotonic_time();;) {
     g_autofree char *sign = take_sign(dialogue, channel->received);
     if (!sign)
@@ -154,7 +155,7 @@ char *em_dialogue_await(EmDialogue *dialogue, GError **error) {
     const guint unsent = channel->unsent->len;
     gboolean ok = TRUE;
     if (sign) {
-      ok = answer_sudo(dialogue, sign + strlen(EM_SIGN_PASSWORD), passwords++ > 0, error);
+      ok = answer_sudo(dialogue, sign + strlen(EM_SIGN_PASSWORD), error);
     } else if (peer >= 0) {
       ok = answer_ssh(dialogue, peer, error);
       close(peer);

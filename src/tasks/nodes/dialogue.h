@@ -20,8 +20,8 @@ typedef struct {
   EmChannel *channel;
   EmDialogueStage stage;
   char *token;
-  int listener; /* For `emberline-askpass`, or -1. */
-  gboolean has_asked;
+  int listener;      /* For `emberline-askpass`, or -1. */
+  char *last_prompt; /* NULL before the first question. */
 } EmDialogue;
 
 EmDialogue *em_dialogue_new(const EmNode *node, const EmProgress *progress);

@@ -2,8 +2,9 @@
 
 #include "base/error.h"
 
-#define EARLY_HANGUP "kex_exchange_identification: "
-
+/* What ssh says, depending on its version, when a server hangs up before the login. */
+static const char *const hangups[] = {"kex_exchange_identification: ", "Connection closed by ",
+                                      "Connection reset by "};
 static const char *const elevations[EM_N_ELEVATIONS] = EM_ELEVATION_NAMES;
 
 /* Each message has the node's name as its only argument. */
@@ -31,8 +32,6 @@ static const Diagnosis ssh_diagnoses[] = {
     {"Permission denied (", N_("“%s” refused the login. Check the user name, and the key or password.")},
     {"Too many authentication failures",
      N_("“%s” refused the login. Check the user name, and the key or password.")},
-    {EARLY_HANGUP,
-     N_("“%s” hung up before the login. Check that the port is an SSH server’s, and that it admits this machine.")},
     {"Bad configuration option: stdinnull",
      N_("ssh is too old to reach “%s”. Install OpenSSH 8.7 or later.")},
 };
@@ -60,11 +59,20 @@ static gboolean quote_last_words(const EmChannel *channel, GError **error) {
   return FALSE;
 }
 
+/* `message` is not a literal, so it is not used as a format. */
 static gboolean explain(const EmDialogue *dialogue, const char *message, GError **error) {
   g_auto(GStrv) halves = g_strsplit(message, "%s", 2);
   g_autofree char *sentence = g_strjoinv(dialogue->node->name, halves);
   em_fail(error, EM_ERROR_TASK, "%s", sentence);
   return quote_last_words(dialogue->channel, error);
+}
+
+/* Where the first kind that `complaints` has starts, or NULL. */
+static const char *find_hangup(const char *complaints) {
+  const char *found = NULL;
+  for (guint i = 0; i < G_N_ELEMENTS(hangups) && !found; i++)
+    found = strstr(complaints, hangups[i]);
+  return found;
 }
 
 static gboolean lacks_elevator(const EmNode *node, GError **error) {
@@ -130,10 +138,16 @@ gboolean em_fault_ended(const EmDialogue *dialogue, GError **error) {
                    error);
   if (dialogue->stage == EM_DIALOGUE_STARTING)
     return em_fault_lost(node, dialogue->channel, error);
+  const char *complaints =
+      node->kind == EM_NODE_SSH || strstr(node->command, "ssh") ? dialogue->channel->complaints->str : "";
   for (guint i = 0; i < G_N_ELEMENTS(ssh_diagnoses); i++)
-    if (strstr(dialogue->channel->complaints->str, ssh_diagnoses[i].clue) &&
-        (node->kind == EM_NODE_SSH || strstr(node->command, "ssh")))
+    if (strstr(complaints, ssh_diagnoses[i].clue))
       return explain(dialogue, _(ssh_diagnoses[i].message), error);
+  if (find_hangup(complaints))
+    return explain(
+        dialogue,
+        _("“%s” hung up before the login. Check that the port is an SSH server’s, and that it admits this machine."),
+        error);
   return explain(
       dialogue,
       node->kind == EM_NODE_SSH
@@ -164,6 +178,6 @@ gboolean em_fault_lost(const EmNode *node, const EmChannel *channel, GError **er
 gboolean em_fault_is_crowding(const EmDialogue *dialogue) {
   const EmChannel *channel = dialogue->channel;
   /* A jump host that fails also looks like a hang-up, but has its say before that. */
-  return dialogue->stage == EM_DIALOGUE_REACHING && !dialogue->has_asked && channel && channel->output < 0 &&
-         g_str_has_prefix(channel->complaints->str, EARLY_HANGUP);
+  return dialogue->stage == EM_DIALOGUE_REACHING && !dialogue->last_prompt && channel &&
+         channel->output < 0 && find_hangup(channel->complaints->str) == channel->complaints->str;
 }
