@@ -71,9 +71,9 @@ static void test_real_sudo(gconstpointer is_local) {
     return;
   }
   const GString *questions = will_answer(NULL);
-  g_autofree char *output = run_script_on(node, "echo $(id -u) $SUDO_UID");
-  g_autofree char *expected = g_strdup_printf("0 %u\n", getuid());
-  g_assert_cmpstr(output, ==, expected);
+  g_autofree char *output = run_script_on(node, "echo $(stat -c %u /proc/$PPID) $(id -u) $SUDO_COMMAND");
+  g_autofree char *expected = g_strdup_printf("0 %u /", getuid());
+  em_assert_contains(output, expected);
   g_assert_cmpstr(questions->str, ==, "");
 }
 
