@@ -13,10 +13,12 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define VERSION 1
 #define MANIFEST "emberline-task"
+#define SCRATCH "transfer"
 #define MANIFEST_MAX (8 << 20)
 #define BLOCK_SIZE (64 << 10)
 #define TAR_MAGIC "ustar"
@@ -31,9 +33,23 @@ static EmLabel member_name(guint run) {
   return em_label("%u.emberline", run + 1);
 }
 
+/* Those of an export or import that was killed. */
+static void remove_old_scratch(void) {
+  g_autofree char *folder = em_library_file("recordings");
+  g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
+  for (const char *name = files ? g_dir_read_name(files) : NULL; name; name = g_dir_read_name(files)) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    struct stat status;
+    if (g_str_has_prefix(name, SCRATCH) && stat(path, &status) == 0 &&
+        status.st_mtime < (g_get_real_time() - G_TIME_SPAN_DAY) / G_USEC_PER_SEC)
+      unlink(path);
+  }
+}
+
 /* A file among the recordings that goes when this is freed, unless it was renamed. */
 static EmOutput *open_scratch(GError **error) {
-  g_autofree char *path = em_library_file("recordings/transfer");
+  g_autofree char *path = em_library_file("recordings/" SCRATCH);
+  remove_old_scratch();
   return em_output_open_named(path, error);
 }
 

@@ -7,6 +7,9 @@
 #include "tasks/commands-private.h"
 
 #define STACKS (EM_COLLECT_SAMPLES | EM_COLLECT_OFF_CPU)
+#define SWITCHES (EM_COLLECT_OFF_CPU | EM_COLLECT_SCHED)
+/* What perf takes after an event and a colon. */
+#define MODIFIERS "ukhIGHpPSDWeb"
 
 void em_draft_add(EmDraft *draft, const char *format, ...) {
   va_list arguments;
@@ -111,28 +114,43 @@ static void draft_emberline(EmDraft *draft) {
   add_emberline_target(draft);
 }
 
-/* A tracepoint needs its own period, or the frequency would thin it out too. */
+/* Beside tracepoints, -F would thin those out too, so the event gets the frequency as a term of its own. */
+static void add_sampled_event(EmDraft *draft, gboolean has_tracepoints) {
+  const guint frequency = draft->settings->frequency;
+  const char *event = draft->settings->event ? draft->settings->event : "cycles";
+  const char *slash = strchr(event, '/'), *colon = strchr(event, ':');
+  const gboolean is_tracepoint = !slash && colon && colon[1 + strspn(colon + 1, MODIFIERS)];
+  if (!has_tracepoints && !is_tracepoint)
+    g_string_append_printf(draft->text, " -F %u", frequency);
+  g_string_append(draft->text, " -e");
+  if (!has_tracepoints || is_tracepoint)
+    em_draft_add(draft, "%s", event);
+  else if (slash)
+    em_draft_add(draft, "%.*s/freq=%u,%s", (int)(slash - event), event, frequency, slash + 1);
+  else
+    em_draft_add(draft, "%.*s/freq=%u/%s", (int)strcspn(event, ":"), event, frequency,
+                 colon ? colon + 1 : "");
+}
+
 static void add_perf_events(EmDraft *draft) {
-  const EmTaskSettings *settings = draft->settings;
-  if (settings->collect & EM_COLLECT_SAMPLES) {
-    g_string_append_printf(draft->text, " -F %u -e", settings->frequency);
-    em_draft_add(draft, "%s", settings->event ? settings->event : "cycles");
-  }
-  if (settings->collect & STACKS)
-    g_string_append_printf(draft->text, " --call-graph %s", em_call_graph_names[settings->call_graph]);
-  if (settings->collect & EM_COLLECT_OFF_CPU)
-    g_string_append(draft->text, " -e sched:sched_switch/period=1/");
-  else if (settings->collect & EM_COLLECT_SCHED)
-    g_string_append(draft->text, " -e sched:sched_switch/period=1,call-graph=no/");
   static const char *const others[] = {"sched:sched_waking", "sched:sched_wakeup_new", "power:cpu_frequency"};
-  for (guint i = 0; settings->collect & EM_COLLECT_SCHED && i < G_N_ELEMENTS(others); i++)
-    g_string_append_printf(draft->text, " -e %s/period=1,call-graph=no/", others[i]);
+  const EmCollect collect = draft->settings->collect;
+  const char *without_stack = collect & STACKS ? "/call-graph=no/" : "";
+  if (collect & EM_COLLECT_SAMPLES)
+    add_sampled_event(draft, (collect & SWITCHES) != 0);
+  if (collect & STACKS)
+    g_string_append_printf(draft->text, " --call-graph %s", em_call_graph_names[draft->settings->call_graph]);
+  if (collect & SWITCHES)
+    g_string_append_printf(draft->text, " -e sched:sched_switch%s",
+                           collect & EM_COLLECT_OFF_CPU ? "" : without_stack);
+  for (guint i = 0; collect & EM_COLLECT_SCHED && i < G_N_ELEMENTS(others); i++)
+    g_string_append_printf(draft->text, " -e %s%s", others[i], without_stack);
 }
 
 static void draft_perf(EmDraft *draft) {
   const EmTaskSettings *settings = draft->settings;
   /* A switch onto a CPU is an event of whichever thread leaves it. */
-  const gboolean needs_all = (settings->collect & (EM_COLLECT_OFF_CPU | EM_COLLECT_SCHED)) != 0;
+  const gboolean needs_all = (settings->collect & SWITCHES) != 0;
   g_string_append(draft->text, " record -o perf.data");
   add_perf_events(draft);
   if (settings->buffer_size)

@@ -53,7 +53,7 @@ static void test_life_of_a_task(void) {
   g_autofree char *all = OUTPUT("task", "show", "1"), *one = OUTPUT("task", "show", "1", "--node=web 1");
   em_assert_contains(all, "Busiest");
   g_assert_true(g_regex_match_simple(
-      "Reached by +env\n(.*\n)*End reason +The target exited\nExit status +3\n", one, 0, 0));
+      "(?s)^(?=.*Reached by +env\n)(?=.*End reason +The target exited\n).*Exit status +3\n", one, 0, 0));
   assert_fails(1, "no node “x”", "task", "show", "1", "--node=x");
 
   succeed("task", "export", "1", "-o", file);

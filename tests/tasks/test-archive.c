@@ -37,6 +37,9 @@ static void test_round_trip(void) {
   g_autofree char *path = export_task(&rows);
   assert_nothing_is_left();
   g_assert_true(em_is_task_archive(path));
+  g_autofree char *left =
+      g_build_filename(g_get_user_data_dir(), "emberline/recordings/transfer.part-killed", NULL);
+  must_run("touch", "-d", "2 days ago", left);
   g_autoptr(EmTask) task = em_library_import(path, NULL);
   g_assert_true(task->is_imported);
   g_assert_cmpstr(task->name, ==, "名字 'q'");
@@ -49,6 +52,7 @@ static void test_round_trip(void) {
   em_assert_rows(recording, ROWS, rows);
   g_assert_false(em_is_task_archive(run_of(task, 0)->path));
   empty_library();
+  assert_nothing_is_left();
 }
 
 static void test_misleading(void) {

@@ -139,8 +139,9 @@ static void test_perf_name(void) {
     em_assert_rows(recording, "SELECT count(DISTINCT utid) FROM sample", "2\n");
 }
 
-static void test_perf_scheduling(void) {
+static void test_perf_scheduling(gconstpointer event) {
   g_autoptr(EmTaskSettings) settings = em_task_settings_new();
+  settings->event = g_strdup(event);
   settings->collect = EM_COLLECT_SAMPLES | EM_COLLECT_OFF_CPU | EM_COLLECT_SCHED;
   settings->target = EM_TARGET_COMMAND;
   settings->command = words("sh", "-c", "for i in 1 2 3 4 5 6 7; do sleep 0.0123; done");
@@ -204,7 +205,8 @@ int main(int argc, char **argv) {
   g_test_add_func("/tools/emberline", test_emberline);
   g_test_add_func("/tools/perf/command", test_perf_command);
   g_test_add_func("/tools/perf/name", test_perf_name);
-  g_test_add_func("/tools/perf/scheduling", test_perf_scheduling);
+  g_test_add_data_func("/tools/perf/scheduling", NULL, test_perf_scheduling);
+  g_test_add_data_func("/tools/perf/scheduling-with-modifier", "cpu-clock:u", test_perf_scheduling);
   g_test_add_func("/tools/hiperf", test_hiperf);
   g_test_add_func("/tools/hiprofiler", test_hiprofiler);
   return g_test_run();
