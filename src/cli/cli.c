@@ -113,32 +113,3 @@ gboolean em_cli_check_output(const char *input, const char *output, GError **err
   return !output || !em_path_is_same_file(g_str_equal(input, "-") ? "/dev/stdin" : input, output) ||
          em_fail(error, EM_ERROR_USAGE, _("“%s” is the input; choose another name for the output."), output);
 }
-
-void em_cli_print_aligned(GStrvBuilder *cells, guint columns) {
-  g_auto(GStrv) shown = g_strv_builder_end(cells);
-  g_autofree guint *widths = g_new0(guint, columns);
-  for (guint i = 0; shown[i]; i++) {
-    g_autofree char *cell = shown[i];
-    shown[i] = em_text_printable(cell);
-    widths[i % columns] = MAX(widths[i % columns], em_text_width(shown[i]));
-  }
-  for (guint i = 0, gap = 0; shown[i]; i++) {
-    if (*shown[i])
-      printf("%*s%s", (int)gap, "", shown[i]);
-    gap = (*shown[i] ? 0 : gap) + widths[i % columns] - em_text_width(shown[i]) + 2;
-    if ((i + 1) % columns == 0) {
-      putchar('\n');
-      gap = 0;
-    }
-  }
-}
-
-void em_cli_json_text(GString *json, const char *key, const char *value) {
-  g_string_append_printf(json, ", \"%s\": ", key);
-  em_text_append_json(json, value);
-}
-
-void em_cli_json_number(GString *json, const char *key, gint64 value) {
-  g_string_append_printf(json, ", \"%s\": %s", key,
-                         value == EM_UNKNOWN ? "null" : em_label("%" G_GINT64_FORMAT, value).text);
-}

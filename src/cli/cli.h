@@ -39,10 +39,4 @@ void em_cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Refuses an output that is the input. */
 gboolean em_cli_check_output(const char *input, const char *output, GError **error);
 
-/* Prints `cells` as a table, and empties the builder. They run row by row, and need not be printable. */
-void em_cli_print_aligned(GStrvBuilder *cells, guint columns);
-/* Add a further member to a JSON object. NULL and EM_UNKNOWN are null. */
-void em_cli_json_text(GString *json, const char *key, const char *value);
-void em_cli_json_number(GString *json, const char *key, gint64 value);
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EmCliMeter, em_cli_meter_stop)

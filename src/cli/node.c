@@ -1,8 +1,8 @@
 /* `emberline node`: adds, edits, lists, tests and removes the machines that tasks run on. */
 #include "base/output.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "cli/cli.h"
+#include "export/plain-text.h"
 #include "tasks/nodes/probe.h"
 #include "tasks/settings.h"
 
@@ -96,15 +96,16 @@ static gboolean remove_node(const char *name, const Request *request, GError **e
 }
 
 /* Leaves the object open. */
-static void begin_json(GString *json, const EmNode *node) {
-  em_text_append_json(g_string_append(json, "{\"name\": "), node->name);
-  em_cli_json_text(json, "kind", kinds[node->kind]);
-  em_cli_json_text(json, "destination", node->destination);
-  em_cli_json_number(json, "port", node->port ? node->port : EM_UNKNOWN);
-  em_cli_json_text(json, "identity", node->identity);
-  em_cli_json_text(json, "ssh_config", node->ssh_config);
-  em_cli_json_text(json, "command", node->command);
-  em_cli_json_text(json, "elevation", elevations[node->elevation]);
+static void begin_json(GString *text, const EmNode *node) {
+  const EmJson *json = &(EmJson){g_string_append_c(text, '{'), ", "};
+  em_json_text(json, "name", node->name);
+  em_json_text(json, "kind", kinds[node->kind]);
+  em_json_text(json, "destination", node->destination);
+  em_json_number(json, "port", node->port ? node->port : EM_UNKNOWN);
+  em_json_text(json, "identity", node->identity);
+  em_json_text(json, "ssh_config", node->ssh_config);
+  em_json_text(json, "command", node->command);
+  em_json_text(json, "elevation", elevations[node->elevation]);
 }
 
 static gboolean list(const char *name, const Request *request, GError **error) {
@@ -124,29 +125,30 @@ static gboolean list(const char *name, const Request *request, GError **error) {
   if (request->as_json)
     em_write_text(stdout, g_string_append(json, "\n]\n"));
   else
-    em_cli_print_aligned(cells, LIST_COLUMNS);
+    em_write_aligned(stdout, cells, LIST_COLUMNS, 0);
   return TRUE;
 }
 
 static void print_probe_json(const EmNode *node, const EmProbe *probe) {
   static const char *const parts[EM_N_PARTS] = EM_PART_NAMES;
-  g_autoptr(GString) json = g_string_new(NULL);
-  begin_json(json, node);
-  em_cli_json_text(json, "host", probe->host);
-  em_cli_json_text(json, "architecture", probe->architecture);
-  em_cli_json_text(json, "kernel", probe->kernel);
-  em_cli_json_number(json, "cpus", probe->cpus);
-  em_cli_json_number(json, "memory_kb", probe->memory_kb);
-  g_string_append(json, ", \"parts\": [");
+  g_autoptr(GString) text = g_string_new(NULL);
+  const EmJson *json = &(EmJson){text, ", "};
+  begin_json(text, node);
+  em_json_text(json, "host", probe->host);
+  em_json_text(json, "architecture", probe->architecture);
+  em_json_text(json, "kernel", probe->kernel);
+  em_json_number(json, "cpus", probe->cpus);
+  em_json_number(json, "memory_kb", probe->memory_kb);
+  g_string_append(text, ", \"parts\": [");
   for (int i = 0; i < EM_N_PARTS; i++) {
     const EmCapability *part = &probe->parts[i];
-    g_string_append_printf(json, "%s\n  {\"part\": \"%s\"", i ? "," : "", parts[i]);
-    em_cli_json_text(json, "verdict", verdicts[part->verdict]);
-    em_cli_json_text(json, "obstacle", part->obstacle ? part->obstacle->kind : NULL);
-    em_cli_json_text(json, "advice", part->advice);
-    g_string_append_c(json, '}');
+    g_string_append_printf(text, "%s\n  {\"part\": \"%s\"", i ? "," : "", parts[i]);
+    em_json_text(json, "verdict", verdicts[part->verdict]);
+    em_json_text(json, "obstacle", part->obstacle ? part->obstacle->kind : NULL);
+    em_json_text(json, "advice", part->advice);
+    g_string_append_c(text, '}');
   }
-  em_write_text(stdout, g_string_append(json, "\n]}\n"));
+  em_write_text(stdout, g_string_append(text, "\n]}\n"));
 }
 
 static void print_probe(const EmProbe *probe) {
@@ -155,14 +157,14 @@ static void print_probe(const EmProbe *probe) {
   g_strv_builder_add_many(cells, _("Host"), probe->host, _("Architecture"), probe->architecture, _("Kernel"),
                           probe->kernel, _("CPUs"), em_format_count((double)probe->cpus).text, _("Memory"),
                           memory, NULL);
-  em_cli_print_aligned(cells, LIST_COLUMNS);
+  em_write_aligned(stdout, cells, LIST_COLUMNS, 0);
   putchar('\n');
   for (int i = 0; i < EM_N_PARTS; i++) {
     const EmCapability *part = &probe->parts[i];
     g_strv_builder_add_many(cells, em_part_title(i), _(verdicts[part->verdict]),
                             part->advice ? part->advice : "", NULL);
   }
-  em_cli_print_aligned(cells, PART_COLUMNS);
+  em_write_aligned(stdout, cells, PART_COLUMNS, 0);
 }
 
 static EmProgress testing;

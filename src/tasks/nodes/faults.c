@@ -82,7 +82,8 @@ static gboolean lacks_elevator(const EmNode *node, GError **error) {
 }
 
 gboolean em_fault_not_started(const EmNode *node, const char *program, const GError *cause, GError **error) {
-  const gboolean is_missing = g_error_matches(cause, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT);
+  g_autofree char *found = g_find_program_in_path(program);
+  const gboolean is_missing = !found;
   if (is_missing && node->kind == EM_NODE_SSH)
     return em_fail(error, EM_ERROR_TASK,
                    _("“%s” is reached with ssh, which is not installed. Install the OpenSSH client "
