@@ -109,13 +109,15 @@ static char *describe(EmRecording *recording) {
   const char *obstacle = em_catalog_get(catalog, EM_KEY_OBSTACLE_PREFIX "syscalls");
   g_autoptr(GPtrArray) lines = g_ptr_array_new_null_terminated(0, g_free, TRUE);
   if (g_strcmp0(method, "tracepoints") == 0)
-    g_ptr_array_add(lines,
-                    g_strdup(_("Counted with tracepoints, which add about 1 µs to each call. Seconds are "
-                               "wall time, waiting included.")));
+    g_ptr_array_add(
+        lines,
+        g_strdup(_(
+            "Counted with tracepoints, which add about 2 µs to each call. Seconds are wall time, waiting included.")));
   if (g_strcmp0(method, "ptrace") == 0)
-    g_ptr_array_add(lines,
-                    g_strdup(_("Counted with ptrace, which adds 10 µs or more to each call. Seconds are "
-                               "wall time, waiting and part of that cost included.")));
+    g_ptr_array_add(
+        lines,
+        g_strdup(_(
+            "Counted with ptrace, which adds tens of µs to each call. Seconds are wall time, waiting and part of that cost included.")));
   if (method && em_catalog_count_rows(catalog, EM_TRACK_SYSCALL) == 0)
     g_ptr_array_add(lines, g_strdup(_("No system call has returned.")));
   add_warning(lines, catalog, EM_SYSCALLS_LOST);

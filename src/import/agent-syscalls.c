@@ -24,10 +24,10 @@ typedef struct {
 static const EmObstacle obstacles[EM_N_SYSCALL_OBSTACLES] = {
     [EM_SYSCALLS_BY_TRACEPOINTS] =
         {"syscalls_by_tracepoints",
-         N_("System calls are counted with tracepoints, which add about 1 µs to each call")},
+         N_("System calls are counted with tracepoints, which add about 2 µs to each call")},
     [EM_SYSCALLS_BY_PTRACE] =
         {EM_SYSCALLS_SLOWED,
-         N_("Tracepoints cannot be used, so system calls are counted with ptrace, which adds 10 µs or more to each call; run the task as root, with tracefs mounted, to avoid that")},
+         N_("Tracepoints cannot be used, so system calls are counted with ptrace, which adds tens of µs to each call; run the task as root, with tracefs mounted, to avoid that")},
     [EM_SYSCALLS_NO_TRACEFS] =
         {"syscalls_no_tracefs",
          N_("System calls cannot be counted with tracepoints, because tracefs is not mounted; run “mount -t tracefs none /sys/kernel/tracing” as root, or choose ptrace")},

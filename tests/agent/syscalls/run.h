@@ -41,12 +41,15 @@ static inline void run_await_report(Run *run) {
     g_assert_true(run_read(run));
 }
 
-#define run_start(method, ...) run_start_with(method, (const char *[]){__VA_ARGS__, NULL})
+#define run_start(method, ...) run_start_with(NULL, method, (const char *[]){__VA_ARGS__, NULL})
 
-static inline Run run_start_with(EmSyscallMethod method, const char **arguments) {
+/* `prefix`, unless NULL, is a command that runs the agent. */
+static inline Run run_start_with(const char **prefix, EmSyscallMethod method, const char **arguments) {
   static guint runs;
   g_autofree char *agent = em_test_build_path("emberline-agent");
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+  if (prefix)
+    g_strv_builder_addv(builder, prefix);
   g_strv_builder_add_many(builder, agent, "--interval=100000000",
                           em_label("--parts=%d", 1 << EM_PART_CPU | 1 << EM_PART_SYSCALLS).text,
                           em_label("--syscall-method=%d", method).text, NULL);

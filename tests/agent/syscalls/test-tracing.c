@@ -1,4 +1,5 @@
 /* A program under ptrace behaves as it would without, and runs on however the task ends. */
+#include "analysis/syscall-table.h"
 #include "run.h"
 
 #include <gio/gfiledescriptorbased.h>
@@ -112,11 +113,50 @@ static void test_obstacles(void) {
   em_assert_rows(counted, "SELECT calls FROM syscall WHERE name = 'getppid'", "1000\n");
   assert_property(refused, OBSTACLE, "syscalls_already_traced");
   assert_property(refused, EM_KEY_SYSCALL_METHOD, NULL);
+  g_autofree char *description = em_table_syscalls.describe(refused);
+  em_assert_contains(description, "another tracer is attached to it; detach that");
   em_assert_rows(refused, "SELECT count(*) > 0 FROM metric", "1\n");
 
   Run system = run_start(EM_SYSCALLS_PTRACE, "--duration=1");
   g_autoptr(EmRecording) untargeted = run_finish(&system);
   assert_property(untargeted, OBSTACLE, "syscalls_need_target");
+}
+
+static const char *unprivileged[] = {"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", NULL};
+
+static EmRecording *run_unprivileged(EmSyscallMethod method, const char *first, const char *second) {
+  Run run = run_start_with(unprivileged, method, (const char *[]){first, second, NULL});
+  return run_finish(&run);
+}
+
+static void test_unprivileged(void) {
+  g_autofree char *agent = em_test_build_path("emberline-agent");
+  g_auto(EmTestRun) check = em_test_spawn(
+      NULL, (const char *[]){
+                "sh", "-c",
+                "$1 $2 $3 $4 test -x \"$0\" -a ! -r /sys/kernel/tracing/events -a -d /sys/kernel/tracing"
+                " && ! grep -qs '[1-9]' /proc/sys/kernel/yama/ptrace_scope",
+                agent, unprivileged[0], unprivileged[1], unprivileged[2], unprivileged[3], NULL});
+  if (check.status != 0)
+    g_test_skip("There is no way to run the agent as a user who may use ptrace but not tracepoints");
+  if (check.status != 0 || !method_works(EM_SYSCALLS_PTRACE))
+    return;
+  g_autoptr(EmRecording) probed = run_unprivileged(EM_SYSCALLS_AUTO, "--probe", NULL);
+  assert_property(probed, OBSTACLE, "syscalls_by_ptrace");
+  g_autoptr(EmRecording) counted = run_unprivileged(EM_SYSCALLS_AUTO, "/bin/true", NULL);
+  assert_property(counted, OBSTACLE, "syscalls_by_ptrace");
+  em_assert_rows(counted, "SELECT calls FROM syscall WHERE name = 'execve'", "1\n");
+  g_autofree char *description = em_table_syscalls.describe(counted);
+  em_assert_contains(description, "Counted with ptrace");
+  g_autoptr(EmRecording) insisted = run_unprivileged(EM_SYSCALLS_TRACEPOINTS, "/bin/true", NULL);
+  assert_property(insisted, EM_KEY_SYSCALL_METHOD, NULL);
+  em_assert_rows(insisted, "SELECT count(*) FROM warning WHERE message LIKE '%as root, or choose ptrace'",
+                 "1\n");
+  g_autoptr(GSubprocess) target = start_workload(NULL, "serve");
+  g_autoptr(EmRecording) foreign =
+      run_unprivileged(EM_SYSCALLS_AUTO, "--duration=1", em_label("--pids=%d", pid_of(target)).text);
+  assert_property(foreign, OBSTACLE, "syscalls_ptrace_denied");
+  end_with(target, SIGKILL);
 }
 
 int main(int argc, char **argv) {
@@ -126,5 +166,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/ptrace/job-control", test_job_control);
   g_test_add_func("/ptrace/deadly-signal", test_deadly_signal);
   g_test_add_func("/ptrace/obstacles", test_obstacles);
+  g_test_add_func("/ptrace/unprivileged", test_unprivileged);
   return g_test_run();
 }
