@@ -135,7 +135,7 @@ static gboolean record(EmTask *task, GError **error) {
 }
 
 gboolean em_cli_run_task(EmTask *task, GError **error) {
-  g_autofree gboolean *was_there = g_new(gboolean, task->runs->len);
+  g_autofree gboolean *was_there = g_new0(gboolean, task->runs->len);
   for (guint i = 0; i < task->runs->len; i++)
     was_there[i] = em_run_has_recording(g_ptr_array_index(task->runs, i));
   const gboolean ok = record(task, error);

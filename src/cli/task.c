@@ -63,18 +63,24 @@ static void add_recording_json(const EmJson *json, const EmRun *run, gboolean in
                  catalog ? em_catalog_get_int(catalog, EM_KEY_EXIT_SIGNAL) : EM_UNKNOWN);
 }
 
+static const char *first_failure(const EmTask *task) {
+  for (guint i = 0; i < task->runs->len; i++) {
+    const EmRun *run = g_ptr_array_index(task->runs, i);
+    if (run->failure)
+      return run->failure;
+  }
+  return NULL;
+}
+
 /* `only` is the run that the task's own keys describe, or NULL. */
 static void add_task_json(GString *text, const EmTask *task, const EmRun *only, gboolean in_full) {
   const EmJson json = {g_string_append_c(text, '{'), ", "};
-  const char *failure = only ? only->failure : NULL;
-  for (guint i = 0; !only && !failure && i < task->runs->len; i++)
-    failure = ((const EmRun *)g_ptr_array_index(task->runs, i))->failure;
   em_json_number(&json, "id", task->id);
   em_json_text(&json, "name", task->name);
   em_json_text(&json, "state", em_task_state_name(task->state));
   em_json_number(&json, "created", task->created);
   add_settings_json(&json, task->settings);
-  em_json_text(&json, "failure", failure);
+  em_json_text(&json, "failure", only ? only->failure : first_failure(task));
   add_recording_json(&json, only, in_full);
   g_string_append(em_json_key(&json, "imported"), task->is_imported ? "true" : "false");
   g_string_append_c(em_json_key(&json, "nodes"), '[');

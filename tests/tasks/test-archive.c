@@ -75,8 +75,8 @@ static void test_misleading(void) {
       {"sed -i \"s/b'absent'/b'absent', b'third'/\" emberline-task", "damaged"},
       {"head -c 9000000 /dev/zero | tr '\\0' ' ' >>emberline-task", "damaged"},
   };
-  g_autofree char *path = export_task(NULL), *changed = em_test_path("changed"),
-                  *folder = em_test_path("members");
+  g_free(export_task(NULL));
+  g_autofree char *changed = em_test_path("changed"), *folder = em_test_path("members");
   for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
     g_autofree char *script = g_strdup_printf(
         "set -e; rm -rf \"$0\"; mkdir \"$0\"; cd \"$0\"; tar xf ../task; %s; %s", cases[i].change, pack);
