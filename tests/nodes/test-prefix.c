@@ -1,6 +1,7 @@
 /* Command prefixes, and the copy of the agent on nodes of many kinds. */
 #include "nodes/helpers.h"
 
+#include "base/paths.h"
 #include "base/units.h"
 
 #include <unistd.h>
@@ -111,6 +112,15 @@ static void test_faults(void) {
   }
 }
 
+static void test_agent_not_built(void) {
+  g_autofree char *mocks = write_mock("bin", "uname", "echo Linux aarch64"),
+                  *built = em_test_build_path(NULL);
+  g_autoptr(EmNode) node = prefix_node("env PATH=~/bin:/usr/bin");
+  em_path_set_helper_folder(mocks);
+  assert_fails(node, "gcc-aarch64-linux-gnu");
+  em_path_set_helper_folder(g_intern_string(built));
+}
+
 /* The node claims the architecture, and runs what it is sent under the emulator. */
 static void test_arm(gconstpointer data) {
   const char *const *words = data, *suffix = words[0], *machine = words[1], *emulator = words[2];
@@ -158,6 +168,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/prefix/busybox", test_busybox);
   g_test_add_func("/prefix/noexec-and-full", test_noexec_and_full);
   g_test_add_func("/prefix/faults", test_faults);
+  g_test_add_func("/prefix/agent-not-built", test_agent_not_built);
   g_test_add_data_func("/prefix/arm64", arm64, test_arm);
   g_test_add_data_func("/prefix/arm", arm, test_arm);
   return g_test_run();
