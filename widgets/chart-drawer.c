@@ -92,7 +92,7 @@ static void fill(EmChartDrawer *self) {
   self->is_filling = FALSE;
   gtk_label_set_text(GTK_LABEL(self->note),
                      em_column_is_average(column)
-                         ? _("Averages over the whole selection. Time outside a life counts as 0.")
+                         ? _("Averaged over the whole selection, as 0 before a start and after an exit")
                          : _(column->help));
   g_autofree char *count = g_strdup_printf(state->ticks ? _("%u ticked") : _("Top %u"),
                                            state->ticks ? state->ticks->len : state->chart->count);
@@ -166,9 +166,20 @@ static void set_up_row(EmChartDrawer *self, GtkListItem *item) {
   g_signal_connect(check, "toggled", G_CALLBACK(on_toggled), self);
   gtk_box_append(GTK_BOX(box), expander);
   gtk_box_append(GTK_BOX(box), check);
+  gtk_box_append(GTK_BOX(box),
+                 g_object_new(GTK_TYPE_LABEL, "css-classes", (const char *[]){"badge", NULL}, "valign",
+                              GTK_ALIGN_CENTER, "tooltip-text", _("Its threads that have a line"), NULL));
   gtk_box_append(GTK_BOX(box), g_object_new(GTK_TYPE_LABEL, "css-classes",
                                             (const char *[]){"numeric", "dim-label", NULL}, NULL));
   gtk_list_item_set_child(item, box);
+}
+
+static guint count_thread_lines(const EmChart *chart, EmUpid upid) {
+  guint count = 0;
+  for (guint line = 0; line < chart->count; line++)
+    count += chart->lines[line].owner.kind == EM_PICK_THREAD &&
+             em_catalog_thread(chart->ranking->catalog, chart->lines[line].owner.id)->upid == upid;
+  return count;
 }
 
 static void show_row(GtkWidget *box, const EmRowItem *item, gpointer data) {
@@ -182,6 +193,9 @@ static void show_row(GtkWidget *box, const EmRowItem *item, gpointer data) {
   guint threads = 0;
   em_table_children(item->table, item->shown.row, &threads);
   g_object_set_data_full(G_OBJECT(box), ITEM, g_object_ref((gpointer)item), g_object_unref);
+  const guint thread_lines = threads ? count_thread_lines(self->chart, owner_of(box).id) : 0;
+  gtk_label_set_text(GTK_LABEL(gtk_widget_get_next_sibling(check)), em_label("+%u", thread_lines).text);
+  gtk_widget_set_visible(gtk_widget_get_next_sibling(check), thread_lines > 0);
   gtk_widget_set_margin_start(expander, (int)item->shown.depth * INDENT);
   gtk_widget_set_opacity(expander, threads > 0);
   gtk_widget_set_can_target(expander, threads > 0);

@@ -8,7 +8,9 @@
 #define ROWS 2
 #define MOST_COLUMNS 8
 #define LEAST_ENTRY_WIDTH 140
-#define GREATEST_ENTRY_WIDTH 240
+#define GREATEST_ENTRY_WIDTH 220
+#define ENTRY_FRAME 34
+#define DETAIL_CHARACTERS 44
 #define ROW_HEIGHT 24
 #define PAGER_WIDTH 84
 
@@ -25,6 +27,7 @@ struct _EmChartLegend {
   Entry entries[ROWS * MOST_COLUMNS];
   GtkWidget *pager, *previous, *position, *next, *popover;
   guint columns, page;
+  int entry_width; /* What the longest label needs, within limits. */
   guint refill_source;
   const Entry *current; /* The one whose line is highlighted, or NULL. */
 };
@@ -49,9 +52,9 @@ static EmPick owner_of(const Entry *entry) {
 
 static guint count_columns(const EmChartLegend *self, int width) {
   const guint needed = MAX((self->state->looks->len + ROWS - 1) / ROWS, 1);
-  if (needed <= MOST_COLUMNS && (int)needed * LEAST_ENTRY_WIDTH <= width)
+  if (needed <= MOST_COLUMNS && (int)needed * self->entry_width <= width)
     return needed;
-  return CLAMP((width - PAGER_WIDTH) / LEAST_ENTRY_WIDTH, 1, MOST_COLUMNS);
+  return CLAMP((width - PAGER_WIDTH) / self->entry_width, 1, MOST_COLUMNS);
 }
 
 static guint count_pages(const EmChartLegend *self) {
@@ -73,7 +76,20 @@ static void fill_entry(const Entry *entry) {
   gtk_widget_queue_draw(entry->sample);
 }
 
+static int measure_entries(const EmChartLegend *self) {
+  int widest = 0;
+  for (guint line = 0; line < self->state->looks->len; line++) {
+    g_autofree char *label = em_text_printable(self->state->chart->lines[line].label);
+    g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(self->entries[0].label, label);
+    int width = 0;
+    pango_layout_get_pixel_size(layout, &width, NULL);
+    widest = MAX(widest, width);
+  }
+  return CLAMP(widest + ENTRY_FRAME, LEAST_ENTRY_WIDTH, GREATEST_ENTRY_WIDTH);
+}
+
 static void fill(EmChartLegend *self) {
+  self->entry_width = measure_entries(self);
   self->columns = count_columns(self, gtk_widget_get_width(GTK_WIDGET(self)));
   const guint pages = count_pages(self);
   self->page = MIN(self->page, pages - 1);
@@ -146,8 +162,11 @@ static GtkWidget *make_details(const Entry *entry, GtkWidget *foot) {
     GtkWidget *name = em_label_new(fact->name, "dim-label"),
               *value = em_label_new(fact->value, row ? "numeric" : "heading");
     g_object_set(name, "ellipsize", PANGO_ELLIPSIZE_NONE, "yalign", 0.0, NULL);
-    g_object_set(value, "max-width-chars", 44, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR, "lines", 3,
-                 NULL);
+    if (g_utf8_strlen(fact->value, -1) > DETAIL_CHARACTERS)
+      g_object_set(value, "width-chars", DETAIL_CHARACTERS, "max-width-chars", DETAIL_CHARACTERS, "wrap",
+                   TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR, "lines", 4, NULL);
+    else
+      gtk_label_set_ellipsize(GTK_LABEL(value), PANGO_ELLIPSIZE_NONE);
     gtk_grid_attach(grid, name, 0, row, 1, 1);
     gtk_grid_attach(grid, value, 1, row, 1, 1);
   }
@@ -283,4 +302,5 @@ static void em_chart_legend_class_init(EmChartLegendClass *class) {
 
 static void em_chart_legend_init(EmChartLegend *self) {
   self->columns = 1;
+  self->entry_width = LEAST_ENTRY_WIDTH;
 }

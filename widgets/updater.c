@@ -1,6 +1,9 @@
 #include "widgets/updater.h"
 
 #define KEY "em-updater"
+/* Following a recording takes at most a quarter of a CPU from the machine that may be measured. */
+#define REST_FACTOR 3
+#define LONGEST_REST_MS 15000
 
 struct EmUpdater {
   GtkWidget *widget;
@@ -11,6 +14,8 @@ struct EmUpdater {
   gboolean is_stale;  /* The question has changed. */
   gboolean is_behind; /* The recording has grown. */
   gboolean is_running;
+  gint64 started;
+  guint rest; /* The source that ends the pause after an analysis of a growing recording. */
 };
 
 typedef struct {
@@ -35,11 +40,25 @@ static void run_job(GTask *task, gpointer source, gpointer data, GCancellable *c
 
 static void update(GtkWidget *widget);
 
+static void end_rest(gpointer data) {
+  EmUpdater *updater = data;
+  updater->rest = 0;
+  update(updater->widget);
+}
+
+static gboolean is_growing(const EmUpdater *updater) {
+  return em_document_digest(updater->document)->is_growing;
+}
+
 /* The widget's reference is held here rather than by the task, whose last one may go on the worker thread. */
 static void on_done(GObject *source, GAsyncResult *result, gpointer data) {
   g_autoptr(GtkWidget) widget = data;
   EmUpdater *updater = g_object_get_data(G_OBJECT(widget), KEY);
+  const gint64 milliseconds = (g_get_monotonic_time() - updater->started) / G_TIME_SPAN_MILLISECOND;
   updater->is_running = FALSE;
+  g_clear_handle_id(&updater->rest, g_source_remove);
+  if (is_growing(updater))
+    updater->rest = g_timeout_add_once(MIN(REST_FACTOR * milliseconds, LONGEST_REST_MS), end_rest, updater);
   if (!updater->is_stale && gtk_widget_get_root(widget))
     updater->class->show(widget, g_task_propagate_pointer(G_TASK(result), NULL));
   else
@@ -50,7 +69,8 @@ static void on_done(GObject *source, GAsyncResult *result, gpointer data) {
 
 static void update(GtkWidget *widget) {
   EmUpdater *updater = g_object_get_data(G_OBJECT(widget), KEY);
-  if (!(updater->is_stale || updater->is_behind) || updater->is_running || !gtk_widget_get_mapped(widget))
+  const gboolean may_catch_up = updater->is_behind && (!updater->rest || !is_growing(updater));
+  if (!(updater->is_stale || may_catch_up) || updater->is_running || !gtk_widget_get_mapped(widget))
     return;
   Job *job = g_new(Job, 1);
   *job = (Job){{em_digest_ref(em_document_digest(updater->document)),
@@ -60,6 +80,7 @@ static void update(GtkWidget *widget) {
                updater->class};
   updater->is_stale = updater->is_behind = FALSE;
   updater->is_running = TRUE;
+  updater->started = g_get_monotonic_time();
   em_document_add_work(updater->document, 1);
   g_autoptr(GTask) task = g_task_new(NULL, NULL, on_done, g_object_ref(widget));
   g_task_set_task_data(task, job, free_job);
@@ -81,6 +102,7 @@ static void on_digest_changed(GtkWidget *widget) {
 }
 
 static void free_updater(gpointer updater) {
+  g_clear_handle_id(&((EmUpdater *)updater)->rest, g_source_remove);
   g_object_unref(((EmUpdater *)updater)->document);
   g_free(updater);
 }

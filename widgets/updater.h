@@ -1,7 +1,7 @@
 /* Keeps a widget's analysis up to date without blocking: while the widget is on the screen, each change of
  * the selection is analysed on a thread. Changes that come meanwhile are taken together, and a result that
  * they have outdated is dropped. A new digest is analysed too, but outdates nothing, so that an analysis
- * which is slower than the recording grows is still shown. */
+ * which is slower than the recording grows is still shown; a pause follows it. */
 #pragma once
 
 #include "analysis/stack-options.h"

@@ -70,16 +70,9 @@ static void wait_for_analyses(Fixture *f) {
   em_wait_for(!em_document_is_busy(f->document));
 }
 
-/* Shows a recording that has no rows yet. */
-static gboolean begin(Fixture *f) {
-  if (!em_driver_is_possible())
-    return FALSE;
+static void show(Fixture *f, EmDigest *digest) {
   GtkApplication *application = em_driver_application();
-  f->path = em_test_path("growing.emberline");
-  f->writer = em_writer_new(f->path, EM_WRITE_LIVE, NULL);
-  em_catalog_set(em_writer_catalog(f->writer), EM_KEY_COLLECT, em_span("cpu,gpu"));
   em_state_set("drawer-open", FALSE);
-  g_autoptr(EmDigest) digest = take_snapshot(f);
   f->document = em_document_new(digest, "growing");
   GtkWidget *view = em_document_view_new(f->document, f->path);
   f->pages = em_document_view_pages(EM_DOCUMENT_VIEW(view));
@@ -87,6 +80,17 @@ static gboolean begin(Fixture *f) {
                            "default-width", 1000, "default-height", 760, NULL);
   gtk_window_present(GTK_WINDOW(f->window));
   em_driver_focus(ADW_TYPE_APPLICATION_WINDOW);
+}
+
+/* Shows a recording that has no rows yet. */
+static gboolean begin(Fixture *f) {
+  if (!em_driver_is_possible())
+    return FALSE;
+  f->path = em_test_path("growing.emberline");
+  f->writer = em_writer_new(f->path, EM_WRITE_LIVE, NULL);
+  em_catalog_set(em_writer_catalog(f->writer), EM_KEY_COLLECT, em_span("cpu,gpu"));
+  g_autoptr(EmDigest) digest = take_snapshot(f);
+  show(f, digest);
   return TRUE;
 }
 
@@ -96,7 +100,7 @@ static void end(Fixture *f) {
   wait_for_analyses(f);
   gtk_window_destroy(GTK_WINDOW(f->window));
   g_object_unref(f->document);
-  em_writer_free(f->writer);
+  g_clear_pointer(&f->writer, em_writer_free);
   g_free(f->path);
 }
 
@@ -171,7 +175,7 @@ static void test_legend(void) {
   em_wait_for(is_picked(&f, 13));
   em_document_go(f.document, -1);
 
-  /* Beside the drawer, eight entries fit. */
+  /* Beside the drawer, not all entries fit. */
   em_driver_click_label(f.window, "Filter", 1);
   GtkWidget *position = find_label(legend, "1/2");
   g_assert_null(em_driver_find_label(legend, "job 600"));
@@ -204,6 +208,7 @@ static void test_drawer(void) {
   em_wait_for(shows(&f, "nlkjTihgfb"));
   em_driver_click(gtk_widget_get_prev_sibling(gtk_widget_get_parent(find_label(drawer, "job 1400"))), 1);
   find_label(drawer, "9.50");
+  find_label(drawer, "+1");
   em_driver_click_label(drawer, "part (TID 2000)", 1);
   em_wait_for(shows(&f, "nlkjihgfb"));
 
@@ -263,7 +268,6 @@ static void test_slow_analysis_is_shown(void) {
     grow(&f, 1);
     em_driver_spin(deadline, "a longer line");
   }
-  g_assert_true(em_document_is_busy(f.document));
 }
 
 static void test_overview_grows(void) {
@@ -311,6 +315,51 @@ static void test_obstacle_stays_on_its_page(void) {
   em_wait_for(!em_driver_find_label(f.window, "Jammed"));
 }
 
+/* Whether there is a snapshot, and it is longer than the one that is shown or is the last. */
+static gboolean follow(Fixture *f) {
+  g_autoptr(EmRecording) recording = em_recording_open(f->path, NULL);
+  g_autoptr(EmDigest) digest = recording ? em_digest_new(recording) : NULL;
+  if (!digest || !em_catalog_get(digest->catalog, EM_KEY_COLLECT))
+    return FALSE;
+  if (!f->document)
+    show(f, digest);
+  else if (digest->is_growing && em_recording_span(recording).to ==
+                                     em_recording_span(em_document_digest(f->document)->recording).to)
+    return FALSE;
+  em_document_set_digest(f->document, digest);
+  return TRUE;
+}
+
+/* Samples and scheduling need privileges; without those, their pages are left out. */
+static void test_real_recording(void) {
+  static const char *const pages[] = {"timeline", "profile", "overview", "info"};
+  g_auto(Fixture) f = {0};
+  if (!em_driver_is_possible())
+    return;
+  g_autofree char *program = em_test_build_path("emberline");
+  f.path = em_test_path("real.emberline");
+  g_autoptr(GSubprocess) recorder = g_subprocess_new(
+      G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_SILENCE, NULL, program, "record", "-o",
+      f.path, "--interval=0.1", "--duration=60", "--collect=cpu,samples,sched", "--", "sh", "-c",
+      "for i in $(seq 600); do sleep 0.1; done", NULL);
+  em_wait_for(follow(&f) && g_strcmp0(gtk_stack_get_visible_child_name(f.pages), "cpu") == 0);
+  for (guint i = 0; i < G_N_ELEMENTS(pages); i++) {
+    gtk_stack_set_visible_child_name(f.pages, pages[i]);
+    wait_for_analyses(&f);
+    em_wait_for(follow(&f));
+    em_xdotool("sleep 0.1");
+  }
+  gtk_stack_set_visible_child_name(f.pages, "cpu");
+  g_subprocess_send_signal(recorder, SIGINT);
+  em_wait_for(!g_subprocess_get_identifier(recorder));
+  g_assert_true(follow(&f));
+  const EmDigest *digest = em_document_digest(f.document);
+  g_assert_false(digest->is_growing);
+  em_wait_for(picture_of(&f).chart && picture_of(&f).chart->ranking->recording == digest->recording);
+  g_assert_cmpuint(picture_of(&f).chart->count, >, 1);
+  g_assert_cmpint(picture_of(&f).view.to, ==, em_recording_span(digest->recording).to);
+}
+
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/charts/legend", test_legend);
@@ -320,5 +369,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/charts/slow-analysis-is-shown", test_slow_analysis_is_shown);
   g_test_add_func("/charts/overview-grows", test_overview_grows);
   g_test_add_func("/charts/obstacle-stays-on-its-page", test_obstacle_stays_on_its_page);
+  g_test_add_func("/charts/real-recording", test_real_recording);
   return g_test_run();
 }

@@ -61,6 +61,44 @@ static void test_no_spike_disappears(void) {
   cairo_destroy(painter->cr);
 }
 
+static EmDigest *digest_runs(GString *trace) {
+  g_autoptr(EmRecording) recording = em_test_open_text(trace->str);
+  return em_digest_new(recording);
+}
+
+static gint64 tid_at(const EmTimelinePicture *picture, const EmLanePlace *place) {
+  return em_catalog_thread(picture->digest->catalog,
+                           g_array_index(picture->lanes, EmLane, place->lane).owner.id)
+      ->tid;
+}
+
+/* Thread 3 becomes the busiest, so its lanes move above the others. */
+static void test_lanes_keep_their_place(void) {
+  g_autoptr(GString) trace = g_string_new(NULL);
+  add_run(trace, 1, 0, 3000);
+  add_run(trace, 2, 3000, 5000);
+  add_run(trace, 3, 5000, 6000);
+  g_autoptr(EmDigest) early = digest_runs(trace);
+  add_run(trace, 3, 7000, 20000);
+  g_autoptr(EmDigest) late = digest_runs(trace);
+  g_autoptr(EmSelection) selection = em_selection_new();
+  g_auto(EmTimelinePicture) picture = {.digest = early, .selection = selection};
+  em_timeline_set_lanes(&picture, em_lanes_build(early, selection));
+  picture.scroll = g_array_index(picture.places, EmLanePlace, 1).top + 5;
+  const double before = picture.scroll;
+  const EmLanePlace *top = em_timeline_place_at(&picture, EM_TIMELINE_RULER);
+  g_assert_cmpint(tid_at(&picture, top), ==, 1);
+  g_assert_true(picture.is_open[top->lane]);
+
+  picture.digest = late;
+  em_timeline_renew_lanes(&picture, em_lanes_build(late, selection));
+  top = em_timeline_place_at(&picture, EM_TIMELINE_RULER);
+  g_assert_cmpfloat(picture.scroll, >, before);
+  g_assert_cmpint(tid_at(&picture, top), ==, 1);
+  g_assert_true(picture.is_open[top->lane]);
+  g_assert_false(picture.is_open[1]);
+}
+
 static void test_flame_hits_what_it_paints(void) {
   g_autoptr(EmRecording) recording = em_test_open_text("a;b;c 40\na;b 10\na;d_[k] 30\ne 20\n");
   g_autoptr(EmSelection) selection = em_selection_new();
@@ -91,5 +129,6 @@ int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/pictures/no-spike-disappears", test_no_spike_disappears);
   g_test_add_func("/pictures/flame-hits-what-it-paints", test_flame_hits_what_it_paints);
+  g_test_add_func("/pictures/lanes-keep-their-place", test_lanes_keep_their_place);
   return g_test_run();
 }
