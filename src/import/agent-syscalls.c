@@ -76,7 +76,7 @@ static gboolean read_method(Decoder *decoder, EmCursor *payload) {
 static void note_loss(Decoder *decoder, guint64 events) {
   em_warn_as(
       &decoder->ingest->warnings, EM_SYSCALLS_LOST,
-      N_("Events of system calls were lost, so their counts are lower bounds; raise the buffer size, or choose ptrace"),
+      N_("Some system calls were not seen, so the counts are lower bounds; if there were many, raise the buffer size or choose ptrace"),
       (gint64)MIN(events, G_MAXINT64), (EmSpan){0});
 }
 

@@ -79,7 +79,7 @@ static void attach(const EmAgentOptions *options, const EmOrder *order) {
 }
 
 static void report(bool is_last) {
-  if (has_attached && method->settle)
+  if (method && method->settle)
     method->settle(is_last);
   if (has_attached)
     em_tally_report();

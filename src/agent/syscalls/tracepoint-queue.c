@@ -31,6 +31,21 @@ static void see_return(EmCaller *caller, const EmCallEvent *event) {
   caller->has_run = true;
 }
 
+/* An exec that changes privileges takes the events off a thread, which looks like its exit. */
+static void see_exit(EmCaller *caller) {
+  static const uint32_t execs[EM_N_ABIS][2] = {[EM_ABI_UNKNOWN] = {NO_CALL, NO_CALL},
+                                               [EM_ABI_X86_64] = {59, 322},
+                                               [EM_ABI_I386] = {11, 358},
+                                               [EM_ABI_ARM64] = {221, 281},
+                                               [EM_ABI_ARM] = {11, 387}};
+  const uint32_t *numbers = execs[caller->call.abi];
+  if (caller->is_target && caller->is_in_call &&
+      (caller->call.number == numbers[0] || caller->call.number == numbers[1]))
+    em_tally_lose(1);
+  caller->is_in_call = false;
+  em_tally_exit(caller);
+}
+
 static void see_fork(const EmCallEvent *event) {
   const EmCaller *creator = em_tally_find(event->parent_tid);
   EmCaller *caller = em_tally_add(event->tid, event->pid);
@@ -65,8 +80,7 @@ static void see(const EmCallEvent *event) {
     see_return(caller, event);
     break;
   case EM_EVENT_EXIT:
-    caller->is_in_call = false;
-    em_tally_exit(caller);
+    see_exit(caller);
     break;
   case EM_EVENT_EXEC:
     caller->has_run = true;

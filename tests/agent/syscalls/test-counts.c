@@ -167,6 +167,19 @@ static void test_loss(void) {
   end_with(target, SIGKILL);
 }
 
+static void test_changed_privileges(void) {
+  g_auto(EmTestRun) check = em_test_spawn(
+      NULL, (const char *[]){"sh", "-c", "setpriv --euid=65534 true && grep -qv 1 /proc/sys/fs/suid_dumpable",
+                             NULL});
+  if (check.status != 0)
+    g_test_skip("This user cannot take another's id, or the kernel goes on reporting then");
+  if (check.status != 0 || !method_works(EM_SYSCALLS_TRACEPOINTS))
+    return;
+  Run run = run_start(EM_SYSCALLS_TRACEPOINTS, "setpriv", "--euid=65534", "true");
+  g_autoptr(EmRecording) recording = run_finish(&run);
+  em_assert_rows(recording, "SELECT calls, exact FROM syscall WHERE name = 'execve'", "1|0\n");
+}
+
 int main(int argc, char **argv) {
   static const struct {
     const char *name;
@@ -185,5 +198,6 @@ int main(int argc, char **argv) {
   }
   g_test_add_func("/tracepoints/whole-system", test_whole_system);
   g_test_add_func("/tracepoints/loss", test_loss);
+  g_test_add_func("/tracepoints/changed-privileges", test_changed_privileges);
   return g_test_run();
 }
