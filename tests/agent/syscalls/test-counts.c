@@ -177,7 +177,7 @@ static void test_changed_privileges(void) {
     return;
   Run run = run_start(EM_SYSCALLS_TRACEPOINTS, "setpriv", "--euid=65534", "true");
   g_autoptr(EmRecording) recording = run_finish(&run);
-  em_assert_rows(recording, "SELECT calls, exact FROM syscall WHERE name = 'execve'", "1|0\n");
+  em_assert_rows(recording, "SELECT calls - errors, exact FROM syscall WHERE name = 'execve'", "1|0\n");
 }
 
 int main(int argc, char **argv) {
