@@ -245,8 +245,8 @@ static int compare_clients(const void *a, const void *b) {
   return by_owner ? by_owner : by_driver ? by_driver : strcmp(one->device, other->device);
 }
 
-void em_drm_read(EmTargets *targets) {
-  const int64_t now = em_node_time(CLOCK_BOOTTIME), last = drm.time;
+void em_drm_read(EmTargets *targets, int64_t now) {
+  const int64_t last = drm.time;
   drm.elapsed = now - last;
   drm.time = now;
   for (size_t i = targets->count; i-- > 0;)

@@ -6,8 +6,8 @@
 
 /* Whether there is any DRM device. */
 bool em_drm_exists(void);
-/* Call it once for each sweep, after the processes were read. */
-void em_drm_read(EmTargets *targets);
+/* Call it once for each sweep, after the processes were read. `now` is the sweep's boot-time clock. */
+void em_drm_read(EmTargets *targets, int64_t now);
 
 /* Whether nvidia-smi is installed. */
 bool em_nvidia_exists(void);

@@ -130,9 +130,10 @@ void em_targets_prime(EmTargets *targets, const EmAgentOptions *options) {
 }
 
 bool em_targets_sweep(EmTargets *targets) {
+  const int64_t now = em_node_time(CLOCK_MONOTONIC), boottime = em_node_time(CLOCK_BOOTTIME);
   em_frame_begin(EM_AGENT_SWEEP_BEGIN);
-  em_frame_number(em_node_time(CLOCK_MONOTONIC));
-  em_frame_number(em_node_time(CLOCK_BOOTTIME));
+  em_frame_number(now);
+  em_frame_number(boottime);
   em_frame_end();
 
   size_t count = 0;
@@ -149,7 +150,7 @@ bool em_targets_sweep(EmTargets *targets) {
   targets->count = count;
   discover(targets);
   if (targets->has_drm)
-    em_drm_read(targets);
+    em_drm_read(targets, boottime);
   em_nvidia_read(targets);
 
   /* Sending may block, so it waits until all is read. */
