@@ -2,6 +2,7 @@
  * tick of CPU time is one percent. */
 #include "support/support.h"
 
+#include "agent/protocol-metrics.h"
 #include "base/units.h"
 #include "import/agent-stream.h"
 
@@ -51,6 +52,17 @@ static void add_task(GByteArray *stream, const char *name, Task task) {
   add_frame(stream, EM_AGENT_PROCESS, numbers, G_N_ELEMENTS(numbers), name);
   fields[EM_FIELD_WRITE_BYTES] = task.thread_written_kb * 1024;
   add_frame(stream, EM_AGENT_THREAD, numbers, G_N_ELEMENTS(numbers), name);
+}
+
+/* Its start and user time are in milliseconds. */
+static void add_exit(GByteArray *stream, const char *name, guint64 tid, guint64 flags, Task task) {
+  guint64 numbers[2 + EM_N_FIELDS] = {task.pid, EM_N_FIELDS}, *fields = numbers + 2;
+  fields[EM_FIELD_ID] = tid;
+  fields[EM_FIELD_FLAGS] = ALL_FLAGS | flags;
+  fields[EM_FIELD_PARENT] = task.parent;
+  fields[EM_FIELD_START] = task.start * EM_MILLISECOND;
+  fields[EM_FIELD_USER] = task.user * EM_MILLISECOND;
+  add_frame(stream, EM_AGENT_EXITED_THREAD, numbers, G_N_ELEMENTS(numbers), name);
 }
 
 static void end(GByteArray *stream) {
@@ -166,6 +178,72 @@ static void test_orphan_goes_elsewhere(void) {
   em_assert_rows(recording, ROWS_OF("cpu_pct"), "11000|exited children|7\n");
 }
 
+/* Three lives of one pid meet in one sweep. */
+static GByteArray *stream_with_exits(void) {
+  GByteArray *stream = new_stream();
+  begin(stream, 10000);
+  add_task(stream, "parent", (Task){.pid = 1});
+  add_task(stream, "old", (Task){.pid = 7, .parent = 1, .start = 5, .user = 500});
+  next(stream, 11000);
+  add_exit(stream, "old", 7, EM_AGENT_IS_LAST, (Task){.pid = 7, .parent = 1, .start = 51, .user = 5100});
+  add_exit(stream, "worker", 8, 0, (Task){.pid = 7, .parent = 1, .start = 10310, .user = 50});
+  add_exit(stream, "brief", 7, EM_AGENT_IS_LAST, (Task){.pid = 7, .parent = 1, .start = 10300, .user = 150});
+  add_task(stream, "parent", (Task){.pid = 1, .child_user = 530});
+  add_task(stream, "new", (Task){.pid = 7, .parent = 1, .start = 1060, .user = 30});
+  end(stream);
+  return stream;
+}
+
+static void test_exits_and_reuse(void) {
+  g_autoptr(GByteArray) stream = stream_with_exits();
+  g_autoptr(EmRecording) recording = decode(stream->data, stream->len, TRUE, NULL);
+  em_assert_rows(recording, ROWS_OF("cpu_pct"), "11000|brief|20\n11000|new|30\n11000|old|10\n");
+  em_assert_rows(
+      recording,
+      "SELECT p.name, t.name, parent_upid FROM process p JOIN thread t USING (upid) WHERE pid = 7 ORDER BY upid, tid",
+      "old|old|1\nbrief|brief|1\nbrief|worker|1\nnew|new|1\n");
+}
+
+/* Children of which some are seen alive or as zombies, and some exits are lost: the total stays that of the
+ * parent's counter. */
+static void test_random_exits(void) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(3);
+  g_autoptr(GByteArray) stream = new_stream();
+  guint64 reaped = 0, pid = 1;
+  Task living = {0};
+  gboolean is_told = FALSE;
+  for (guint64 now = 10000; now <= 200000; now += 1000) {
+    begin(stream, now);
+    if (living.pid) {
+      living.user = living.user * 10 + (is_told ? 0 : g_rand_int_range(random, 0, 200));
+      if (!is_told && g_rand_int_range(random, 0, 4))
+        add_exit(stream, "seen", living.pid, EM_AGENT_IS_LAST, living);
+      reaped += living.user;
+    }
+    for (int count = now > 10000 ? g_rand_int_range(random, 0, 6) : 0; count > 0; count--) {
+      const Task brief = {++pid, 1, now - 500, g_rand_int_range(random, 0, 40)};
+      if (g_rand_int_range(random, 0, 4))
+        add_exit(stream, "brief", pid, EM_AGENT_IS_LAST, brief);
+      reaped += brief.user;
+    }
+    living =
+        (Task){now > 10000 && now < 199000 ? ++pid : 0, 1, now / 10 - 20, g_rand_int_range(random, 0, 20)};
+    is_told = living.pid && g_rand_boolean(random);
+    if (is_told)
+      add_exit(stream, "seen", pid, EM_AGENT_IS_LAST, (Task){pid, 1, living.start * 10, living.user * 10});
+    add_task(stream, "parent", (Task){.pid = 1, .child_user = reaped / 10});
+    if (living.pid)
+      add_task(stream, "seen", living);
+    end(stream);
+  }
+  g_autoptr(EmRecording) recording = decode(stream->data, stream->len, TRUE, NULL);
+  g_assert_cmpfloat_with_epsilon(
+      em_test_sql_number(recording,
+                         "SELECT sum(value) * 10 FROM metric WHERE name = 'cpu_pct' AND utid IS NULL"),
+      reaped, 30);
+  em_assert_rows(recording, "SELECT pid FROM process WHERE pid GROUP BY pid HAVING count(*) > 1", "");
+}
+
 static void test_cut_anywhere(void) {
   g_autoptr(GByteArray) stream = stream_with_reuse();
   end(stream);
@@ -182,8 +260,7 @@ static void test_cut_anywhere(void) {
 }
 
 static void test_damage_anywhere(void) {
-  g_autoptr(GByteArray) stream = stream_with_reuse();
-  end(stream);
+  g_autoptr(GByteArray) stream = stream_with_exits();
   for (guint at = 0; at < stream->len; at++) {
     const guint8 change = g_test_rand_int_range(1, 256);
     g_autoptr(GError) error = NULL;
@@ -206,6 +283,8 @@ int main(int argc, char **argv) {
   g_test_add_data_func("/stream/reaped-child", GINT_TO_POINTER(TRUE), test_reaped_child);
   g_test_add_data_func("/stream/reaped-child-of-chosen-process", NULL, test_reaped_child);
   g_test_add_func("/stream/orphan-goes-elsewhere", test_orphan_goes_elsewhere);
+  g_test_add_func("/stream/exits-and-reuse", test_exits_and_reuse);
+  g_test_add_func("/stream/random-exits", test_random_exits);
   g_test_add_func("/stream/cut-anywhere", test_cut_anywhere);
   g_test_add_func("/stream/damage-anywhere", test_damage_anywhere);
   return g_test_run();

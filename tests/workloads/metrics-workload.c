@@ -207,8 +207,8 @@ static void live_briefly(const char *path) {
   report("children", RUSAGE_CHILDREN);
 }
 
-/* Four children under one pid, of which the first and the last live through readings. It needs a PID namespace
- * of its own. */
+/* Four children under one pid, of which the first and the last live through readings. It needs a PID
+ * namespace of its own. */
 static void reuse_pid(pid_t pid) {
   for (int life = 0; life < 4; life++) {
     char name[] = "life-0";
@@ -236,7 +236,8 @@ static void *run_worker(void *kind) {
     burn(0.3);
   } else if (strcmp(kind, "fault") == 0) {
     allocate((size_t)96 * MEGABYTE);
-    for (const double end = seconds_of(CLOCK_THREAD_CPUTIME_ID) + 0.15; seconds_of(CLOCK_THREAD_CPUTIME_ID) < end;) {
+    for (const double end = seconds_of(CLOCK_THREAD_CPUTIME_ID) + 0.15;
+         seconds_of(CLOCK_THREAD_CPUTIME_ID) < end;) {
     }
   } else if (strcmp(kind, "store") == 0) {
     use_disk(work_path, 8);

@@ -11,11 +11,12 @@ static const char prelude[] =
     "sweeps() { for _ in 1 2 3; do await has_grown \"$(stat -c %s stream)\"; done; }\n"
     "nobody=; [ \"$(id -u)\" != 0 ] || nobody='setpriv --reuid 65534 --regid 65534 --clear-groups'\n";
 
-static const char setup[] = "set -e; mkdir -m 777 \"$1\"; cd \"$1\"; cp \"$2\" agent; cp \"$3\" workload\n"
-                            "mkfifo -m 666 input; : >stream; chmod 666 stream\n"
-                            "printf '#!/bin/sh\\nexec ./agent --interval=100000000 \"$@\" <>input >stream\\n' >record\n"
-                            "chmod 755 agent workload record; unset SUDO_UID PKEXEC_UID\n"
-                            "export disk=\"$4\"; exec $5 sh -c \"$6\"";
+static const char setup[] =
+    "set -e; mkdir -m 777 \"$1\"; cd \"$1\"; cp \"$2\" agent; cp \"$3\" workload\n"
+    "mkfifo -m 666 input; : >stream; chmod 666 stream\n"
+    "printf '#!/bin/sh\\nexec ./agent --interval=100000000 \"$@\" <>input >stream\\n' >record\n"
+    "chmod 755 agent workload record; unset SUDO_UID PKEXEC_UID\n"
+    "export disk=\"$4\"; exec $5 sh -c \"$6\"";
 
 static GString *output;
 
@@ -38,7 +39,8 @@ static void decode(Scene *scene, const char *folder, guint32 wanted) {
   g_autoptr(EmIngest) ingest = em_ingest_new(path, EM_WRITE_ONCE, NULL);
   scene->verdicts = g_string_new(NULL);
   g_autoptr(EmAgentStream) stream = em_agent_stream_new(
-      ingest, &(EmAgentStreamSetup){wanted, TRUE, .on_output = on_output, .on_verdict = on_verdict, .user_data = scene->verdicts});
+      ingest, &(EmAgentStreamSetup){wanted, TRUE, .on_output = on_output, .on_verdict = on_verdict,
+                                    .user_data = scene->verdicts});
   em_agent_stream_feed(stream, bytes, size, &scene->error);
   g_assert_true(em_agent_stream_flush(stream, TRUE, NULL) && em_ingest_finish(ingest, NULL));
   scene->recording = em_test_open(path);
@@ -56,8 +58,8 @@ gboolean scene_play(Scene *scene, const char *wrapper, const char *script) {
   g_autofree char *workload = em_test_build_path("tests/tasks/metrics-workload");
   g_autofree char *disk = em_test_build_path(em_label("tests/agent/metrics/disk-%d", getpid()).text);
   g_autofree char *whole = g_strconcat(prelude, script, NULL);
-  g_auto(EmTestRun) run = em_test_spawn(
-      NULL, (const char *const[]){"sh", "-c", setup, "sh", folder, agent, workload, disk, wrapper, whole, NULL});
+  g_auto(EmTestRun) run = em_test_spawn(NULL, (const char *const[]){"sh", "-c", setup, "sh", folder, agent,
+                                                                    workload, disk, wrapper, whole, NULL});
   if (run.status != 0)
     g_error("The script failed with status %d: %s", run.status, run.err);
   const guint32 gpu = 1U << EM_METRIC_GPU | 1U << EM_METRIC_GPU_MEMORY;
@@ -96,5 +98,6 @@ double scene_ask(const Scene *scene, const char *what, const char *metric, const
 }
 
 double scene_total(const Scene *scene, const char *metric, const char *rows) {
-  return scene_ask(scene, "total(value * dur / 1e9)", metric, rows) / (g_str_has_suffix(metric, "_pct") ? 100 : 1);
+  return scene_ask(scene, "total(value * dur / 1e9)", metric, rows) /
+         (g_str_has_suffix(metric, "_pct") ? 100 : 1);
 }

@@ -25,8 +25,8 @@ typedef struct {
   GString *verdicts; /* Lines of "PART VERDICT OBSTACLE" for the metrics, with the verdict as a number. */
 } Scene;
 
-/* `wrapper` is a command, such as unshare, that runs the script; it may be empty. Returns FALSE, having skipped
- * the test, if the wrapper is not allowed here. */
+/* `wrapper` is a command, such as unshare, that runs the script; it may be empty. Returns FALSE, having
+ * skipped the test, if the wrapper is not allowed here. */
 gboolean scene_play(Scene *scene, const char *wrapper, const char *script);
 void scene_clear(Scene *scene);
 /* Skips the test and returns FALSE unless this is root. */

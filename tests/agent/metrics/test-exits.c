@@ -20,8 +20,9 @@ static gboolean has_exit_records(void) {
 
 static gboolean has_counters(void) {
   g_autofree char *level = NULL;
-  const gboolean is_allowed = g_file_get_contents("/proc/sys/kernel/perf_event_paranoid", &level, NULL, NULL) &&
-                              g_ascii_strtoll(level, NULL, 10) <= 2;
+  const gboolean is_allowed =
+      g_file_get_contents("/proc/sys/kernel/perf_event_paranoid", &level, NULL, NULL) &&
+      g_ascii_strtoll(level, NULL, 10) <= 2;
   if (!is_allowed)
     g_test_skip("Ordinary users may not open perf events here");
   return is_allowed;
@@ -44,9 +45,11 @@ static void assert_lives(const Scene *scene) {
 
 static void assert_totals(const Scene *scene) {
   g_assert_cmpfloat_with_epsilon(scene_total(scene, "cpu_pct", "utid IS NULL"),
-                                 scene_reported(scene, "self.cpu") + scene_reported(scene, "children.cpu"), TICKS + SLACK);
-  g_assert_cmpfloat_with_epsilon(scene_total(scene, "minflt_s", "utid IS NULL"),
-                                 scene_reported(scene, "self.faults") + scene_reported(scene, "children.faults"), 100);
+                                 scene_reported(scene, "self.cpu") + scene_reported(scene, "children.cpu"),
+                                 TICKS + SLACK);
+  g_assert_cmpfloat_with_epsilon(
+      scene_total(scene, "minflt_s", "utid IS NULL"),
+      scene_reported(scene, "self.faults") + scene_reported(scene, "children.faults"), 100);
 }
 
 static void test_records(void) {
@@ -71,17 +74,20 @@ static void test_whole_system(void) {
   g_auto(Scene) scene = {0};
   if (!has_exit_records())
     return;
-  scene_play(&scene, "", "./record " ALL_METRICS " & agent=$!; sweeps\n"
+  scene_play(&scene, "",
+             "./record " ALL_METRICS " & agent=$!; sweeps\n"
              "./workload brief file & echo pid $!; wait $!; sweeps; kill $agent; wait");
   const EmLabel rows = em_label("(SELECT upid FROM process WHERE pid = %.0f)", scene_reported(&scene, "pid"));
-  g_autofree char *child = g_strconcat("utid IS NULL AND p.name = 'child' AND p.parent_upid IN ", rows.text, NULL);
+  g_autofree char *child =
+      g_strconcat("utid IS NULL AND p.name = 'child' AND p.parent_upid IN ", rows.text, NULL);
   assert_cpu(&scene, child, "child.cpu");
 }
 
 /* The exits of other processes are not a command's. */
 static void test_strangers(void) {
   g_auto(Scene) scene = {0};
-  scene_play(&scene, "", "mkfifo gate; ./record cat gate & sweeps; ./workload brief file; sweeps; : >gate; wait");
+  scene_play(&scene, "",
+             "mkfifo gate; ./record cat gate & sweeps; ./workload brief file; sweeps; : >gate; wait");
   em_assert_rows(scene.recording, "SELECT name FROM process WHERE pid", "cat\n");
 }
 
@@ -106,7 +112,8 @@ static void test_peak_of_command(void) {
 /* Nothing tells an ordinary user of the exits of processes that the agent did not launch. */
 static void test_no_source(void) {
   g_auto(Scene) scene = {0};
-  scene_play(&scene, "", "mkfifo -m 666 gate; $nobody sh -c 'read -r _ <gate; ./workload busy; read -r _ <gate' &\n"
+  scene_play(&scene, "",
+             "mkfifo -m 666 gate; $nobody sh -c 'read -r _ <gate; ./workload busy; read -r _ <gate' &\n"
              "shell=$!; $nobody ./record --pids=$shell & sweeps; echo >gate\n"
              "await grep -Eq '^([^ ]+ ){15}[1-9]' /proc/$shell/stat; sweeps; echo >gate; wait");
   g_assert_cmpfloat_with_epsilon(scene_total(&scene, "cpu_pct", PROCESS("exited children")),
@@ -119,9 +126,10 @@ static void test_reused_pid(void) {
   if (!has_counters() ||
       !scene_play(&scene, "unshare -rpf --mount-proc", "./record --interval=500000000 ./workload reuse 500"))
     return;
-  em_assert_rows(scene.recording,
-                 "SELECT p.name, t.name FROM process p JOIN thread t USING (upid) WHERE pid = 500 ORDER BY upid",
-                 "life-0|life-0\nlife-1|life-1\nlife-2|life-2\nlife-3|life-3\n");
+  em_assert_rows(
+      scene.recording,
+      "SELECT p.name, t.name FROM process p JOIN thread t USING (upid) WHERE pid = 500 ORDER BY upid",
+      "life-0|life-0\nlife-1|life-1\nlife-2|life-2\nlife-3|life-3\n");
   for (int life = 0; life < 4; life++)
     assert_cpu(&scene, em_label(PROCESS("life-%d"), life).text, em_label("life-%d.cpu", life).text);
 }

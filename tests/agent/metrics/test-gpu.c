@@ -75,8 +75,9 @@ static void test_drm(void) {
 static void test_total_cycles(void) {
   g_auto(Scene) scene = {0};
   if (scene_play(&scene, ISOLATED,
-                 WITH_DRM "hold game 3<$card; tell game 3 a 1 'cycles-rcs: 50' 'total-cycles-rcs: 9000'\n" START
-                          "tell game 3 a 1 'cycles-rcs: 300' 'total-cycles-rcs: 10000'\n" STOP))
+                 WITH_DRM
+                 "hold game 3<$card; tell game 3 a 1 'cycles-rcs: 50' 'total-cycles-rcs: 9000'\n" START
+                 "tell game 3 a 1 'cycles-rcs: 300' 'total-cycles-rcs: 10000'\n" STOP))
     em_assert_rows(scene.recording, PEAKS, "game|gpu_pct|25\n");
 }
 
@@ -98,14 +99,16 @@ static void test_no_gpu(void) {
 static void test_nvidia(void) {
   g_auto(Scene) scene = {0};
   if (!scene_play(&scene, ISOLATED,
-                  WITH_NVIDIA "hold train 3</dev/nvidia0; train=$held; hold idle 3</dev/nvidia0\n"
-                              "smi \"0 $train C 40 90 - 10 - - 512 0 train\" \"1 $train C 5 1 30 - - - 2 0 train\" \\\n"
-                              "  \"0 $held G - - - - - - 7 0 idle 99\" '2 - - - - - - - - - - -'\n" START
-                              "await has_rounds\n" STOP "cat /proc/[0-9]*/comm"))
+                  WITH_NVIDIA
+                  "hold train 3</dev/nvidia0; train=$held; hold idle 3</dev/nvidia0\n"
+                  "smi \"0 $train C 40 90 - 10 - - 512 0 train\" \"1 $train C 5 1 30 - - - 2 0 train\" \\\n"
+                  "  \"0 $held G - - - - - - 7 0 idle 99\" '2 - - - - - - - - - - -'\n" START
+                  "await has_rounds\n" STOP "cat /proc/[0-9]*/comm"))
     return;
   em_assert_rows(scene.recording, PEAKS,
                  "idle|gpu_mem_kb|7168\nidle|gpu_pct|0\ntrain|gpu_mem_kb|526336\ntrain|gpu_pct|70\n");
-  em_assert_rows(scene.recording, "SELECT name FROM process WHERE name IN ('nvidia-smi', 'emberline-keep')", "");
+  em_assert_rows(scene.recording, "SELECT name FROM process WHERE name IN ('nvidia-smi', 'emberline-keep')",
+                 "");
   g_assert_cmpstr(scene.verdicts->str, ==, "");
   g_assert_null(strstr(scene.out, "nvidia-smi"));
 }
@@ -134,9 +137,10 @@ static void test_nvidia_fails(void) {
 static void test_nvidia_hangs(void) {
   g_auto(Scene) scene = {0};
   if (!scene_play(&scene, ISOLATED,
-                  WITH_NVIDIA "smi; printf '#!/bin/sh\\ntrap \"\" TERM; echo $$ >pid; sleep 100' >bin/nvidia-smi\n" START
-                              "await grep -qs . pid; sweeps; kill -9 $agent\n"
-                              "has_gone() { ! kill -0 -$(cat pid); }; await has_gone"))
+                  WITH_NVIDIA
+                  "smi; printf '#!/bin/sh\\ntrap \"\" TERM; echo $$ >pid; sleep 100' >bin/nvidia-smi\n" START
+                  "await grep -qs . pid; sweeps; kill -9 $agent\n"
+                  "has_gone() { ! kill -0 -$(cat pid); }; await has_gone"))
     return;
   assert_description(&scene, "none of the recorded processes");
 }

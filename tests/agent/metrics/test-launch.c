@@ -6,10 +6,11 @@
 
 static void test_folder_and_environment(void) {
   g_auto(Scene) scene = {0};
-  scene_play(&scene, "",
-             "mkdir -p 'a b/bin'; printf '#!/bin/sh\\necho \"${PWD##*/}|$A|$KEPT\"' >'a b/bin/only-here'\n"
-             "chmod +x 'a b/bin/only-here'\n"
-             "A=old KEPT=kept ./record --folder='a b' --env='A=$x=\"1\"' --env=\"PATH=$PWD/a b/bin\" only-here");
+  scene_play(
+      &scene, "",
+      "mkdir -p 'a b/bin'; printf '#!/bin/sh\\necho \"${PWD##*/}|$A|$KEPT\"' >'a b/bin/only-here'\n"
+      "chmod +x 'a b/bin/only-here'\n"
+      "A=old KEPT=kept ./record --folder='a b' --env='A=$x=\"1\"' --env=\"PATH=$PWD/a b/bin\" only-here");
   g_assert_no_error(scene.error);
   g_assert_cmpstr(scene.out, ==, "a b|$x=\"1\"|kept\n");
 }
@@ -36,8 +37,10 @@ static void test_some_pids_gone(void) {
   scene_play(&scene, "", "./record --duration=100000000 --pids=2000000000,$$,2000000001");
   g_assert_no_error(scene.error);
   em_assert_rows(scene.recording, "SELECT DISTINCT p.name FROM metric JOIN process p USING (upid)", "sh\n");
-  em_assert_rows(scene.recording,
-                 "SELECT count, message LIKE '%(2000000000, 2000000001)' FROM warning WHERE kind = 'missing_pid'", "2|1\n");
+  em_assert_rows(
+      scene.recording,
+      "SELECT count, message LIKE '%(2000000000, 2000000001)' FROM warning WHERE kind = 'missing_pid'",
+      "2|1\n");
 }
 
 /* The accounts are files of the test's own, mounted where only it sees them. */
@@ -45,8 +48,10 @@ static void test_elevated(gconstpointer variable) {
   g_auto(Scene) scene = {0};
   g_autofree char *script = g_strconcat(
       "echo 'ann:x:4100:4200::/home/ann:/bin/sh' >passwd; printf 'a:x:4301:bo,ann\\nb:x:4302:anna\\n' >group\n"
-      "mount --bind passwd /etc/passwd; mount --bind group /etc/group\n", variable,
-      "=4100 ./record sh -c 'echo $(id -ru) $(id -u) $(id -G) $HOME $USER $(grep CapPrm /proc/self/status) >/dev/stdout'", NULL);
+      "mount --bind passwd /etc/passwd; mount --bind group /etc/group\n",
+      variable,
+      "=4100 ./record sh -c 'echo $(id -ru) $(id -u) $(id -G) $HOME $USER $(grep CapPrm /proc/self/status) >/dev/stdout'",
+      NULL);
   if (scene_is_root() && scene_play(&scene, "unshare -m", script))
     g_assert_cmpstr(scene.out, ==, "4100 4100 4200 4301 /home/ann ann CapPrm: 0000000000000000\n");
 }

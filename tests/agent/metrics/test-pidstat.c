@@ -1,5 +1,5 @@
-/* The agent and pidstat watch one workload together. It rests when either starts and ends, so their totals have
- * to agree however the readings fall in between. */
+/* The agent and pidstat watch one workload together. It rests when either starts and ends, so their totals
+ * have to agree however the readings fall in between. */
 #include "scene.h"
 
 #include "base/units.h"
@@ -59,12 +59,15 @@ static void compare(const Scene *scene, guint figure, const char *rows, double t
   const Kind kind = figures[figure].kind;
   const char *metric = figures[figure].metric;
   g_autofree char *last = g_strconcat(rows, " ORDER BY ts DESC LIMIT 1", NULL);
-  const double ours = kind == LEVEL ? scene_ask(scene, "value", metric, last)
-                      : scene_ask(scene, kind == COUNT_OF_THREADS ? "total(value)" : "total(value * dur / 1e9)", metric, rows);
+  const double ours =
+      kind == LEVEL ? scene_ask(scene, "value", metric, last)
+                    : scene_ask(scene, kind == COUNT_OF_THREADS ? "total(value)" : "total(value * dur / 1e9)",
+                                metric, rows);
   const gboolean is_rate = kind == RATE || kind == RATE_OF_THREADS;
   const double expected = is_rate ? theirs * seconds : theirs;
   g_test_message("%s of %s: %.2f, and %.2f by pidstat", metric, rows, ours, expected);
-  g_assert_cmpfloat(fabs(ours - expected), <=, figures[figure].slack + (is_rate ? expected * 0.002 + seconds * 0.025 : 0));
+  g_assert_cmpfloat(fabs(ours - expected), <=,
+                    figures[figure].slack + (is_rate ? expected * 0.002 + seconds * 0.025 : 0));
   if (strstr(rows, "IS NULL"))
     g_assert_cmpfloat(ours, >=, figures[figure].least);
 }
@@ -93,8 +96,10 @@ static void test_every_metric(void) {
       compare(&scene, figure, em_label("t.tid = %.0f", cell(titles, thread, "TID")).text, value, seconds);
       sum += value;
     }
-    const gboolean is_summed = figures[figure].kind == RATE_OF_THREADS || figures[figure].kind == COUNT_OF_THREADS;
-    compare(&scene, figure, "utid IS NULL", is_summed ? sum : cell(titles, process, figures[figure].title), seconds);
+    const gboolean is_summed =
+        figures[figure].kind == RATE_OF_THREADS || figures[figure].kind == COUNT_OF_THREADS;
+    compare(&scene, figure, "utid IS NULL", is_summed ? sum : cell(titles, process, figures[figure].title),
+            seconds);
   }
 }
 

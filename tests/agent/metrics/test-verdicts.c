@@ -19,15 +19,17 @@ static void test_ordinary_user(void) {
   if (!scene_is_root())
     return;
   scene_play(&scene, "", "$nobody ./record --probe");
-  em_assert_contains(scene.verdicts->str, "cpu 1 no_exit_records\nmemory 0 -\nio 1 io_denied\nswitches 0 -\n");
+  em_assert_contains(scene.verdicts->str,
+                     "cpu 1 no_exit_records\nmemory 0 -\nio 1 io_denied\nswitches 0 -\n");
 }
 
 /* A /proc of plain files, with none for a process's scheduling or IO. */
 static void test_bare_kernel(void) {
   g_auto(Scene) scene = {0};
-  if (scene_play(&scene, "unshare -rm",
-                 "mkdir -p proc/1 proc/self; cat /proc/meminfo >proc/meminfo; cat /proc/self/stat >proc/1/stat\n"
-                 "mount --bind proc /proc; ./record --probe"))
+  if (scene_play(
+          &scene, "unshare -rm",
+          "mkdir -p proc/1 proc/self; cat /proc/meminfo >proc/meminfo; cat /proc/self/stat >proc/1/stat\n"
+          "mount --bind proc /proc; ./record --probe"))
     em_assert_contains(scene.verdicts->str, "cpu 1 no_schedstat\nmemory 0 -\nio 2 no_io_accounting\n");
 }
 
@@ -47,13 +49,15 @@ static void test_no_metrics(void) {
   g_assert_cmpint(run.status, ==, 0);
   g_autoptr(EmRecording) recording = em_test_open(path);
   g_assert_cmpuint(em_catalog_count_rows(em_recording_catalog(recording), EM_TRACK_METRIC), ==, 0);
-  em_assert_rows(recording, "SELECT DISTINCT name FROM process WHERE name IN ('sh', 'exited children')", "sh\n");
+  em_assert_rows(recording, "SELECT DISTINCT name FROM process WHERE name IN ('sh', 'exited children')",
+                 "sh\n");
 }
 
 /* Without metrics, a thread is read once and not at every sweep. */
 static void test_cheap_sweeps(void) {
   g_auto(Scene) scene = {0};
-  scene_play(&scene, "", "./workload doze 100 & pid=$!; await grep -q 'Threads:.101' /proc/$pid/status\n"
+  scene_play(&scene, "",
+             "./workload doze 100 & pid=$!; await grep -q 'Threads:.101' /proc/$pid/status\n"
              "./record --parts=0 --pids=$pid & sweeps; sed 's/^/first./' /proc/$!/io; sweeps; sweeps\n"
              "cat /proc/$!/io; kill $! $pid; wait");
   const double reads = scene_reported(&scene, "syscr:") - scene_reported(&scene, "first.syscr:");
