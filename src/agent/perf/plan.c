@@ -78,7 +78,7 @@ static bool is_denial(int cause) {
 static struct perf_event_attr with_stacks(const Planner *planner) {
   struct perf_event_attr attributes = em_plan_dummy();
   attributes.sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN;
-  attributes.exclude_kernel = !planner->sees_kernel;
+  attributes.exclude_kernel = attributes.exclude_callchain_kernel = !planner->sees_kernel;
   if (planner->options->wants_dwarf && USER_REGISTERS != 0) {
     attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attributes.sample_regs_user = USER_REGISTERS;
