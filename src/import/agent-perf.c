@@ -19,6 +19,8 @@ typedef struct {
   int long_size;
   gint64 time; /* Of the latest round. */
   gboolean has_ended;
+  gboolean
+      has_stale_sweeps; /* Without metrics of threads, a sweep knows only the name that each had first. */
 } Decoder;
 
 static gboolean read_setup(Decoder *decoder, EmCursor *payload) {
@@ -141,6 +143,8 @@ static gboolean flush(EmAgentDecoder *base, gboolean is_last, GError **error) {
     apply_until(decoder, 0, TRUE);
   if (is_last)
     em_node_files_finish(decoder->files);
+  if (decoder->has_stale_sweeps)
+    em_threads_restore_names(decoder->ingest->event_threads);
   return em_sorter_check(decoder->records->sorter, error);
 }
 
@@ -156,6 +160,7 @@ EmAgentDecoder *em_agent_perf_new(EmIngest *ingest, const EmAgentStreamSetup *se
   *decoder =
       (Decoder){{read_frame, flush, free_decoder}, ingest, em_perf_records_new(ingest), .long_size = 8};
   decoder->files = em_node_files_new(ingest, decoder->records->maps, setup);
+  decoder->has_stale_sweeps = !(setup->wanted & ~(1U << EM_METRIC_GPU | 1U << EM_METRIC_GPU_MEMORY));
   em_perf_maps_split_jit(decoder->records->maps);
   ingest->event_threads = em_threads_new_peer(ingest->threads);
   return &decoder->decoder;

@@ -2,7 +2,8 @@
 
 #include "base/id-map.h"
 
-#define RETIRED G_MAXUINT32
+/* Set in an id whose life has ended. */
+#define RETIRED (1U << 31)
 
 struct EmThreads {
   EmCatalog *catalog;
@@ -10,6 +11,7 @@ struct EmThreads {
   EmThreads *peer;
   EmIdMap taken_threads, taken_processes; /* The lives that both views have had. The first view keeps them. */
   EmThreads *first;
+  EmIdMap names; /* The last that a second view has given, by utid. */
 };
 
 EmThreads *em_threads_new(EmCatalog *catalog) {
@@ -29,22 +31,27 @@ void em_threads_free(EmThreads *threads) {
   em_id_map_clear(&threads->by_pid);
   em_id_map_clear(&threads->taken_threads);
   em_id_map_clear(&threads->taken_processes);
+  em_id_map_clear(&threads->names);
   g_free(threads);
 }
 
 static guint32 find_living(const EmIdMap *map, gint64 id) {
   const guint32 found = em_id_map_get(map, id);
-  return found == RETIRED ? 0 : found;
+  return found & RETIRED ? 0 : found;
 }
 
-/* The other view's present life of `tid`, if only that view has had it. */
+static guint32 find_latest(const EmIdMap *map, gint64 id) {
+  return em_id_map_get(map, id) & ~RETIRED;
+}
+
+/* The other view's latest life of `tid`, if only that view has had it. */
 static EmUtid find_offered(const EmThreads *threads, gint64 tid) {
-  const EmUtid utid = threads->peer ? find_living(&threads->peer->by_tid, tid) : 0;
+  const EmUtid utid = threads->peer ? find_latest(&threads->peer->by_tid, tid) : 0;
   return utid && !em_id_map_get(&threads->first->taken_threads, utid) ? utid : 0;
 }
 
 static EmUpid take_process(EmThreads *threads, gint64 pid) {
-  const EmUpid upid = threads->peer ? find_living(&threads->peer->by_pid, pid) : 0;
+  const EmUpid upid = threads->peer ? find_latest(&threads->peer->by_pid, pid) : 0;
   if (!upid || em_id_map_get(&threads->first->taken_processes, upid))
     return 0;
   em_id_map_set(&threads->first->taken_processes, upid, TRUE);
@@ -115,9 +122,9 @@ EmUtid em_threads_get(EmThreads *threads, gint64 tid, gint64 pid) {
 void em_threads_retire(EmThreads *threads, gint64 tid) {
   if (tid <= 0)
     return;
-  em_id_map_set(&threads->by_tid, tid, RETIRED);
+  em_id_map_set(&threads->by_tid, tid, find_latest(&threads->by_tid, tid) | RETIRED);
   if (find_living(&threads->by_pid, tid))
-    em_id_map_set(&threads->by_pid, tid, RETIRED);
+    em_id_map_set(&threads->by_pid, tid, find_latest(&threads->by_pid, tid) | RETIRED);
 }
 
 void em_threads_catch_up(EmThreads *threads, gint64 tid) {
@@ -127,9 +134,18 @@ void em_threads_catch_up(EmThreads *threads, gint64 tid) {
 
 void em_threads_set_name(EmThreads *threads, EmUtid utid, EmSpan name) {
   EmThread *thread = em_catalog_thread(threads->catalog, utid);
-  if (!utid || thread->tid == 0 || em_span_is_empty(name) ||
-      (thread->name && em_span_is(name, em_catalog_text(threads->catalog, thread->name))))
+  if (!utid || thread->tid == 0 || em_span_is_empty(name))
     return;
-  thread->name = em_strings_intern(threads->catalog->strings, name);
-  join(threads, utid, thread->upid);
+  if (!thread->name || !em_span_is(name, em_catalog_text(threads->catalog, thread->name))) {
+    thread->name = em_strings_intern(threads->catalog->strings, name);
+    join(threads, utid, thread->upid);
+  }
+  if (threads->peer && threads->first != threads && thread->name)
+    em_id_map_set(&threads->names, utid, thread->name);
+}
+
+void em_threads_restore_names(EmThreads *threads) {
+  for (EmUtid utid = 1; utid < em_catalog_count(threads->catalog, EM_THREADS); utid++)
+    if (em_id_map_get(&threads->names, utid))
+      em_catalog_thread(threads->catalog, utid)->name = em_id_map_get(&threads->names, utid);
 }

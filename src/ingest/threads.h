@@ -8,7 +8,7 @@ typedef struct EmThreads EmThreads;
 EmThreads *em_threads_new(EmCatalog *catalog);
 void em_threads_free(EmThreads *threads);
 /* A second view of the same lives, for a source that is read a little behind or ahead of the first. Each view
- * ends lives for itself. Where it needs a new one, it takes the other's present life, unless it has had that
+ * ends lives for itself. Where it needs a new one, it takes the other's latest life, unless it has had that
  * one before. Free both together. */
 EmThreads *em_threads_new_peer(EmThreads *threads);
 
@@ -26,3 +26,5 @@ void em_threads_catch_up(EmThreads *threads, gint64 tid);
 
 /* The last name wins, and a process is named after its main thread. Empty names are ignored. */
 void em_threads_set_name(EmThreads *threads, EmUtid utid, EmSpan name);
+/* Makes the names that a second view has given to threads prevail over those of the first. */
+void em_threads_restore_names(EmThreads *threads);

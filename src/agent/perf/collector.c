@@ -10,7 +10,6 @@
 #include "agent/stream.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,13 +51,10 @@ static void send_round(int64_t time, bool is_last) {
 /* The tracepoint tells only of changes, and of none where the hardware chooses the frequency. */
 static void send_frequencies(void) {
   for (size_t ring = 0; frequencies && ring < em_pump_count_rings(); ring++) {
-    char path[80], text[24] = "";
+    char path[80];
     snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/cpufreq/scaling_cur_freq", em_pump_cpu(ring));
-    const int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-      continue;
-    const uint32_t frequency = read(fd, text, sizeof text - 1) > 0 ? strtoul(text, NULL, 10) : 0;
-    close(fd);
+    const char *text = em_procfs_read(0, 0, path, NULL);
+    const uint32_t frequency = text ? strtoul(text, NULL, 10) : 0;
     if (!frequency || frequency == frequencies[ring])
       continue;
     em_frame_begin(EM_PERF_FREQUENCY);

@@ -1,5 +1,6 @@
 #include "agent/perf/pump.h"
 
+#include "agent/metrics/targets.h"
 #include "agent/node.h"
 #include "agent/perf/ring.h"
 #include "agent/stream.h"
@@ -52,21 +53,16 @@ static struct {
   uint8_t watched[EM_AGENT_PID_MAX / 8];
 } pump;
 
-static void set_watched(uint32_t tid, bool is_watched) {
-  if (tid < EM_AGENT_PID_MAX)
-    pump.watched[tid / 8] = (pump.watched[tid / 8] & ~(1 << tid % 8)) | is_watched << tid % 8;
-}
-
 bool em_pump_is_watched(pid_t tid) {
   pthread_mutex_lock(&pump.mutex);
-  const bool is_watched = (uint32_t)tid < EM_AGENT_PID_MAX && pump.watched[tid / 8] >> tid % 8 & 1;
+  const bool is_watched = em_pid_set_has(pump.watched, tid);
   pthread_mutex_unlock(&pump.mutex);
   return is_watched;
 }
 
 void em_pump_note_watched(pid_t tid) {
   pthread_mutex_lock(&pump.mutex);
-  set_watched(tid, true);
+  em_pid_set_put(pump.watched, tid, true);
   pthread_mutex_unlock(&pump.mutex);
 }
 
@@ -96,7 +92,7 @@ static bool is_wanted(const Cpu *cpu, const struct perf_event_header *record) {
     return true;
   const uint32_t *ids = (const void *)(record + 1); /* The pid, its parent's, and the tid. */
   if (is_life)
-    set_watched(ids[2], record->type == PERF_RECORD_FORK);
+    em_pid_set_put(pump.watched, ids[2], record->type == PERF_RECORD_FORK);
   return !cpu->births_id; /* Or it would come twice. */
 }
 

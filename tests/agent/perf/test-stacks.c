@@ -218,6 +218,18 @@ static void test_lost(void) {
   assert_near(kept + lost, 0.6 * 4000, 0.3);
 }
 
+/* The recorder is stopped for several rings' worth of samples, so the agent cannot write. */
+static void test_blocked_output(void) {
+  if (!needs_root())
+    return;
+  g_autoptr(EmRecording) recording = record(
+      "--collect=samples", "--event=cpu-clock", "--frequency=8000", "--buffer-size=0.5", "--", "sh", "-c",
+      "read -r _ _ _ recorder _ < /proc/$PPID/stat; kill -STOP $recorder; \"$0\" split split split split; kill -CONT $recorder",
+      workload);
+  assert_near(weigh(recording, "cpu-clock", "*", "*;three_parts;*"), 12 * PART, 0.3);
+  em_assert_rows(recording, "SELECT count FROM warning WHERE kind = 'lost_events'", "");
+}
+
 static void test_limits(void) {
   if (!needs_root())
     return;
@@ -252,6 +264,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/stacks/unprivileged", test_unprivileged);
   g_test_add_func("/stacks/events", test_events);
   g_test_add_func("/stacks/lost", test_lost);
+  g_test_add_func("/stacks/blocked-output", test_blocked_output);
   g_test_add_func("/stacks/limits", test_limits);
   return g_test_run();
 }
