@@ -2,6 +2,7 @@
 <gresources>
   <gresource prefix="/io/github/emberline/Emberline">
     <file>collect-form.ui</file>
+    <file>command-dialog.ui</file>
     <file>document-view.ui</file>
     <file>node-dialog.ui</file>
     <file>process-picker.ui</file>

@@ -5,9 +5,14 @@
 #include "tasks/commands.h"
 #include "widgets/parts.h"
 
-#include <adwaita.h>
-
 #define PAGE_WIDTH 760
+
+struct _EmCommandDialog {
+  AdwWindow parent_instance;
+  GtkStack *pages;
+};
+
+G_DEFINE_FINAL_TYPE(EmCommandDialog, em_command_dialog, ADW_TYPE_WINDOW)
 
 static void on_copy(GtkWidget *button, GtkLabel *command) {
   gdk_clipboard_set_text(gtk_widget_get_clipboard(button), gtk_label_get_text(command));
@@ -41,21 +46,21 @@ static GtkWidget *make_page(const EmTaskSettings *settings, EmTool tool) {
   return em_scrolled_page_new(page, PAGE_WIDTH);
 }
 
+static void em_command_dialog_class_init(EmCommandDialogClass *class) {
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+  gtk_widget_class_set_template_from_resource(widget_class,
+                                              "/io/github/emberline/Emberline/command-dialog.ui");
+  gtk_widget_class_bind_template_child(widget_class, EmCommandDialog, pages);
+  gtk_widget_class_add_binding_action(widget_class, GDK_KEY_Escape, 0, "window.close", NULL);
+}
+
+static void em_command_dialog_init(EmCommandDialog *self) {
+  gtk_widget_init_template(GTK_WIDGET(self));
+}
+
 GtkWindow *em_command_dialog_new(GtkWindow *parent, const EmTaskSettings *settings) {
-  GtkWidget *pages = gtk_stack_new(), *box = gtk_box_new(GTK_ORIENTATION_VERTICAL, 0);
+  EmCommandDialog *self = g_object_new(EM_TYPE_COMMAND_DIALOG, "transient-for", parent, NULL);
   for (EmTool tool = 0; tool < EM_N_TOOLS; tool++)
-    gtk_stack_add_titled(GTK_STACK(pages), make_page(settings, tool), NULL, em_tool_name(tool));
-  gtk_box_append(GTK_BOX(box),
-                 g_object_new(ADW_TYPE_HEADER_BAR, "title-widget",
-                              g_object_new(GTK_TYPE_STACK_SWITCHER, "stack", pages, NULL), NULL));
-  gtk_box_append(GTK_BOX(box), g_object_new(ADW_TYPE_TOAST_OVERLAY, "child", pages, NULL));
-  GtkWidget *dialog = g_object_new(ADW_TYPE_WINDOW, "title", _("The Task as a Command"), "transient-for",
-                                   parent, "modal", TRUE, "destroy-with-parent", TRUE, "default-width", 720,
-                                   "default-height", 440, "content", box, NULL);
-  GtkEventController *keys = gtk_shortcut_controller_new();
-  gtk_shortcut_controller_add_shortcut(
-      GTK_SHORTCUT_CONTROLLER(keys),
-      gtk_shortcut_new(gtk_keyval_trigger_new(GDK_KEY_Escape, 0), gtk_named_action_new("window.close")));
-  gtk_widget_add_controller(dialog, keys);
-  return GTK_WINDOW(dialog);
+    gtk_stack_add_titled(self->pages, make_page(settings, tool), NULL, em_tool_name(tool));
+  return GTK_WINDOW(self);
 }

@@ -3,6 +3,9 @@
 
 #include "tasks/settings.h"
 
-#include <gtk/gtk.h>
+#include <adwaita.h>
+
+#define EM_TYPE_COMMAND_DIALOG (em_command_dialog_get_type())
+G_DECLARE_FINAL_TYPE(EmCommandDialog, em_command_dialog, EM, COMMAND_DIALOG, AdwWindow)
 
 GtkWindow *em_command_dialog_new(GtkWindow *parent, const EmTaskSettings *settings);

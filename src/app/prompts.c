@@ -100,11 +100,14 @@ static AdwToastOverlay *find_overlay(GtkWidget *widget) {
 
 AdwToast *em_say(GtkWidget *widget, const char *text) {
   g_autofree char *printable = em_text_printable(text);
+  AdwToastOverlay *overlay = find_overlay(GTK_WIDGET(gtk_widget_get_root(widget)));
   AdwToast *toast = adw_toast_new("");
+  /* It goes before older ones, which would keep a chance to undo waiting. */
+  adw_toast_set_priority(toast, ADW_TOAST_PRIORITY_HIGH);
   /* A toast's own title would cut a long message off. */
   adw_toast_set_custom_title(toast,
                              g_object_new(GTK_TYPE_LABEL, "label", printable, "wrap", TRUE, "wrap-mode",
                                           PANGO_WRAP_WORD_CHAR, "xalign", 0.0, "max-width-chars", 70, NULL));
-  adw_toast_overlay_add_toast(find_overlay(GTK_WIDGET(gtk_widget_get_root(widget))), toast);
+  adw_toast_overlay_add_toast(overlay, toast);
   return toast;
 }

@@ -156,6 +156,8 @@ static void test_task_survives_restart(void) {
   em_xdotool("type 'sleep 1.5'");
   em_xdotool("key Return");
   em_driver_focus(EM_TYPE_WINDOW);
+  em_wait_for(!em_driver_find_label(GTK_WIDGET(window), "Stop"));
+  em_driver_click_label(GTK_WIDGET(window), "Overview", 1);
   em_wait_for(em_driver_find_label(em_driver_find(window, EM_TYPE_TABLE_VIEW), "sleep"));
   em_driver_close_window(window);
 
@@ -188,7 +190,9 @@ static void test_chosen_process(void) {
   em_driver_click_label(dialog, "Start", 1);
   em_driver_focus(EM_TYPE_WINDOW);
   em_xdotool("sleep 1");
-  em_driver_click_label(GTK_WIDGET(window), "Stop and Show", 1);
+  em_driver_click_label(GTK_WIDGET(window), "Stop", 1);
+  em_wait_for(!em_driver_find_label(GTK_WIDGET(window), "Stop"));
+  em_driver_click_label(GTK_WIDGET(window), "Overview", 1);
   const EmTable *table = em_table_view_table(EM_TABLE_VIEW(em_driver_find(window, EM_TYPE_TABLE_VIEW)));
   em_assert_rows(table->recording, "SELECT DISTINCT cmdline FROM metric JOIN process USING (upid)",
                  "sleep 177\n");
