@@ -7,7 +7,7 @@ test_env = environment({
   'DEBUGINFOD_URLS': '',
   'LC_ALL': 'C.UTF-8',
 })
-test_options = {'env': test_env, 'protocol': 'tap', 'depends': [emberline], 'timeout': 180}
+test_options = {'env': test_env, 'protocol': 'tap', 'depends': [emberline, agent, askpass], 'timeout': 180}
 
 subdir('support')
 subdir('fixtures')

@@ -22,6 +22,8 @@ typedef struct {
 static void on_response(GtkWidget *dialog, const char *response, Question *question) {
   if (g_str_equal(response, "accept"))
     question->answer = g_strdup(question->entry ? gtk_editable_get_text(question->entry) : "yes");
+  /* GTK 4.8 would tell a password entry that it lost the focus after freeing it. */
+  gtk_window_set_focus(question->dialog, NULL);
   g_source_remove(question->timer);
   g_signal_handlers_disconnect_by_data(dialog, question);
   g_autoptr(GAsyncQueue) done = g_async_queue_ref(question->done);

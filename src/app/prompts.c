@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "widgets/parts.h"
 
+#define UNDO_SECONDS 10
+
 typedef struct {
   GtkWidget *owner;
   const char *action;
@@ -98,10 +100,10 @@ static AdwToastOverlay *find_overlay(GtkWidget *widget) {
   return found;
 }
 
-AdwToast *em_say(GtkWidget *widget, const char *text) {
+static void show_toast(GtkWidget *widget, AdwToast *toast, const char *text) {
   g_autofree char *printable = em_text_printable(text);
   AdwToastOverlay *overlay = find_overlay(GTK_WIDGET(gtk_widget_get_root(widget)));
-  AdwToast *toast = adw_toast_new("");
+
   /* It goes before older ones, which would keep a chance to undo waiting. */
   adw_toast_set_priority(toast, ADW_TOAST_PRIORITY_HIGH);
   /* A toast's own title would cut a long message off. */
@@ -109,5 +111,15 @@ AdwToast *em_say(GtkWidget *widget, const char *text) {
                              g_object_new(GTK_TYPE_LABEL, "label", printable, "wrap", TRUE, "wrap-mode",
                                           PANGO_WRAP_WORD_CHAR, "xalign", 0.0, "max-width-chars", 70, NULL));
   adw_toast_overlay_add_toast(overlay, toast);
-  return toast;
+}
+
+void em_say(GtkWidget *widget, const char *text) {
+  show_toast(widget, adw_toast_new(""), text);
+}
+
+void em_offer_undo(GtkWidget *widget, const char *text, const char *action, GVariant *target) {
+  show_toast(widget,
+             g_object_new(ADW_TYPE_TOAST, "title", "", "timeout", UNDO_SECONDS, "button-label", _("_Undo"),
+                          "action-target", target, "action-name", action, NULL),
+             text);
 }

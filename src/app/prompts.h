@@ -13,5 +13,7 @@ void em_prompt_for_output(GtkWidget *owner, const char *title, const char *name,
 /* For files to read; the action is activated for each. */
 void em_prompt_for_inputs(GtkWidget *owner, const char *title, const char *action);
 
-/* Shows a toast in the window or dialog that holds `widget`; returns it, borrowed. Text is never markup. */
-AdwToast *em_say(GtkWidget *widget, const char *text);
+/* Shows a toast in the window or dialog that holds `widget`. Text is never markup. */
+void em_say(GtkWidget *widget, const char *text);
+/* The same with an Undo button, which activates `action`. */
+void em_offer_undo(GtkWidget *widget, const char *text, const char *action, GVariant *target);

@@ -6,8 +6,6 @@
 #include "base/text.h"
 #include "base/units.h"
 
-#define UNDO_SECONDS 10
-
 static EmTaskItem *find_task(GtkWidget *window, gint64 id) {
   return em_task_list_find(em_window_tasks(EM_WINDOW(window)), id);
 }
@@ -99,8 +97,7 @@ static void delete_task(GtkWidget *window, const char *action, GVariant *id) {
   g_autofree char *done = g_strdup_printf(_("Deleted “%s”"), item->task->name);
   em_library_delete(item->task->id, &error);
   if (settle(window, error))
-    g_object_set(em_say(window, done), "timeout", UNDO_SECONDS, "button-label", _("_Undo"), "action-target",
-                 kept, "action-name", "task.restore", NULL);
+    em_offer_undo(window, done, "task.restore", kept);
 }
 
 static void restore(GtkWidget *window, const char *action, GVariant *target) {

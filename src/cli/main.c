@@ -3,6 +3,7 @@
 #include "cli/cli.h"
 #include "config.h"
 #include "import/import.h"
+#include "tasks/library.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -55,7 +56,7 @@ static int check_window_arguments(char **paths) {
       em_cli_say(_("“%s” is neither a command nor a file. See “emberline --help”."), *path);
       return EXIT_USAGE;
     }
-    if (!em_recognise(*path, &error)) {
+    if (!em_is_task_archive(*path) && !em_recognise(*path, &error)) {
       em_cli_say("%s", error->message);
       return EXIT_FAILED;
     }

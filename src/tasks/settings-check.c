@@ -85,9 +85,6 @@ gboolean em_task_settings_check(const EmTaskSettings *settings, GError **error) 
   case EM_TARGET_COMMAND:
     return check_command(settings, error);
   default:
-    return !(settings->collect & EM_COLLECT_SYSCALLS) ||
-           em_fail(
-               error, EM_ERROR_USAGE,
-               _("System calls are counted for an application or chosen processes, not the whole system."));
+    return TRUE;
   }
 }

@@ -43,6 +43,22 @@ static void test_new_host_key(void) {
   g_assert_cmpstr(questions->str, ==, "");
 }
 
+static void test_lax_configuration(void) {
+  static const char *const values[] = {"no", "accept-new", "yes"};
+  g_autoptr(EmTestSshd) sshd = em_test_sshd_start(EM_TEST_SSHD_NEW_HOST);
+  g_autoptr(EmNode) node = em_test_sshd_node(sshd, "web");
+  g_autofree char *plain = read_from(sshd, "config");
+  for (guint i = 0; i < G_N_ELEMENTS(values); i++) {
+    g_autofree char *config = g_strdup_printf("StrictHostKeyChecking %s\n%s", values[i], plain);
+    write_to(sshd, "config", "w", config);
+    const GString *questions = will_answer(NULL);
+    g_assert_null(em_probe_node(node, NULL, NULL));
+    g_autofree char *known = read_from(sshd, "known_hosts");
+    g_assert_cmpstr(known, ==, "");
+    g_assert_cmpint(questions->len == 0, ==, g_str_equal(values[i], "yes"));
+  }
+}
+
 static void test_changed_host_key(void) {
   g_autoptr(EmTestSshd) sshd = em_test_sshd_start(0);
   g_autoptr(EmNode) node = em_test_sshd_node(sshd, "web");
@@ -209,6 +225,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/login/no-server", test_no_server);
   g_test_add_func("/login/no-host", test_no_host);
   g_test_add_func("/login/new-host-key", test_new_host_key);
+  g_test_add_func("/login/lax-configuration", test_lax_configuration);
   g_test_add_func("/login/changed-host-key", test_changed_host_key);
   g_test_add_func("/login/passphrase", test_passphrase);
   g_test_add_func("/login/cancel", test_cancel);

@@ -3,14 +3,7 @@ metrics_workload = executable('metrics-workload', '../workloads/metrics-workload
   override_options: ['b_sanitize=none'],
 )
 
-# The tests call the recorder directly, and it looks for the agent beside the running program.
-agent_beside_tests = custom_target('agent-beside-tests',
-  input: agent,
-  output: 'emberline-agent',
-  command: ['cp', '-f', '@INPUT@', '@OUTPUT@'],
-  build_by_default: true,
-)
-tasks_test_options = test_options + {'depends': [emberline, agent, agent_beside_tests, metrics_workload]}
+tasks_test_options = test_options + {'depends': [emberline, agent, metrics_workload]}
 
 foreach name : ['archive', 'figures', 'library', 'old-library', 'record', 'runs', 'stream', 'tools']
   test('tasks/' + name,

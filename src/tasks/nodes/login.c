@@ -23,8 +23,7 @@ static const char *const ssh_options[] = {
     /* A dead link is noticed, and a failure is explained. */
     "ServerAliveInterval=5", "ServerAliveCountMax=5", "LogLevel=INFO"};
 
-static void add_ssh(GStrvBuilder *words, const EmNode *node) {
-  g_strv_builder_add(words, "ssh");
+static void add_ssh_arguments(GStrvBuilder *words, const EmNode *node) {
   for (guint i = 0; i < G_N_ELEMENTS(ssh_options); i++)
     g_strv_builder_add_many(words, "-o", ssh_options[i], NULL);
   if (node->ssh_config)
@@ -34,6 +33,26 @@ static void add_ssh(GStrvBuilder *words, const EmNode *node) {
   if (node->port)
     g_strv_builder_add_many(words, "-p", em_label("%u", node->port).text, NULL);
   g_strv_builder_add_many(words, "--", node->destination, NULL);
+}
+
+/* Whether the user's configuration would have ssh take a new host key unasked. */
+static gboolean accepts_new_keys(const EmNode *node) {
+  g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+  g_strv_builder_add_many(words, "ssh", "-G", NULL);
+  add_ssh_arguments(words, node);
+  g_auto(GStrv) argv = g_strv_builder_end(words);
+  g_autofree char *settings = NULL;
+  return g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL,
+                      &settings, NULL, NULL, NULL) &&
+         (strstr(settings, "\nstricthostkeychecking false\n") ||
+          strstr(settings, "\nstricthostkeychecking accept-new\n"));
+}
+
+static void add_ssh(GStrvBuilder *words, const EmNode *node) {
+  g_strv_builder_add(words, "ssh");
+  if (accepts_new_keys(node)) /* Not always, which would weaken a "yes". */
+    g_strv_builder_add_many(words, "-o", "StrictHostKeyChecking=ask", NULL);
+  add_ssh_arguments(words, node);
 }
 
 static void add_elevator(GStrvBuilder *words, const EmDialogue *dialogue) {
