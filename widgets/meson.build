@@ -1,5 +1,9 @@
 widgets_deps = [export_dep, dependency('gtk4', version: '>= 4.8'), dependency('libadwaita-1', version: '>= 1.2')]
+widgets_sources = []
+subdir('timeline')
+subdir('views')
 widgets_lib = static_library('widgets',
+  widgets_sources,
   'canvas.c',
   'chart-drawer.c',
   'chart-legend.c',

@@ -1,5 +1,9 @@
 analysis_deps = [store_dep]
+analysis_sources = []
+subdir('timeline')
+subdir('views')
 analysis_lib = static_library('analysis',
+  analysis_sources,
   'call-table.c',
   'call-tree-build.c',
   'call-tree.c',

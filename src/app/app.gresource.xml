@@ -12,7 +12,6 @@
     <file>task-dialog.ui</file>
     <file>window.ui</file>
     <file>style.css</file>
-    <file>tasks.css</file>
     <file alias="gtk/help-overlay.ui">shortcuts.ui</file>
     <file alias="icons/scalable/apps/io.github.emberline.Emberline.svg">io.github.emberline.Emberline.svg</file>
   </gresource>

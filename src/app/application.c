@@ -12,14 +12,6 @@ static void show_about(GSimpleAction *action, GVariant *unused, gpointer applica
                         "license-type", GTK_LICENSE_GPL_3_0, NULL);
 }
 
-/* libadwaita loads style.css by itself. */
-static void on_startup(GApplication *application) {
-  g_autoptr(GtkCssProvider) css = gtk_css_provider_new();
-  gtk_css_provider_load_from_resource(css, "/io/github/emberline/Emberline/tasks.css");
-  gtk_style_context_add_provider_for_display(gdk_display_get_default(), GTK_STYLE_PROVIDER(css),
-                                             GTK_STYLE_PROVIDER_PRIORITY_APPLICATION);
-}
-
 AdwApplication *em_application_new(void) {
   static const GActionEntry actions[] = {{"about", show_about}};
   g_resources_register(em_app_get_resource());
@@ -28,6 +20,6 @@ AdwApplication *em_application_new(void) {
   em_asking_set_handler(em_ask_in_dialog);
   gtk_window_set_default_icon_name(EM_APP_ID);
   g_action_map_add_action_entries(G_ACTION_MAP(application), actions, G_N_ELEMENTS(actions), application);
-  g_signal_connect_after(application, "startup", G_CALLBACK(on_startup), NULL);
+
   return application;
 }

@@ -3,7 +3,9 @@ app_resources = gnome.compile_resources('app-resources', 'app.gresource.xml',
   c_name: 'em_app',
   source_dir: ['.', '../../data'],
 )
+subdir('profile')
 app_lib = static_library('app',
+  profile_sources,
   app_resources,
   'application.c',
   'ask-dialog.c',

@@ -1,5 +1,9 @@
 draw_deps = [analysis_dep, dependency('cairo'), dependency('pangocairo')]
+draw_sources = []
+subdir('timeline')
+subdir('views')
 draw_lib = static_library('draw',
+  draw_sources,
   'chart-looks.c',
   'chart-picture.c',
   'flame-picture.c',

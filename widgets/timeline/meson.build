@@ -1,0 +1,1 @@
+widgets_sources += files()
