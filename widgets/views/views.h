@@ -1,11 +1,11 @@
 /* The views of a profile besides its call tree and flame graph. Each follows the document's selection by
  * itself. `options` are the page's: they are read at each update, and have to outlast the view.
- * The views talk back through the page's actions "profile.show-flame" and "profile.show-source". */
+ * The views talk back through the page's actions "profile.show-flame" and "profile.show-source". Their
+ * first table view and their canvas are what the window exports. */
 #pragma once
 
 #include "analysis/stack-options.h"
 #include "widgets/document.h"
-#include "widgets/export-job.h"
 
 #include <gtk/gtk.h>
 
@@ -20,9 +20,6 @@ GtkWidget *em_source_view_new(EmDocument *document, const EmStackOptions *option
 
 /* For any of the four: the options have changed. */
 void em_profile_view_invalidate(GtkWidget *view);
-/* For any of the four: what it shows, or NULL while that is nothing. The breakdown gives a picture, and the
- * others a table. */
-EmExportJob *em_profile_view_export(GtkWidget *view);
 
 /* `symbol` is an EmFunction's name. `library` is NULL or empty to take the function from any. */
 void em_source_view_show(GtkWidget *view, const char *symbol, const char *library);
