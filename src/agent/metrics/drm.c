@@ -152,7 +152,8 @@ static void read_client(EmAgentProcess *process, int fd, bool is_new) {
   if (!text)
     return;
   parse(&client, text);
-  if (!client.item_count && !*client.id && !drm.has_said_silent) {
+  /* NVIDIA's driver is silent here, and has nvidia-smi. */
+  if (!client.item_count && strcmp(client.driver, "nvidia-drm") != 0 && !drm.has_said_silent) {
     em_send_verdict(EM_PART_GPU, EM_PART_LIMITED, EM_OBSTACLE_NO_DRM_USAGE, client.driver);
     drm.has_said_silent = true;
   }

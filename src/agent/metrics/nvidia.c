@@ -52,7 +52,7 @@ static struct {
   char line[LINE_SIZE], complaint[LINE_SIZE];
   size_t length;
   int positions[N_COLUMNS]; /* From 1; 0 for a column that is missing. */
-  bool is_first_namespace, has_foreign_pids;
+  bool is_first_namespace, has_foreign_pids, tells_use;
   User *users;
   size_t count;
 } smi = {.output = EM_CLOSED};
@@ -78,13 +78,23 @@ static void report(EmMetricObstacle obstacle, const char *detail) {
   em_send_verdict(EM_PART_GPU, em_drm_exists() ? EM_PART_LIMITED : EM_PART_UNAVAILABLE, obstacle, detail);
 }
 
+/* A terminal if there is one, since a program may hold back its lines from a pipe. */
+static bool open_channel(int ends[2]) {
+  ends[0] = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+  const char *name = ends[0] >= 0 && unlockpt(ends[0]) == 0 ? ptsname(ends[0]) : NULL;
+  if (name && (ends[1] = open(name, O_WRONLY | O_NOCTTY | O_CLOEXEC)) >= 0)
+    return true;
+  em_procfs_close(&ends[0]);
+  return pipe2(ends, O_CLOEXEC) == 0;
+}
+
 void em_nvidia_start(int events) {
   char path[PATH_MAX];
   int ends[2] = {EM_CLOSED, EM_CLOSED};
   struct stat namespace;
   smi.is_first_namespace =
       stat("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino == FIRST_PID_NAMESPACE;
-  if (find_program(path) && pipe2(ends, O_CLOEXEC) == 0 &&
+  if (find_program(path) && open_channel(ends) &&
       em_keeper_run(&smi.keeper, (const char *const[]){path, "pmon", "-s", "um", NULL}, ends[1])) {
     smi.output = ends[0];
     fcntl(smi.output, F_SETFL, O_NONBLOCK);
@@ -114,12 +124,13 @@ static void note_line(const long *values) {
     smi.users = em_resize(smi.users, ++smi.count, sizeof *user);
     *(user = &smi.users[smi.count - 1]) = (User){values[GPU], values[PID]};
   }
-  /* A dash stands for an engine that the process has not used in this second. */
-  user->percent = smi.positions[SM] ? 0 : -1;
+  /* A dash is either an idle engine or a GPU that cannot tell. One that has told once can. */
+  smi.tells_use |= values[SM] >= 0;
+  user->percent = smi.tells_use ? 0 : -1;
   for (Column engine = SM; engine < N_COLUMNS; engine++)
     user->percent = values[engine] > user->percent ? values[engine] : user->percent;
   user->megabytes = values[MEGABYTES];
-  user->sum += user->percent;
+  user->sum += user->percent > 0 ? user->percent : 0;
   user->samples++;
   user->heard = em_node_time(CLOCK_BOOTTIME);
   user->strikes = is_believable((pid_t)user->pid) ? 0 : user->strikes + 1;
@@ -155,22 +166,26 @@ static void parse_line(char *line) {
     note_line(values);
 }
 
+static void take_byte(char byte) {
+  if (byte == '\n' || byte == '\r') {
+    smi.line[smi.length] = '\0';
+    smi.length = 0;
+    parse_line(smi.line);
+  } else if (smi.length < LINE_SIZE - 1) {
+    smi.line[smi.length++] = byte;
+  }
+}
+
 void em_nvidia_gather(void) {
   char block[LINE_SIZE];
   for (int reads = 0; smi.output != EM_CLOSED && reads < READS_MAX; reads++) {
     const ssize_t size = read(smi.output, block, sizeof block);
-    if (size < 0)
+    if (size < 0 && errno == EAGAIN)
       return;
-    for (ssize_t i = 0; i < size || (size == 0 && smi.length); i++) {
-      if (size == 0 || block[i] == '\n') {
-        smi.line[smi.length] = '\0';
-        smi.length = 0;
-        parse_line(smi.line);
-      } else if (smi.length < LINE_SIZE - 1) {
-        smi.line[smi.length++] = block[i];
-      }
-    }
-    if (size == 0) {
+    for (ssize_t i = 0; i < size; i++)
+      take_byte(block[i]);
+    if (size <= 0) {
+      take_byte('\n');
       em_procfs_close(&smi.output);
       report(EM_OBSTACLE_NVIDIA_FAILED, smi.complaint);
     }
@@ -180,7 +195,8 @@ void em_nvidia_gather(void) {
 static void add_to_process(const User *user, EmAgentProcess *process) {
   if (process->pid != user->pid || process->fields[EM_FIELD_START] > (uint64_t)(user->heard / em_node_tick()))
     return;
-  const double percent = user->samples ? (double)user->sum / user->samples : (double)user->percent;
+  const double percent =
+      user->samples && user->percent >= 0 ? (double)user->sum / user->samples : (double)user->percent;
   if (percent >= 0)
     em_agent_process_add_gpu(process, EM_FIELD_GPU_USE, (uint64_t)(percent * EM_AGENT_WHOLE_GPU / 100));
   if (user->megabytes >= 0)

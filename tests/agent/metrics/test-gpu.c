@@ -113,6 +113,19 @@ static void test_nvidia(void) {
   g_assert_null(strstr(scene.out, "nvidia-smi"));
 }
 
+/* It holds back what it writes to a pipe, and its GPU cannot tell the use by each process. */
+static void test_nvidia_buffers(void) {
+  g_auto(Scene) scene = {0};
+  if (scene_play(
+          &scene, ISOLATED,
+          WITH_NVIDIA
+          "mkdir /dev/pts; mount -t devpts devpts /dev/pts; : >/dev/ptmx; mount --bind /dev/pts/ptmx /dev/ptmx\n"
+          "hold train 3</dev/nvidia0; smi \"0 $held C - - - - - - 3 0 train\"\n"
+          "printf '#!/bin/sh\\n{ cat lines; sleep 0.3; cat lines; sleep 0.3; cat lines >rounds; sleep 100; } | grep .' >bin/nvidia-smi\n" START
+          "await has_rounds\n" STOP))
+    em_assert_rows(scene.recording, PEAKS, "train|gpu_mem_kb|3072\n");
+}
+
 /* One pid of the host's is by chance that of a process here that uses the GPU. */
 static void test_foreign_pids(void) {
   g_auto(Scene) scene = {0};
@@ -152,6 +165,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/gpu/silent-driver", test_silent_driver);
   g_test_add_func("/gpu/none", test_no_gpu);
   g_test_add_func("/gpu/nvidia", test_nvidia);
+  g_test_add_func("/gpu/nvidia-buffers", test_nvidia_buffers);
   g_test_add_func("/gpu/foreign-pids", test_foreign_pids);
   g_test_add_func("/gpu/nvidia-fails", test_nvidia_fails);
   g_test_add_func("/gpu/nvidia-hangs", test_nvidia_hangs);
