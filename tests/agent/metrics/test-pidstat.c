@@ -17,7 +17,7 @@ static const struct {
     {"%usr", "user_pct", RATE, 1, 20},
     {"%system", "system_pct", RATE, 1, 5},
     {"%CPU", "cpu_pct", RATE, 1, 40},
-    {"%wait", "wait_pct", RATE_OF_THREADS, 2, 10},
+    {"%wait", "wait_pct", RATE_OF_THREADS, 5, 10}, /* pidstat rounds each thread down to a tick. */
     {"CPU", "cpu_id", LEVEL},
     {"minflt/s", "minflt_s", RATE, 2, 1000},
     {"majflt/s", "majflt_s", RATE, 1},
