@@ -1,1 +1,2 @@
 analysis_sources += files()
+subdir('lanes')
