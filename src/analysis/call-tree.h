@@ -5,17 +5,8 @@
 #pragma once
 
 #include "analysis/selection.h"
-#include "analysis/stack-options.h"
+#include "analysis/stack-filter.h"
 #include "base/units.h"
-
-typedef struct {
-  const char *name;    /* "library+0xOFFSET" or "[unknown]" where there is no symbol. */
-  const char *library; /* May be NULL. */
-  EmFrameFlags flags;
-  gboolean is_code; /* Otherwise it is the root, a process or a thread. */
-  EmUpid upid;
-  EmUtid utid;
-} EmFunction;
 
 /* Node 0 is the root. A node's children stand side by side after it, the heaviest first. */
 typedef struct {

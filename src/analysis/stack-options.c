@@ -21,6 +21,8 @@ EmStackOptions *em_stack_options_copy(const EmStackOptions *options) {
   *copy = *options;
   copy->rules = rules;
   copy->filter = g_strdup(options->filter);
+  copy->scope = (EmStackScope){0};
+  em_stack_options_set_scope(copy, &options->scope);
   for (guint i = 0; i < options->rules->len; i++)
     em_stack_options_add(copy, g_array_index(options->rules, EmStackRule, i).kind,
                          g_array_index(options->rules, EmStackRule, i).name);
@@ -30,6 +32,7 @@ EmStackOptions *em_stack_options_copy(const EmStackOptions *options) {
 void em_stack_options_free(EmStackOptions *options) {
   g_array_unref(options->rules);
   g_free(options->filter);
+  em_stack_options_set_scope(options, NULL);
   g_free(options);
 }
 
@@ -41,6 +44,15 @@ void em_stack_options_add(EmStackOptions *options, EmRuleKind kind, const char *
       g_array_remove_index(options->rules, i);
   }
   g_array_append_val(options->rules, added);
+}
+
+void em_stack_options_set_scope(EmStackOptions *options, const EmStackScope *scope) {
+  const EmStackScope old = options->scope;
+  options->scope = scope ? *scope : (EmStackScope){0};
+  options->scope.library = g_strdup(options->scope.library);
+  options->scope.function = g_strdup(options->scope.function);
+  g_free(old.library);
+  g_free(old.function);
 }
 
 gboolean em_stack_rule_matches(const EmStackRule *rule, const char *symbol, const char *library) {
