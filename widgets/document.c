@@ -81,6 +81,7 @@ static void view_selection(EmDocument *self) {
 void em_document_select_range(EmDocument *self, EmRange range, gboolean zoom) {
   EmSelection *selection = em_selection_copy(em_document_selection(self));
   selection->range = range;
+  em_selection_set_box(selection, NULL);
   em_document_select(self, selection);
   if (zoom)
     view_selection(self);
@@ -92,6 +93,7 @@ void em_document_pick(EmDocument *self, EmPick pick) {
     if ((g_array_index(selection->picks, EmPick, i).kind == EM_PICK_CPU) == (pick.kind == EM_PICK_CPU))
       g_array_remove_index(selection->picks, i);
   em_selection_add(selection, pick);
+  em_selection_set_box(selection, NULL);
   em_document_select(self, selection);
 }
 

@@ -24,7 +24,7 @@ const char *em_document_title(EmDocument *self);
 const EmSelection *em_document_selection(EmDocument *self);
 /* Takes `selection`. */
 void em_document_select(EmDocument *self, EmSelection *selection);
-/* EM_ALL_TIME clears the range. With `zoom`, the view follows. */
+/* EM_ALL_TIME clears the range. A box on the lanes goes. With `zoom`, the view follows. */
 void em_document_select_range(EmDocument *self, EmRange range, gboolean zoom);
 /* Replaces the picked CPUs, or the picked processes and threads. */
 void em_document_pick(EmDocument *self, EmPick pick);

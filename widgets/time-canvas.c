@@ -131,6 +131,9 @@ static void on_drag_end(GtkGestureDrag *gesture, double dx, double dy, EmTimeCan
   gtk_gesture_drag_get_start_point(gesture, &x, &y);
   if (drag == PRESSED)
     EM_TIME_CANVAS_GET_CLASS(self)->clicked(self, x, y);
+  else if (drag == SELECTING && state->dragged.to > state->dragged.from &&
+           EM_TIME_CANVAS_GET_CLASS(self)->boxed)
+    EM_TIME_CANVAS_GET_CLASS(self)->boxed(self, state->dragged, MIN(y, y + dy), MAX(y, y + dy));
   else if (drag == SELECTING && state->dragged.to > state->dragged.from)
     em_document_select_range(state->document, state->dragged, EM_TIME_CANVAS_GET_CLASS(self)->zooms_to_drag);
   gtk_widget_queue_draw(GTK_WIDGET(self));

@@ -13,6 +13,8 @@ struct _EmTimeCanvasClass {
   EmCanvasClass parent_class;
   EmAxis (*get_axis)(EmTimeCanvas *self);
   void (*clicked)(EmTimeCanvas *self, double x, double y);
+  /* Optional: selects what was dragged over, in place of the range alone. */
+  void (*boxed)(EmTimeCanvas *self, EmRange range, double top, double bottom);
   gboolean zooms_to_drag; /* Whether the view follows a range that is selected here. */
   double pan_height;      /* A drag that starts this near the top pans. */
 };

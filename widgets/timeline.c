@@ -74,6 +74,53 @@ const EmItem *em_timeline_item(EmTimeline *self) {
   return &self->item;
 }
 
+void em_timeline_reveal(EmTimeline *self, const EmItem *item) {
+  EmTimelinePicture *picture = picture_of(self);
+  self->item = *item;
+  for (guint32 index = 0, head = 0; index < picture->lanes->len; index++) {
+    const EmLane *lane = &g_array_index(picture->lanes, EmLane, index);
+    head = lane->members ? index : head;
+    picture->is_open[head] |= lane->is_member && lane->track == item->track;
+  }
+  em_timeline_place_lanes(picture);
+  resized(EM_CANVAS(self));
+  for (guint index = 0; index < picture->places->len; index++) {
+    const EmLanePlace *place = &g_array_index(picture->places, EmLanePlace, index);
+    if (g_array_index(picture->lanes, EmLane, place->lane).track == item->track)
+      gtk_adjustment_clamp_page(em_canvas_adjustment(EM_CANVAS(self)), place->top,
+                                place->top + place->height);
+  }
+  g_signal_emit_by_name(self, "item-changed");
+}
+
+static void boxed(EmTimeCanvas *canvas, EmRange range, double top, double bottom) {
+  const EmTimelinePicture *picture = picture_of(EM_TIMELINE(canvas));
+  const EmCatalog *catalog = picture->digest->catalog;
+  EmSelection *selection = em_selection_copy(picture->selection);
+  GArray *box = g_array_new(FALSE, FALSE, sizeof(EmBoxLane));
+  for (int y = (int)top; y <= bottom; y++) {
+    const EmLanePlace *place = em_timeline_place_at(picture, y);
+    const EmLane *lane = place ? &g_array_index(picture->lanes, EmLane, place->lane) : NULL;
+    for (guint32 i = 0; lane && i <= lane->members; i++)
+      if (lane[i].track)
+        g_array_append_vals(
+            box, &(EmBoxLane){em_lane_key_of_track(catalog, em_catalog_track(catalog, lane[i].track)), TRUE},
+            1);
+  }
+  selection->range = range;
+  em_selection_set_box(selection, box);
+  em_document_select(em_time_canvas_document(canvas), selection);
+}
+
+EmDocument *em_timeline_sample_document(EmTimeline *self) {
+  return em_time_canvas_document(EM_TIME_CANVAS(self));
+}
+
+void em_timeline_mark_value(EmTimeline *self, EmTrackId track, double value) {}
+void em_timeline_show_arrows(EmTimeline *self, const EmArrow *arrows, guint count) {}
+void em_timeline_pin_threads(EmTimeline *self, const EmUtid *threads, guint count) {}
+void em_timeline_search(EmTimeline *self, const char *name, EmRange range) {}
+
 static EmExportJob *export(EmCanvas *canvas) {
   return em_export_job_for_timeline(picture_of(EM_TIMELINE(canvas)));
 }
@@ -113,6 +160,7 @@ static void em_timeline_class_init(EmTimelineClass *class) {
   EM_CANVAS_CLASS(class)->export = export;
   EM_TIME_CANVAS_CLASS(class)->get_axis = get_axis;
   EM_TIME_CANVAS_CLASS(class)->clicked = clicked;
+  EM_TIME_CANVAS_CLASS(class)->boxed = boxed;
   EM_TIME_CANVAS_CLASS(class)->pan_height = EM_TIMELINE_RULER;
   g_signal_new("item-changed", EM_TYPE_TIMELINE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
 }

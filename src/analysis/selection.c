@@ -32,24 +32,27 @@ gboolean em_picks_equal(const GArray *a, const GArray *b) {
 
 EmSelection *em_selection_new(void) {
   EmSelection *selection = g_new(EmSelection, 1);
-  *selection = (EmSelection){EM_ALL_TIME, em_picks_new(), 0};
+  *selection = (EmSelection){EM_ALL_TIME, em_picks_new(), 0, g_array_new(FALSE, FALSE, sizeof(EmBoxLane))};
   return selection;
 }
 
 EmSelection *em_selection_copy(const EmSelection *selection) {
   EmSelection *copy = g_memdup2(selection, sizeof *selection);
   copy->picks = g_array_copy(selection->picks);
+  g_array_ref(copy->box);
   return copy;
 }
 
 void em_selection_free(EmSelection *selection) {
   g_array_unref(selection->picks);
+  g_array_unref(selection->box);
   g_free(selection);
 }
 
 gboolean em_selection_equal(const EmSelection *a, const EmSelection *b) {
   return em_picks_equal(a->picks, b->picks) && a->range.from == b->range.from && a->range.to == b->range.to &&
-         a->event == b->event;
+         a->event == b->event && a->box->len == b->box->len &&
+         (!a->box->len || memcmp(a->box->data, b->box->data, a->box->len * sizeof(EmBoxLane)) == 0);
 }
 
 EmRange em_selection_span(const EmSelection *selection, const EmRecording *recording) {

@@ -13,6 +13,15 @@ typedef struct {
   double top, height; /* Below the ruler, unscrolled. */
 } EmLanePlace;
 
+/* From a time on one track's lane to a time on another's. */
+typedef struct {
+  EmTrackId from_track;
+  gint64 from_ts;
+  EmTrackId to_track;
+  gint64 to_ts;
+  gboolean is_red;
+} EmArrow;
+
 typedef struct {
   const EmDigest *digest;
   const EmSelection *selection; /* Runs of threads outside it are greyed. */
