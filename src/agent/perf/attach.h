@@ -4,8 +4,8 @@
 #include "agent/metrics/targets.h"
 #include "agent/perf/plan.h"
 
-/* `plan` outlasts the task. `launched` is a command that has not been released yet, or 0. */
-void em_attach_start(const EmPlan *plan, const EmTargets *targets, pid_t launched);
+/* `chosen` outlasts the task. `launched` is a command that has not been released yet, or 0. */
+void em_attach_start(const EmPlan *chosen, const EmTargets *targets, pid_t launched);
 /* Takes in the processes that have become targets and have not inherited events. */
 void em_attach_follow(const EmTargets *targets);
 /* Stops all events. */

@@ -181,7 +181,7 @@ static void add_jit_map(pid_t pid) {
   const JitMap *known = find_jit_map(pid);
   const char *status = known && !known->has_gone ? NULL : em_procfs_read(pid, 0, "status", NULL);
   uint64_t owner;
-  if (!em_procfs_find_number(status, "\nUid:", &owner))
+  if (!status || !em_procfs_find_number(status, "\nUid:", &owner))
     return;
   JitMap map = {pid, pid, (uid_t)owner, -1};
   const char *ids = strstr(status, "\nNSpid:");

@@ -147,6 +147,8 @@ static void generate(void) {
     void *bytes;
   } model = {count}, copy = {.bytes = mmap(NULL, SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
                                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)};
+  if (copy.bytes == MAP_FAILED || !model.bytes)
+    abort();
   memcpy(copy.bytes, model.bytes, SIZE);
   __builtin___clear_cache(copy.bytes, (char *)copy.bytes + SIZE);
   snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
