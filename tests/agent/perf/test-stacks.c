@@ -245,6 +245,12 @@ static void test_limits(void) {
   em_assert_rows(inside, "SELECT count(DISTINCT utid) FROM sample WHERE utid IN (SELECT utid FROM metric)",
                  "1\n");
 
+  g_autoptr(EmRecording) few =
+      record_under(WORDS("prlimit", "--nofile=24:24"),
+                   WORDS("--collect=cpu,samples,off-cpu", "--", workload, "clock"), NULL);
+  assert_property(few, EM_KEY_OBSTACLE_PREFIX "samples", "perf_descriptors");
+  g_assert_cmpfloat(em_test_sql_number(few, "SELECT count(*) FROM metric"), >, 0);
+
   g_autoptr(EmRecording) cramped =
       record_under(WORDS("prlimit", "--memlock=0:0", "setpriv", "--bounding-set=-ipc_lock"),
                    WORDS("--collect=samples", "--buffer-size=512", "--", workload, "clock"), NULL);
