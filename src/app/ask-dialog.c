@@ -53,6 +53,9 @@ static gboolean show(gpointer data) {
   Question *question = data;
   const gboolean is_secret = question->kind == EM_ASK_SECRET;
   g_autofree char *title = em_node_title(question->node), *prompt = g_utf8_make_valid(question->prompt, -1);
+  char *typing_hint = is_secret ? NULL : strstr(prompt, " (yes/no"); /* There are buttons for that. */
+  if (typing_hint)
+    memcpy(typing_hint, "?", sizeof "?");
   AdwMessageDialog *dialog =
       ADW_MESSAGE_DIALOG(adw_message_dialog_new(find_parent(), NULL, g_strstrip(prompt)));
   adw_message_dialog_format_heading(dialog, is_secret ? _("Log In to “%s”") : _("Trust “%s”?"), title);

@@ -105,22 +105,35 @@ static gboolean is_obstacle(const EmCatalog *catalog, const char *kind, const ch
 /* A warning is announced above the pages that it distorts: those of its part, those named here, or else all.
  */
 static gboolean distorts(const EmCatalog *catalog, const char *kind, const char *page) {
-  static const char *const scopes[][2] = {
-      {"ignored_event", ""},      {"unmatched_begin", ""},       {"unmatched_end", ""},
-      {"last_line", ""},          {"no_iodelay", "io"},          {"io_denied", "io"},
-      {"not_unwound", "profile"}, {"group_counts", "profile"},   {"no_symbol_file", "profile"},
-      {"other_build", "profile"}, {"hidden_kernel", "profile"},  {"unverified_symbols", "profile"},
-      {"counted_exits", "io"},    {"counted_exits", "switches"}, {"exited_children", ""},
+  static const struct {
+    const char *kind, *pages[4];
+  } scopes[] = {
+      {"ignored_event"},
+      {"unmatched_begin"},
+      {"unmatched_end"},
+      {"last_line"},
+      {"exited_children"},
+      {"no_iodelay", {"io"}},
+      {"io_denied", {"io"}},
+      {"counted_exits", {"io", "switches"}},
+      {"not_unwound", {"profile"}},
+      {"group_counts", {"profile"}},
+      {"no_symbol_file", {"profile"}},
+      {"other_build", {"profile"}},
+      {"hidden_kernel", {"profile"}},
+      {"unverified_symbols", {"profile"}},
+      {"throttled", {"profile"}},
+      {"missing_switch", {"overview", "timeline"}},
+      {"lost_events", {"overview", "timeline", "profile"}},
+      {"out_of_order", {"overview", "timeline", "profile"}},
   };
   gboolean is_here = FALSE;
   if (is_obstacle(catalog, kind, page, &is_here))
     return is_here;
-  gboolean is_named = FALSE;
-  for (guint i = 0; i < G_N_ELEMENTS(scopes); i++) {
-    is_named |= g_strcmp0(kind, scopes[i][0]) == 0;
-    is_here |= g_strcmp0(kind, scopes[i][0]) == 0 && g_strcmp0(page, scopes[i][1]) == 0;
-  }
-  return is_named ? is_here : g_strcmp0(page, "info") != 0;
+  for (guint i = 0; page && i < G_N_ELEMENTS(scopes); i++)
+    if (g_strcmp0(kind, scopes[i].kind) == 0)
+      return g_strv_contains(scopes[i].pages, page);
+  return g_strcmp0(page, "info") != 0;
 }
 
 static void show_status(EmDocumentView *self) {

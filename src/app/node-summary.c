@@ -17,8 +17,8 @@ static const struct {
     {N_("State")},
     {N_("%CPU"), N_("Of all recorded processes together; 100 is one core")},
     {N_("RSS"), N_("Of all recorded processes together; shared pages count once for each")},
-    {N_("kB_rd/s")},
-    {N_("kB_wr/s")},
+    {N_("kB_rd/s"), N_("Of the processes whose IO the task was allowed to read")},
+    {N_("kB_wr/s"), N_("Of the processes whose IO the task was allowed to read")},
     {N_("cswch/s")},
     {N_("Busiest Process")},
 };

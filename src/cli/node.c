@@ -153,7 +153,7 @@ static void print_probe_json(const EmNode *node, const EmProbe *probe) {
 
 static void print_probe(const EmProbe *probe) {
   g_autoptr(GStrvBuilder) cells = g_strv_builder_new();
-  g_autofree char *memory = g_format_size(probe->memory_kb * (guint64)1024);
+  g_autofree char *memory = g_strdup(em_format_kilobytes((double)probe->memory_kb).text);
   g_strv_builder_add_many(cells, _("Host"), probe->host, _("Architecture"), probe->architecture, _("Kernel"),
                           probe->kernel, _("CPUs"), em_format_count((double)probe->cpus).text, _("Memory"),
                           memory, NULL);
