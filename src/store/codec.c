@@ -7,11 +7,11 @@
 
 EmLayout em_layout_of(EmTrackKind kind) {
   static const char *const cells[EM_N_TRACK_KINDS] = {
-      [EM_TRACK_NONE] = "tn",        [EM_TRACK_SCHED] = "tlusd",   [EM_TRACK_STATE] = "tlsnu",
-      [EM_TRACK_SPAN] = "tlsss",     [EM_TRACK_ASYNC] = "tlsss",   [EM_TRACK_INSTANT] = "tlsss",
+      [EM_TRACK_NONE] = "tn",        [EM_TRACK_SCHED] = "tlusd",   [EM_TRACK_STATE] = "tlsnunds",
+      [EM_TRACK_SPAN] = "tlssss",    [EM_TRACK_ASYNC] = "tlssss",  [EM_TRACK_INSTANT] = "tlssss",
       [EM_TRACK_COUNTER] = "tf",     [EM_TRACK_SAMPLE] = "tdkf",   [EM_TRACK_METRIC] = "tlfffffffffffffffff",
       [EM_TRACK_STACK] = "tdn",      [EM_TRACK_LOCATION] = "tddn", [EM_TRACK_FRAME] = "tdssdsnn",
-      [EM_TRACK_SYSCALL] = "tlsnnn",
+      [EM_TRACK_SYSCALL] = "tlsnnn", [EM_TRACK_FLOW] = "tlsnn",    [EM_TRACK_GAP] = "tln",
   };
   return (EmLayout){cells[kind], strlen(cells[kind])};
 }

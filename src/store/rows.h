@@ -34,6 +34,8 @@ typedef enum {
   EM_TRACK_LOCATION, /* EmLocationRow; one track. */
   EM_TRACK_FRAME,    /* EmFrameRow; one track, which new symbols replace. */
   EM_TRACK_SYSCALL,  /* EmSyscallRow, for a thread. Since format 2. */
+  EM_TRACK_FLOW,     /* EmFlowRow; one track. Since format 3. */
+  EM_TRACK_GAP,      /* EmGapRow, for a CPU. Since format 3. */
   EM_N_TRACK_KINDS
 } EmTrackKind;
 
@@ -46,17 +48,37 @@ typedef struct {
   gint64 ts, dur, utid, end_state, priority;
 } EmSchedRow;
 
-/* `state` is a string: "Running", or the source's own name, such as "R", "R+", "S" or "D". */
+typedef enum {
+  EM_STAY_HAS_PRIORITY = 1 << 0,
+  EM_STAY_FROM_INTERRUPT = 1 << 1, /* The waker is only the thread that was interrupted. */
+  EM_STAY_IO_WAIT = 1 << 2,        /* The kernel said that it is, */
+  EM_STAY_NO_IO_WAIT = 1 << 3,     /* or that it is not. */
+} EmStayFlags;
+
+/* `state` is a string: "Running", or the source's own name, such as "R", "R+", "S" or "D"; 0 where events are
+ * missing. A wait for a CPU has the priority of the run that follows. `blocked_in` names a kernel function.
+ */
 typedef struct {
-  gint64 ts, dur, state, cpu, waker;
+  gint64 ts, dur, state, cpu, waker, flags, priority, blocked_in;
 } EmStateRow;
 
 #define EM_STATE_RUNNING "Running"
 
-/* `caller` is the name of the slice that this one is nested in. */
+/* `caller` is the name of the slice that this one is nested in. `arguments` is a string of lines, each
+ * "key=value". */
 typedef struct {
-  gint64 ts, dur, name, category, caller;
+  gint64 ts, dur, name, category, caller, arguments;
 } EmSliceRow;
+
+/* Something that left a slice on one track at `ts`, and reached a slice on another `dur` later. */
+typedef struct {
+  gint64 ts, dur, name, from_track, to_track;
+} EmFlowRow;
+
+/* A time for which events of a CPU are missing. `lost` is their number, or 0 if nobody counted. */
+typedef struct {
+  gint64 ts, dur, lost;
+} EmGapRow;
 
 typedef struct {
   gint64 ts;

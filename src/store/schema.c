@@ -144,10 +144,24 @@ static gboolean save_strings(sqlite3 *db, const EmStrings *strings, guint32 *nex
   return TRUE;
 }
 
+/* The version that added a kind of row, or last added cells to it. */
+static const int versions[EM_N_TRACK_KINDS] = {
+    [EM_TRACK_SYSCALL] = 2, [EM_TRACK_STATE] = 3, [EM_TRACK_SPAN] = 3, [EM_TRACK_ASYNC] = 3,
+    [EM_TRACK_INSTANT] = 3, [EM_TRACK_FLOW] = 3,  [EM_TRACK_GAP] = 3};
+
+static gboolean raise_version(sqlite3 *db, const EmCatalog *catalog, int *saved, GError **error) {
+  int version = 1;
+  for (EmTrackId id = 1; id < em_catalog_count(catalog, EM_TRACKS); id++)
+    version = MAX(version, versions[em_catalog_track(catalog, id)->kind]);
+  if (version <= *saved)
+    return TRUE;
+  g_autofree char *sql = g_strdup_printf("PRAGMA user_version = %d", *saved = version);
+  return em_database_run(db, sql, error);
+}
+
 gboolean em_schema_save_catalog(sqlite3 *db, const EmCatalog *catalog, EmSavedCatalog *saved,
                                 GError **error) {
-  if (!saved->has_syscalls && em_catalog_count_rows(catalog, EM_TRACK_SYSCALL) > 0 &&
-      !(saved->has_syscalls = em_database_run(db, "PRAGMA user_version = 2", error)))
+  if (!raise_version(db, catalog, &saved->version, error))
     return FALSE;
   for (int table = 0; table < EM_N_CATALOG_TABLES; table++) {
     if (!saved->tables[table])

@@ -5,8 +5,8 @@
 #include "store/database.h"
 
 #define EM_APPLICATION_ID 0x456d6272 /* "Embr" */
-/* A file has the lowest version that can hold it: 2 if it has system calls, and otherwise 1. */
-#define EM_FORMAT_VERSION 2
+/* A file has the lowest version that can hold it: that of its newest kind of row. */
+#define EM_FORMAT_VERSION 3
 
 /* A chunk's rows and its fine summary are two entries of the `block` table. */
 #define EM_ROWS_BLOCK(chunk) ((chunk)*2)
@@ -15,7 +15,7 @@
 /* What a file already holds of a growing catalog, so that saving again writes only the changes. */
 typedef struct {
   guint32 strings;
-  gboolean has_syscalls;
+  int version;
   GArray *tables[EM_N_CATALOG_TABLES];
 } EmSavedCatalog;
 

@@ -47,8 +47,35 @@ static void get_sched(sqlite3_context *result, const EmSqlPlace *place, int colu
 
 static void get_state(sqlite3_context *result, const EmSqlPlace *place, int column) {
   const EmStateRow *row = place->row;
-  const Cell cells[] = {{TIME, row->ts},    {NUMBER, row->dur}, {ID, place->track->utid},
-                        {TEXT, row->state}, {CPU, row->cpu},    {ID, row->waker}};
+  const Cell cells[] = {
+      {TIME, row->ts},
+      {NUMBER, row->dur},
+      {ID, place->track->utid},
+      {TEXT, row->state},
+      {CPU, row->cpu},
+      {ID, row->waker},
+      {NUMBER, row->flags & EM_STAY_HAS_PRIORITY ? row->priority : EM_UNKNOWN},
+      {NUMBER, row->waker && row->flags ? !!(row->flags & EM_STAY_FROM_INTERRUPT) : EM_UNKNOWN},
+      {NUMBER, row->flags & EM_STAY_IO_WAIT      ? 1
+               : row->flags & EM_STAY_NO_IO_WAIT ? 0
+                                                 : EM_UNKNOWN},
+      {TEXT, row->blocked_in}};
+  put(result, place, cells[column]);
+}
+
+static void get_flow(sqlite3_context *result, const EmSqlPlace *place, int column) {
+  const EmFlowRow *row = place->row;
+  const Cell cells[] = {{TIME, row->ts},
+                        {NUMBER, row->dur},
+                        {TEXT, row->name},
+                        {ID, em_catalog_track(place->catalog, row->from_track)->utid},
+                        {ID, em_catalog_track(place->catalog, row->to_track)->utid}};
+  put(result, place, cells[column]);
+}
+
+static void get_gap(sqlite3_context *result, const EmSqlPlace *place, int column) {
+  const EmGapRow *row = place->row;
+  const Cell cells[] = {{TIME, row->ts}, {NUMBER, row->dur}, {CPU, place->track->cpu}, {ID, row->lost}};
   put(result, place, cells[column]);
 }
 
@@ -56,10 +83,15 @@ static void get_slice(sqlite3_context *result, const EmSqlPlace *place, int colu
   enum { KIND_COLUMN = 4 };
   const EmSliceRow *row = place->row;
   const EmTrack *track = place->track;
-  const Cell cells[] = {{TIME, row->ts},   {NUMBER, row->dur},
-                        {TEXT, row->name}, {TEXT, row->category},
-                        {TEXT, 0},         {NUMBER, track->kind == EM_TRACK_SPAN ? track->depth : 0},
-                        {ID, track->utid}, {ID, em_catalog_track_process(place->catalog, track)}};
+  const Cell cells[] = {{TIME, row->ts},
+                        {NUMBER, row->dur},
+                        {TEXT, row->name},
+                        {TEXT, row->category},
+                        {TEXT, 0},
+                        {NUMBER, track->kind == EM_TRACK_SPAN ? track->depth : 0},
+                        {ID, track->utid},
+                        {ID, em_catalog_track_process(place->catalog, track)},
+                        {TEXT, row->arguments}};
   if (column == KIND_COLUMN)
     sqlite3_result_text(result,
                         track->kind == EM_TRACK_SPAN    ? "span"
@@ -201,11 +233,15 @@ const EmSqlTable em_sql_tables[] = {
     {"thread", "utid INTEGER, tid INTEGER, upid INTEGER, name TEXT", "i---", 0, count_threads, get_thread},
     {"sched", "ts INTEGER, dur INTEGER, cpu INTEGER, utid INTEGER, end_state TEXT, priority INTEGER",
      "t-c---", 1 << EM_TRACK_SCHED, NULL, get_sched},
-    {"thread_state", "ts INTEGER, dur INTEGER, utid INTEGER, state TEXT, cpu INTEGER, waker_utid INTEGER",
-     "t-u---", 1 << EM_TRACK_STATE, NULL, get_state},
+    {"thread_state",
+     "ts INTEGER, dur INTEGER, utid INTEGER, state TEXT, cpu INTEGER, waker_utid INTEGER, priority INTEGER, irq_context INTEGER, io_wait INTEGER, blocked_function TEXT",
+     "t-u-------", 1 << EM_TRACK_STATE, NULL, get_state},
     {"slice",
-     "ts INTEGER, dur INTEGER, name TEXT, category TEXT, kind TEXT, depth INTEGER, utid INTEGER, upid INTEGER",
-     "t-----up", 1 << EM_TRACK_SPAN | 1 << EM_TRACK_ASYNC | 1 << EM_TRACK_INSTANT, NULL, get_slice},
+     "ts INTEGER, dur INTEGER, name TEXT, category TEXT, kind TEXT, depth INTEGER, utid INTEGER, upid INTEGER, arguments TEXT",
+     "t-----up-", 1 << EM_TRACK_SPAN | 1 << EM_TRACK_ASYNC | 1 << EM_TRACK_INSTANT, NULL, get_slice},
+    {"flow", "ts INTEGER, dur INTEGER, name TEXT, from_utid INTEGER, to_utid INTEGER", "t----",
+     1 << EM_TRACK_FLOW, NULL, get_flow},
+    {"gap", "ts INTEGER, dur INTEGER, cpu INTEGER, lost INTEGER", "t-c-", 1 << EM_TRACK_GAP, NULL, get_gap},
     {"counter", "ts INTEGER, name TEXT, value REAL, cpu INTEGER, upid INTEGER", "t--cp",
      1 << EM_TRACK_COUNTER, NULL, get_counter},
     {"sample", "ts INTEGER, cpu INTEGER, utid INTEGER, event TEXT, weight NUMERIC, stack_id INTEGER",

@@ -23,7 +23,7 @@ static void test_format_1(void) {
                  "SELECT utid, count(*), sum(dur), state, cpu, waker_utid FROM thread_state GROUP BY 1",
                  "1|50|35000|Running|0|NULL\n2|50|35000|Running|1|1\n");
   em_assert_rows(
-      recording, "SELECT * FROM slice",
+      recording, "SELECT ts, dur, name, category, kind, depth, utid, upid FROM slice WHERE arguments IS NULL",
       "1000|9000|bake|marker|span|0|1|1\n2000|-1|heat|marker|span|1|1|1\n3000|500|order|marker|async|0|NULL|1\n4000|0|ding|marker|instant|0|2|1\n");
   em_assert_rows(recording, "SELECT name, cpu, count(*), sum(value) FROM counter",
                  "cpu_frequency|1|50|1225000\n");
@@ -59,6 +59,16 @@ static void test_format_2(void) {
   em_assert_rows(recording, "SELECT count(*), sum(dur) FROM sched", "10000|5500000\n");
 }
 
+static void test_format_3(void) {
+  g_autofree char *path = em_test_fixture("format-3.emberline");
+  g_autoptr(EmRecording) recording = em_test_open(path);
+  em_assert_rows(recording, "SELECT * FROM thread_state WHERE utid = 3",
+                 "100|200|3|D|NULL|NULL|110|NULL|1|read_page\n300|50|3|R|NULL|2|110|1|NULL|NULL\n");
+  em_assert_rows(recording, "SELECT arguments FROM slice WHERE utid = 3", "trays=2\nheat=high\n");
+  em_assert_rows(recording, "SELECT * FROM flow", "400|50|order|3|1\n");
+  em_assert_rows(recording, "SELECT * FROM gap", "100|900|1|3\n");
+}
+
 static gint64 read_version(const char *path) {
   g_autoptr(sqlite3) db = em_database_open(path, SQLITE_OPEN_READONLY, NULL);
   gint64 version = 0;
@@ -76,6 +86,10 @@ static void test_lowest_version(void) {
                    &(EmSyscallRow){.calls = 3}, sizeof(EmSyscallRow));
   g_assert_true(em_writer_commit(writer, NULL));
   g_assert_cmpint(read_version(path), ==, 2);
+  em_writer_append(writer, em_writer_add_track(writer, &(EmTrack){.kind = EM_TRACK_STATE}),
+                   &(EmStateRow){.priority = 120}, sizeof(EmStateRow));
+  g_assert_true(em_writer_commit(writer, NULL));
+  g_assert_cmpint(read_version(path), ==, 3);
   g_autoptr(EmRecording) recording = em_recording_open(path, NULL);
   em_assert_rows(recording, "SELECT calls FROM syscall", "3\n");
 }
@@ -194,6 +208,7 @@ int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/file/format-1", test_format_1);
   g_test_add_func("/file/format-2", test_format_2);
+  g_test_add_func("/file/format-3", test_format_3);
   g_test_add_func("/file/lowest-version", test_lowest_version);
   g_test_add_func("/file/refused", test_refused);
   g_test_add_func("/file/damage-is-reported", test_damage_is_reported);
