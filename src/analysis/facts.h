@@ -1,4 +1,4 @@
-/* Lists of named facts for people to read: about a recording, and about one item of a timeline. */
+/* Lists of named facts for people to read, and those about a recording. */
 #pragma once
 
 #include "analysis/selection.h"
@@ -31,22 +31,3 @@ typedef struct {
 void em_count_contents(const EmCatalog *catalog, EmContent contents[EM_N_CONTENTS]);
 /* Those that are not zero. */
 GArray *em_facts_of_contents(const EmCatalog *catalog);
-
-/* One row of a track. */
-typedef struct {
-  EmTrackId track; /* 0 for none. */
-  gint64 ts, dur;
-  union {
-    EmSchedRow sched;
-    EmStateRow state;
-    EmSliceRow slice;
-    EmCounterRow counter;
-    EmSampleRow sample;
-  };
-} EmItem;
-
-/* What a lane shows between the two times, which are about a pixel apart: the longest interval, a counter's
- * present reading, or a sample. */
-EmItem em_item_find(EmRecording *recording, EmTrackId track, EmRange range);
-/* The first fact is its title. */
-GArray *em_facts_of_item(EmRecording *recording, const EmItem *item);

@@ -1,6 +1,6 @@
-/* Finding one item of a timeline, and the facts about it. */
+#include "analysis/items.h"
+
 #include "analysis/events.h"
-#include "analysis/facts.h"
 #include "analysis/lanes.h"
 #include "analysis/names.h"
 #include "base/error.h"

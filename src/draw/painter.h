@@ -1,7 +1,7 @@
 /* What every picture is painted with: a cairo context, a theme, and text whose layouts are cached. */
 #pragma once
 
-#include "analysis/facts.h"
+#include "analysis/items.h"
 #include "draw/theme.h"
 
 #include <pango/pangocairo.h>

@@ -1,2 +1,4 @@
-analysis_sources += files()
+analysis_sources += files(
+  'flows.c',
+)
 subdir('lanes')
