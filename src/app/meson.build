@@ -3,8 +3,10 @@ app_resources = gnome.compile_resources('app-resources', 'app.gresource.xml',
   c_name: 'em_app',
   source_dir: ['.', '../../data'],
 )
+subdir('details')
 subdir('profile')
 app_lib = static_library('app',
+  details_sources,
   profile_sources,
   app_resources,
   'application.c',

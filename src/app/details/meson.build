@@ -1,0 +1,1 @@
+details_sources = files('details.c')
