@@ -5,13 +5,22 @@
 #include "base/units.h"
 #include "import/cache.h"
 #include "import/formats.h"
+#include "import/symbol-paths.h"
 #include "import/wrappers.h"
+#include "ingest/new-symbols.h"
+#include "ingest/samples.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define PROBE_BYTES (128 << 10)
 #define SQLITE_SIGNATURE "SQLite format 3"
+
+typedef struct {
+  const char *path;
+  EmProgress *progress;
+  const EmCatalog *earlier; /* Or NULL. */
+} Source;
 
 static const EmFormat *const formats[] = {&em_format_perf_data, &em_format_ftrace, &em_format_perf_script,
                                           &em_format_folded};
@@ -64,11 +73,14 @@ static const EmFormat *recognise(EmInput *input, GError **error) {
   return best;
 }
 
-static gboolean decode(EmInput *input, const char *output, GError **error) {
+static gboolean decode(const Source *source, EmInput *input, const char *output, GError **error) {
   const EmFormat *format = recognise(input, error);
   g_autoptr(EmIngest) ingest = format ? em_ingest_new(output, EM_WRITE_ONCE, error) : NULL;
   if (!ingest)
     return FALSE;
+  if (source->earlier)
+    em_catalog_take_strings(ingest->catalog, source->earlier);
+  em_symbol_paths_apply(source->path, em_samples_finder(ingest->samples), source->progress);
   em_catalog_set(ingest->catalog, EM_KEY_FORMAT, em_span(format->name));
   const gboolean decoded = format->decode(input, ingest, error);
   if (!take_error(input, error) || !decoded)
@@ -94,10 +106,22 @@ static gboolean copy(EmInput *input, EmOutput *output, GError **error) {
   return recording != NULL;
 }
 
+/* For what decoding leaves without the kept symbols: a packed recording, and the frames of a text format. */
+static gboolean add_kept_symbols(const Source *source, const char *output, GError **error) {
+  g_autoptr(EmFinder) finder = em_finder_new(&em_local_files);
+  em_symbol_paths_apply(source->path, finder, source->progress);
+  if (em_finder_given(finder)->len == 0)
+    return TRUE;
+  g_autoptr(EmNewSymbols) symbols = em_new_symbols_find(output, finder, source->progress, error);
+  return symbols && em_new_symbols_save(symbols, output, error);
+}
+
 /* Takes `input`. */
-static gboolean convert(EmInput *input, EmOutput *output, GError **error) {
+static gboolean convert(const Source *source, EmInput *input, EmOutput *output, GError **error) {
   g_autoptr(EmInput) content = em_input_unwrap(input);
-  return is_recording(content) ? copy(content, output, error) : decode(content, output->temporary, error);
+  return (is_recording(content) ? copy(content, output, error)
+                                : decode(source, content, output->temporary, error)) &&
+         add_kept_symbols(source, output->temporary, error);
 }
 
 /* Turns a bare cause into the whole sentence. */
@@ -117,6 +141,20 @@ static gboolean is_recording_file(const char *path, EmInput *input) {
   return !g_str_equal(path, "-") && g_file_test(path, G_FILE_TEST_IS_REGULAR) && is_recording(input);
 }
 
+gboolean em_is_recording(const char *path) {
+  g_autoptr(EmInput) input =
+      g_file_test(path, G_FILE_TEST_IS_REGULAR) ? em_input_open(path, NULL, NULL) : NULL;
+  return input && is_recording_file(path, input);
+}
+
+gboolean em_import_again(const char *path, EmOutput *output, const EmCatalog *earlier, EmProgress *progress,
+                         GError **error) {
+  EmInput *input = em_input_open(path, progress, error);
+  const gboolean ok = input && convert(&(Source){path, progress, earlier}, input, output, error);
+  explain(path, error);
+  return ok;
+}
+
 gboolean em_import(const char *path, const char *output_path, EmProgress *progress, GError **error) {
   g_autoptr(EmOutput) output = em_output_open_named(output_path, error);
   if (!output)
@@ -127,16 +165,16 @@ gboolean em_import(const char *path, const char *output_path, EmProgress *progre
     g_autoptr(EmRecording) recording = em_recording_open(path, error);
     ok = recording && em_recording_copy(recording, output->temporary, error);
   } else if (input) {
-    ok = convert(g_steal_pointer(&input), output, error);
+    ok = convert(&(Source){path, progress}, g_steal_pointer(&input), output, error);
   }
   explain(path, error);
   return ok && em_output_commit(output, error);
 }
 
 /* Takes `input`. Where it has no entry, or the cache cannot be written, the import lasts while it is open. */
-static EmRecording *open_through_cache(const char *path, EmInput *taken, GError **error) {
+static EmRecording *open_through_cache(const Source *source, EmInput *taken, GError **error) {
   g_autoptr(EmInput) input = taken;
-  g_autofree char *entry = em_cache_entry_for(path);
+  g_autofree char *entry = em_cache_entry_for(source->path);
   EmRecording *recording = entry ? em_cache_open(entry) : NULL;
   if (recording)
     return recording;
@@ -145,7 +183,7 @@ static EmRecording *open_through_cache(const char *path, EmInput *taken, GError 
   const gboolean is_kept = output != NULL;
   if (!is_kept && !(output = em_cache_open_passing(error)))
     return NULL;
-  if (!convert(g_steal_pointer(&input), output, error) ||
+  if (!convert(source, g_steal_pointer(&input), output, error) ||
       !(recording = em_recording_open(output->temporary, error)))
     return NULL;
   if (is_kept && em_output_commit(output, NULL))
@@ -169,8 +207,9 @@ EmRecording *em_open(const char *path, EmProgress *progress, GError **error) {
   g_autoptr(EmInput) input = em_input_open(path, progress, error);
   EmRecording *recording = NULL;
   if (input)
-    recording = is_recording_file(path, input) ? em_recording_open(path, error)
-                                               : open_through_cache(path, g_steal_pointer(&input), error);
+    recording = is_recording_file(path, input)
+                    ? em_recording_open(path, error)
+                    : open_through_cache(&(Source){path, progress}, g_steal_pointer(&input), error);
   explain(path, error);
   return recording;
 }

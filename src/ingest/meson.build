@@ -1,8 +1,11 @@
 ingest_deps = [store_dep, symbols_dep]
 ingest_lib = static_library('ingest',
+  'frame-table.c',
   'ingest.c',
   'metrics-children.c',
   'metrics.c',
+  'module-job.c',
+  'new-symbols.c',
   'off-cpu.c',
   'samples.c',
   'sched.c',
@@ -15,4 +18,11 @@ ingest_lib = static_library('ingest',
   implicit_include_directories: false,
   dependencies: ingest_deps,
 )
-ingest_dep = declare_dependency(link_with: ingest_lib, include_directories: includes, dependencies: ingest_deps)
+symbol_import_lib = static_library('symbol-import',
+  '../import/symbol-paths.c',
+  '../import/symbols.c',
+  include_directories: includes,
+  implicit_include_directories: false,
+  dependencies: ingest_deps,
+)
+ingest_dep = declare_dependency(link_with: [ingest_lib, symbol_import_lib], include_directories: includes, dependencies: ingest_deps)

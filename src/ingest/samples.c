@@ -9,7 +9,8 @@
 #define REWRITES_PER_COMMIT 1000
 
 typedef struct {
-  EmSymboliser given;   /* Its `file` is NULL until symbols are given. */
+  EmSymbolTable *given;
+  EmIdMap names;        /* From the address of a given symbol to its demangled name. */
   EmIdMap locations[2]; /* By offset; return addresses apart. */
   gboolean is_vouched_for;
 } Module;
@@ -17,9 +18,9 @@ typedef struct {
 struct EmSamples {
   EmIngest *ingest;
   GArray *modules;
-  GArray *locations; /* EmLocationRow by id. */
-  GArray *frames;    /* EmFrameRow by location. */
-  EmIdMap named;     /* From a frame's hash, or the next free key, to its location. */
+  EmFrameTable *table;
+  EmFinder *finder;
+  EmIdMap named; /* From a frame's hash, or the next free key, to its location. */
   EmIdMap stacks, tracks;
   EmTrackId stack_track, location_track, frame_track;
   EmLocationId written; /* The last that is. */
@@ -29,7 +30,8 @@ struct EmSamples {
 
 static void clear_module(gpointer data) {
   Module *module = data;
-  em_symboliser_clear(&module->given);
+  g_clear_pointer(&module->given, em_symbol_table_free);
+  em_id_map_clear(&module->names);
   em_id_map_clear(&module->locations[FALSE]);
   em_id_map_clear(&module->locations[TRUE]);
 }
@@ -40,19 +42,23 @@ EmSamples *em_samples_new(EmIngest *ingest) {
   samples->rewrites_left = FIRST_REWRITES;
   samples->modules = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Module)), 1);
   g_array_set_clear_func(samples->modules, clear_module);
-  samples->locations = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(EmLocationRow)), 1);
-  samples->frames = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(EmFrameRow)), 1);
+  samples->table = em_frame_table_new();
+  samples->finder = em_finder_new(&em_local_files);
   return samples;
 }
 
 void em_samples_free(EmSamples *samples) {
   g_array_unref(samples->modules);
-  g_array_unref(samples->locations);
-  g_array_unref(samples->frames);
+  em_frame_table_free(samples->table);
+  em_finder_free(samples->finder);
   em_id_map_clear(&samples->named);
   em_id_map_clear(&samples->stacks);
   em_id_map_clear(&samples->tracks);
   g_free(samples);
+}
+
+EmFinder *em_samples_finder(EmSamples *samples) {
+  return samples->finder;
 }
 
 EmModuleId em_samples_add_module(EmSamples *samples, EmStringId path, EmFrameFlags flags) {
@@ -66,19 +72,16 @@ void em_samples_vouch_for(EmSamples *samples, EmModuleId module) {
   g_array_index(samples->modules, Module, module).is_vouched_for = TRUE;
 }
 
-static void name_location(EmSamples *samples, EmSymboliser *symboliser, EmLocationId id) {
-  em_symboliser_name(symboliser, &g_array_index(samples->locations, EmLocationRow, id),
-                     &g_array_index(samples->frames, EmFrameRow, id));
+static void name_location(EmSamples *samples, Module *module, EmLocationId id) {
+  const EmLocationRow *location = em_frame_table_location(samples->table, id);
+  EmFrameRow *frame = em_frame_table_frame(samples->table, id);
+  const EmPlace place = {em_symbol_table_address(module->given, location->offset), location->is_return != 0};
+  const EmSymbol *symbol = em_symbol_table_find(module->given, em_place_instruction(&place));
+  frame->address = (gint64)place.address;
   samples->has_stale_frames |= id <= samples->written;
-}
-
-static void name_module(EmSamples *samples, EmSymboliser *symboliser, const Module *module) {
-  for (int is_return = FALSE; is_return <= TRUE; is_return++) {
-    const EmIdMap *map = &module->locations[is_return];
-    for (gsize slot = 0; map->slots && slot <= map->mask; slot++)
-      if (map->slots[slot].id)
-        name_location(samples, symboliser, map->slots[slot].id);
-  }
+  if (symbol && !(frame->symbol = em_id_map_get(&module->names, symbol->start)) &&
+      (frame->symbol = em_ingest_symbol(samples->ingest, em_span(symbol->name))))
+    em_id_map_set(&module->names, symbol->start, frame->symbol);
 }
 
 void em_samples_await_symbols(EmSamples *samples) {
@@ -87,21 +90,21 @@ void em_samples_await_symbols(EmSamples *samples) {
 
 void em_samples_set_symbols(EmSamples *samples, EmModuleId module, EmSymbolTable *table) {
   Module *entry = &g_array_index(samples->modules, Module, module);
-  em_symboliser_clear(&entry->given);
-  entry->given = (EmSymboliser){.ingest = samples->ingest, .file = table};
-  name_module(samples, &entry->given, entry);
+  g_clear_pointer(&entry->given, em_symbol_table_free);
+  em_id_map_clear(&entry->names);
+  entry->given = table;
+  em_catalog_module(samples->ingest->catalog, module)->symbols = EM_SYMBOL_STATE_NAMES;
+  for (int is_return = FALSE; is_return <= TRUE; is_return++) {
+    const EmIdMap *map = &entry->locations[is_return];
+    for (gsize slot = 0; map->slots && slot <= map->mask; slot++)
+      if (map->slots[slot].id)
+        name_location(samples, entry, map->slots[slot].id);
+  }
 }
 
 gsize em_samples_count_locations(const EmSamples *samples, EmModuleId module) {
   const Module *entry = &g_array_index(samples->modules, Module, module);
   return entry->locations[FALSE].used + entry->locations[TRUE].used;
-}
-
-static EmLocationId add_location(EmSamples *samples, EmLocationRow location, EmFrameRow frame) {
-  location.id = frame.id = frame.location = samples->locations->len;
-  g_array_append_val(samples->locations, location);
-  g_array_append_val(samples->frames, frame);
-  return location.id;
 }
 
 EmLocationId em_samples_locate(EmSamples *samples, EmModuleId module, guint64 offset, gboolean is_return) {
@@ -111,12 +114,12 @@ EmLocationId em_samples_locate(EmSamples *samples, EmModuleId module, guint64 of
   if (id)
     return id;
   const EmModule *entry = em_catalog_module(samples->ingest->catalog, module);
-  id = add_location(samples,
-                    (EmLocationRow){.module = module, .offset = (gint64)offset, .is_return = is_return},
-                    (EmFrameRow){.library = entry->path, .address = (gint64)offset, .flags = entry->flags});
+  id = em_frame_table_add(
+      samples->table, (EmLocationRow){.module = module, .offset = (gint64)offset, .is_return = is_return},
+      (EmFrameRow){.library = entry->path, .address = (gint64)offset, .flags = entry->flags});
   em_id_map_set(known, offset, id);
-  if (own->given.file)
-    name_location(samples, &own->given, id);
+  if (own->given)
+    name_location(samples, own, id);
   return id;
 }
 
@@ -125,10 +128,10 @@ EmLocationId em_samples_name(EmSamples *samples, const EmFrameRow *frame) {
   guint64 key = (em_pair(frame->symbol, frame->library) * 1000003 + frame->address) * 1000003 + frame->flags;
   EmLocationId id = 0;
   for (key *= 1000003; (id = em_id_map_get(&samples->named, key)); key++)
-    if (memcmp((char *)&g_array_index(samples->frames, EmFrameRow, id) + meaning,
-               (const char *)frame + meaning, sizeof *frame - meaning) == 0)
+    if (memcmp((char *)em_frame_table_frame(samples->table, id) + meaning, (const char *)frame + meaning,
+               sizeof *frame - meaning) == 0)
       return id;
-  id = add_location(samples, (EmLocationRow){.offset = frame->address}, *frame);
+  id = em_frame_table_add(samples->table, (EmLocationRow){.offset = frame->address}, *frame);
   em_id_map_set(&samples->named, key, id);
   return id;
 }
@@ -161,45 +164,58 @@ void em_samples_add(EmSamples *samples, EmUtid utid, EmStringId event, EmSampleR
 }
 
 static void find_symbols(EmSamples *samples) {
-  g_auto(EmSymboliser) symboliser = {.ingest = samples->ingest, .provider = &em_local_files};
-
-  for (EmModuleId id = 1; id < samples->modules->len; id++) {
-    const Module *module = &g_array_index(samples->modules, Module, id);
-    if (em_samples_count_locations(samples, id) &&
-        em_symboliser_open(&symboliser, id, module->is_vouched_for))
-      name_module(samples, &symboliser, module);
+  EmCatalog *catalog = samples->ingest->catalog;
+  g_autoptr(GByteArray) vouched_for = g_byte_array_new();
+  for (EmModuleId id = 0; id < samples->modules->len; id++) {
+    EmModule *module = em_catalog_module(catalog, id);
+    g_byte_array_append(vouched_for, &(guint8){g_array_index(samples->modules, Module, id).is_vouched_for},
+                        1);
+    if (samples->awaits_symbols && module->flags & EM_FRAME_KERNEL && !module->symbols)
+      module->symbols = EM_SYMBOL_STATE_HIDDEN;
   }
+  for (EmUpid upid = 1; upid < em_catalog_count(catalog, EM_PROCESSES) && samples->modules->len > 1; upid++)
+    em_finder_add_container(samples->finder, em_catalog_process(catalog, upid)->pid);
+  const EmSymboliseOptions options = {samples->finder, NULL, vouched_for, samples->awaits_symbols};
+  samples->has_stale_frames |= em_symbolise(samples->table, &samples->ingest->warnings, &options) > 0;
 }
 
-static void write_locations(EmSamples *samples, gboolean may_rewrite) {
-  EmWriter *writer = samples->ingest->writer;
-  EmLocationId last_frame = samples->written;
-  if (samples->locations->len == 1)
-    return;
+static void write_locations(EmSamples *samples) {
   if (!samples->location_track)
     samples->location_track = add_table(samples, EM_TRACK_LOCATION);
-  if (!samples->frame_track || (samples->has_stale_frames && may_rewrite)) {
-    samples->frame_track = add_table(samples, EM_TRACK_FRAME);
-    samples->rewrites_left -= samples->written;
-    samples->has_stale_frames = FALSE;
-    last_frame = 0;
-  }
-  while (samples->written + 1 < samples->locations->len)
-    em_writer_append(writer, samples->location_track,
-                     &g_array_index(samples->locations, EmLocationRow, ++samples->written),
-                     sizeof(EmLocationRow));
-  while (last_frame < samples->written)
-    em_writer_append(writer, samples->frame_track, &g_array_index(samples->frames, EmFrameRow, ++last_frame),
+  while (samples->written + 1 < samples->table->locations->len)
+    em_writer_append(samples->ingest->writer, samples->location_track,
+                     em_frame_table_location(samples->table, ++samples->written), sizeof(EmLocationRow));
+}
+
+static void write_all_frames(EmSamples *samples) {
+  g_autoptr(GArray) rows = em_frame_table_list(samples->table);
+  samples->frame_track = add_table(samples, EM_TRACK_FRAME);
+  samples->rewrites_left -= samples->written;
+  samples->has_stale_frames = FALSE;
+  for (guint i = 0; i < rows->len; i++)
+    em_writer_append(samples->ingest->writer, samples->frame_track, &g_array_index(rows, EmFrameRow, i),
                      sizeof(EmFrameRow));
+}
+
+/* Until the end, each location has one frame, so the new ones can be appended. */
+static void write_table(EmSamples *samples, gboolean may_rewrite) {
+  if (samples->table->locations->len == 1)
+    return;
+  if (!samples->frame_track || (samples->has_stale_frames && may_rewrite))
+    write_all_frames(samples);
+  else
+    for (EmLocationId id = samples->written + 1; id < samples->table->locations->len; id++)
+      em_writer_append(samples->ingest->writer, samples->frame_track,
+                       em_frame_table_frame(samples->table, id), sizeof(EmFrameRow));
+  write_locations(samples);
 }
 
 void em_samples_commit(EmSamples *samples) {
   samples->rewrites_left += REWRITES_PER_COMMIT;
-  write_locations(samples, samples->rewrites_left >= samples->written);
+  write_table(samples, samples->rewrites_left >= samples->written);
 }
 
 void em_samples_finish(EmSamples *samples) {
-  if (!samples->awaits_symbols)
-    find_symbols(samples);
-  write_locations(samples, TRUE);
+  find_symbols(samples);
+  write_table(samples, TRUE);
 }

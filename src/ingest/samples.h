@@ -1,24 +1,26 @@
 /* Interns locations and stacks, so that a sample is a row of integers.
- * Raw locations get their symbols at the end, each distinct one once; or, in a live recording, as they come.
- */
+ * Raw locations get their symbols at the end, each distinct one once; or, in a live recording, as they come,
+ * with lines and inlined frames at the end. */
 #pragma once
 
+#include "ingest/frame-table.h"
 #include "ingest/ingest.h"
-#include "symbols/symbol-table.h"
+#include "symbols/finder.h"
 
 typedef struct EmSamples EmSamples;
-typedef guint32 EmModuleId;
-typedef guint32 EmLocationId;
 
 EmSamples *em_samples_new(EmIngest *ingest);
 void em_samples_free(EmSamples *samples);
+
+/* Where files are sought. It lives as long as `samples`. */
+EmFinder *em_samples_finder(EmSamples *samples);
 
 /* A new module. Its entry in the catalog may be completed until the end. */
 EmModuleId em_samples_add_module(EmSamples *samples, EmStringId path, EmFrameFlags flags);
 /* Says that this machine's file is the recorded one, although there is no build id to prove it. */
 void em_samples_vouch_for(EmSamples *samples, EmModuleId module);
 
-/* Says that modules have no symbols but those of em_samples_set_symbols(). */
+/* Says that symbols come through em_samples_set_symbols(), whose caller also warns of those that do not. */
 void em_samples_await_symbols(EmSamples *samples);
 /* Names the module's locations, past and future, and takes `table`. It replaces an earlier one. */
 void em_samples_set_symbols(EmSamples *samples, EmModuleId module, EmSymbolTable *table);

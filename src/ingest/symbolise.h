@@ -1,31 +1,26 @@
-/* Names the locations of one module after another, and explains in warnings why symbols are missing. */
+/* Gives locations their names, files, lines and inlined frames, a module to a thread, and notes for each
+ * module how far that went. It serves a recording that is being written and one that is finished alike: what
+ * a location already has is never lost. */
 #pragma once
 
+#include "ingest/frame-table.h"
 #include "ingest/ingest.h"
-#include "symbols/provider.h"
-#include "symbols/symbol-table.h"
+#include "ingest/module-job.h"
 
-#define EM_KERNEL_PATH "[kernel.kallsyms]"
+typedef enum { EM_FILE_USED = 1, EM_FILE_DAMAGED, EM_FILE_OTHER_BUILD } EmFileVerdict;
 
-/* Set the first two fields; the rest start as zeros. */
 typedef struct {
-  EmIngest *ingest;
-  const EmFileProvider *provider;
+  const EmFinder *finder;
+  EmProgress *progress;
+  /* By module: whether this machine's file is the recorded one, although no build id proves it. NULL unless
+   * the recording is being written. */
+  const GByteArray *vouched_for;
+  gboolean is_live; /* Whoever fetched the node's files has said why symbols are missing. */
+  GHashTable *met;  /* If set, it gets the path of each file that was tried, with its EmFileVerdict. */
+} EmSymboliseOptions;
 
-  EmSymbolTable *file;   /* Of the open module, unless that is part of the kernel. */
-  EmSymbolTable *kernel; /* Serves the kernel and its modules. */
-  guint64 kernel_shift;  /* From recorded addresses to those of this boot. */
-  char *kernel_module;   /* The name of the open module, if it is one of the kernel's. */
-  EmIdMap names;         /* From a symbol's address to its demangled name. */
-} EmSymboliser;
-
-/* Whether the module has symbols. Open the kernel before its modules. */
-gboolean em_symboliser_open(EmSymboliser *symboliser, guint32 id, gboolean is_vouched_for);
-/* Completes the frame of a location in the open module. */
-void em_symboliser_name(EmSymboliser *symboliser, const EmLocationRow *location, EmFrameRow *frame);
-void em_symboliser_clear(EmSymboliser *symboliser);
+/* Returns the number of libraries that have gained something. */
+guint em_symbolise(EmFrameTable *table, EmWarnings *warnings, const EmSymboliseOptions *options);
 
 /* Interns a symbol under its demangled name. */
 EmStringId em_ingest_symbol(EmIngest *ingest, EmSpan name);
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(EmSymboliser, em_symboliser_clear)

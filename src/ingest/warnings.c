@@ -45,16 +45,22 @@ static const struct {
          N_("Only the leader of an event group is shown; open the output of “perf script” for its members")},
     [EM_WARN_NO_SYMBOL_FILE] =
         {"no_symbol_file",
-         N_("Symbols are missing for files that are not on this machine; open the recording where it was made")},
+         N_("Symbols are missing for files that are not on this machine; add them with Import Symbols or --symbols")},
     [EM_WARN_OTHER_BUILD] =
         {"other_build",
-         N_("Symbols are missing for files that are not known to be the recorded builds; open the recording where it was made")},
+         N_("Symbols are missing for files that are not known to be the recorded builds; add the right ones with Import Symbols or --symbols")},
     [EM_WARN_HIDDEN_KERNEL] =
         {"hidden_kernel",
          N_("Kernel symbols are hidden from this user; import as root, or lower kernel.kptr_restrict and kernel.perf_event_paranoid")},
     [EM_WARN_UNVERIFIED_SYMBOLS] =
         {"unverified_symbols",
          N_("No build ids were recorded; symbols come from files on this machine that appear unchanged")},
+    [EM_WARN_DAMAGED_SYMBOL_FILE] =
+        {"damaged_symbol_file",
+         N_("Files that are damaged or are no ELF files were skipped; add intact ones with Import Symbols or --symbols")},
+    [EM_WARN_MATCHED_BY_NAME] =
+        {"symbols_matched_by_name",
+         N_("Files were matched by name, since no build id was recorded; their symbols are wrong if they are other builds")},
     [EM_WARN_NO_NODE_FILE] =
         {"no_node_file",
          N_("Symbols are missing for files that had gone from the node, or could not be read there; keep them in place while recording, or record as root")},
@@ -118,4 +124,26 @@ void em_warn_about(EmWarnings *warnings, EmWarningKind kind, gint64 count, EmSpa
   gint64 *total = &em_catalog_warning(catalog, warnings->kinds[kind].id)->count;
   *total += MIN(count, G_MAXINT64 - *total);
   add_detail(warnings, kind, detail);
+}
+
+void em_warnings_reopen_symbols(EmWarnings *warnings) {
+  static const EmWarningKind kinds[] = {
+      EM_WARN_NO_SYMBOL_FILE, EM_WARN_OTHER_BUILD,         EM_WARN_HIDDEN_KERNEL,  EM_WARN_NO_NODE_FILE,
+      EM_WARN_NOT_FETCHED,    EM_WARN_DAMAGED_SYMBOL_FILE, EM_WARN_MATCHED_BY_NAME};
+  for (guint32 id = 1; id < em_catalog_count(warnings->catalog, EM_WARNINGS); id++) {
+    EmWarning *warning = em_catalog_warning(warnings->catalog, id);
+    for (guint i = 0; i < G_N_ELEMENTS(kinds); i++) {
+      if (g_strcmp0(em_catalog_text(warnings->catalog, warning->kind), texts[kinds[i]].kind) != 0)
+        continue;
+      warnings->kinds[kinds[i]].id = id;
+      if (kinds[i] != EM_WARN_MATCHED_BY_NAME)
+        warning->count = warning->detail = 0;
+    }
+  }
+}
+
+void em_warnings_drop_settled(EmCatalog *catalog) {
+  for (guint32 id = em_catalog_count(catalog, EM_WARNINGS) - 1; id; id--)
+    if (em_catalog_warning(catalog, id)->count == 0)
+      g_array_remove_index(catalog->tables[EM_WARNINGS], id);
 }

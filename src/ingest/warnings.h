@@ -33,6 +33,8 @@ typedef enum {
   EM_WARN_NO_NODE_FILE,
   EM_WARN_NOT_FETCHED,
   EM_WARN_HIDDEN_NODE_KERNEL,
+  EM_WARN_DAMAGED_SYMBOL_FILE,
+  EM_WARN_MATCHED_BY_NAME,
   EM_N_WARNING_KINDS
 } EmWarningKind;
 
@@ -53,6 +55,11 @@ void em_warn_about(EmWarnings *warnings, EmWarningKind kind, gint64 count, EmSpa
 /* A rare warning whose words stand beside the code that gives it; `message` is marked with N_(). A `count` of
  * 0 states a fact, which counts once however often it is stated. */
 void em_warn_as(EmWarnings *warnings, const char *kind, const char *message, gint64 count, EmSpan detail);
+
+/* For another search in a finished recording: its warnings of missing symbols are counted afresh, and those
+ * that are not given again are then dropped. */
+void em_warnings_reopen_symbols(EmWarnings *warnings);
+void em_warnings_drop_settled(EmCatalog *catalog);
 
 static inline void em_warn(EmWarnings *warnings, EmWarningKind kind, gint64 count) {
   em_warn_about(warnings, kind, count, (EmSpan){0});

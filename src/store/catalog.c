@@ -23,6 +23,11 @@ void em_catalog_free(EmCatalog *catalog) {
   g_free(catalog);
 }
 
+void em_catalog_take_strings(EmCatalog *catalog, const EmCatalog *other) {
+  for (EmStringId id = 1; id < em_strings_count(other->strings); id++)
+    em_strings_intern(catalog->strings, em_span(em_catalog_text(other, id)));
+}
+
 guint32 em_catalog_add(EmCatalog *catalog, EmCatalogTable table) {
   const guint32 id = em_catalog_count(catalog, table);
   g_array_set_size(catalog->tables[table], id + 1);

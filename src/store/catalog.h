@@ -31,11 +31,31 @@ typedef struct {
   guint32 blank; /* The key of rows that summaries leave out: the idle thread, or the sleeping state. */
 } EmTrack;
 
+/* What the search for a module's symbols came to. The numbers are part of the file format. Up to STRIPPED
+ * they say why there are none; from there on each has more than the one before. */
+typedef enum {
+  EM_SYMBOL_STATE_UNKNOWN,
+  EM_SYMBOL_STATE_NO_FILE,
+  EM_SYMBOL_STATE_OTHER_BUILD,
+  EM_SYMBOL_STATE_NO_BUILD_ID,
+  EM_SYMBOL_STATE_DAMAGED,
+  EM_SYMBOL_STATE_HIDDEN,
+  EM_SYMBOL_STATE_NO_JIT_MAP,
+  EM_SYMBOL_STATE_STRIPPED = 16,
+  EM_SYMBOL_STATE_NAMES,
+  EM_SYMBOL_STATE_NO_SUPPLEMENT,
+  EM_SYMBOL_STATE_LINES,
+  EM_N_SYMBOL_STATES
+} EmSymbolState;
+
 /* A file of code, with what it takes to find its symbols later. */
 typedef struct {
-  gint64 base; /* For the kernel, the address of `base_symbol` when it was recorded. */
+  /* For the kernel, the address of `base_symbol` when it was recorded; for one of its modules, that of its
+   * code; for JIT code, the pid. 0 if unknown. */
+  gint64 base;
   EmStringId path, build_id, base_symbol;
-  guint32 flags; /* EmFrameFlags */
+  guint32 flags;   /* EmFrameFlags */
+  guint32 symbols; /* EmSymbolState */
 } EmModule;
 
 /* `message` is English, and is translated when shown. `detail` names what it is about. */
@@ -102,6 +122,9 @@ typedef struct {
 
 EmCatalog *em_catalog_new(void);
 void em_catalog_free(EmCatalog *catalog);
+
+/* Gives a catalog that has no strings yet those of `other`, under the same ids. */
+void em_catalog_take_strings(EmCatalog *catalog, const EmCatalog *other);
 
 /* Appends an empty entry and returns its id. */
 guint32 em_catalog_add(EmCatalog *catalog, EmCatalogTable table);

@@ -97,7 +97,8 @@ EmChunkSink *em_chunk_sink_new(sqlite3 *db, GError **error) {
   EmChunkSink *sink = g_new0(EmChunkSink, 1);
   g_mutex_init(&sink->mutex);
   g_cond_init(&sink->changed);
-  if ((sink->insert_chunk =
+  if (em_database_get_int(db, "SELECT max(id) / 2 FROM block", &sink->last_chunk, error) &&
+      (sink->insert_chunk =
            em_database_prepare(db, "INSERT INTO chunk VALUES (?, ?, ?, ?, ?, ?, ?, ?)", error)) &&
       (sink->insert_block = em_database_prepare(db, "INSERT INTO block VALUES (?, ?)", error)) &&
       (sink->count_rows = em_database_prepare(db, "REPLACE INTO chunked VALUES (?, ?)", error)) &&

@@ -1,5 +1,6 @@
 store_deps = [base_dep, dependency('sqlite3'), dependency('libzstd')]
 store_lib = static_library('store',
+  'amend.c',
   'blocks.c',
   'catalog.c',
   'chunk-sink.c',

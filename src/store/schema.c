@@ -10,7 +10,7 @@ static const char schema[] =
     "CREATE TABLE track (id INTEGER PRIMARY KEY, kind INTEGER, cpu INTEGER, utid INTEGER, upid INTEGER,"
     " name TEXT, depth INTEGER, blank INTEGER);"
     "CREATE TABLE module (id INTEGER PRIMARY KEY, path TEXT, build_id TEXT, base_symbol TEXT, base INTEGER,"
-    " flags INTEGER);"
+    " flags INTEGER, symbols INTEGER);"
     "CREATE TABLE warning (id INTEGER PRIMARY KEY, kind TEXT, count INTEGER, message TEXT, detail TEXT);"
     "CREATE TABLE clock (id INTEGER PRIMARY KEY, name TEXT, ts INTEGER, value INTEGER);"
     "CREATE TABLE property (id INTEGER PRIMARY KEY, key TEXT, value TEXT);"
@@ -48,7 +48,7 @@ static const struct {
       FIELD(UINT32, EmTrack, blank)}},
     {"module",
      {FIELD(TEXT, EmModule, path), FIELD(TEXT, EmModule, build_id), FIELD(TEXT, EmModule, base_symbol),
-      FIELD(INT64, EmModule, base), FIELD(UINT32, EmModule, flags)}},
+      FIELD(INT64, EmModule, base), FIELD(UINT32, EmModule, flags), FIELD(UINT32, EmModule, symbols)}},
     {"warning",
      {FIELD(TEXT, EmWarning, kind), FIELD(INT64, EmWarning, count), FIELD(TEXT, EmWarning, message),
       FIELD(TEXT, EmWarning, detail)}},
@@ -64,6 +64,13 @@ gboolean em_schema_create(sqlite3 *db, GError **error) {
   g_autofree char *marks =
       g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = 1", EM_APPLICATION_ID);
   return em_database_run(db, marks, error) && em_database_run(db, schema, error);
+}
+
+gboolean em_schema_add_columns(sqlite3 *db, GError **error) {
+  gint64 is_there = FALSE;
+  return em_database_get_int(db, "SELECT count(*) FROM pragma_table_info('module') WHERE name = 'symbols'",
+                             &is_there, error) &&
+         (is_there || em_database_run(db, "ALTER TABLE module ADD symbols INTEGER", error));
 }
 
 gboolean em_schema_check(sqlite3 *db, GError **error) {
@@ -206,7 +213,7 @@ static gboolean load_table(sqlite3 *db, EmCatalog *catalog, EmCatalogTable table
       return em_schema_fail_damaged(error);
     char *entry = entry_at(catalog->tables[table], id);
     for (int i = 0; fields[i].type != END; i++) {
-      if (sqlite3_column_type(select, i + 1) == SQLITE_NULL)
+      if (i + 1 >= sqlite3_column_count(select) || sqlite3_column_type(select, i + 1) == SQLITE_NULL)
         continue;
       if (fields[i].type == INT64)
         G_STRUCT_MEMBER(gint64, entry, fields[i].offset) = sqlite3_column_int64(select, i + 1);

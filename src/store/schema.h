@@ -22,6 +22,8 @@ typedef struct {
 void em_saved_catalog_clear(EmSavedCatalog *saved);
 
 gboolean em_schema_create(sqlite3 *db, GError **error);
+/* Lets a file be written that lacks the later columns of the plain tables. Readers do without them. */
+gboolean em_schema_add_columns(sqlite3 *db, GError **error);
 /* Refuses databases of other programs and of newer versions. */
 gboolean em_schema_check(sqlite3 *db, GError **error);
 gboolean em_schema_save_catalog(sqlite3 *db, const EmCatalog *catalog, EmSavedCatalog *saved, GError **error);

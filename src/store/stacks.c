@@ -64,6 +64,21 @@ const EmStacks *em_recording_stacks(EmRecording *recording) {
   return recording->stacks;
 }
 
+GArray *em_recording_read_locations(EmRecording *recording) {
+  GArray *locations = g_array_new(FALSE, TRUE, sizeof(EmLocationRow));
+  g_array_set_size(locations, em_catalog_count_rows(recording->catalog, EM_TRACK_LOCATION) + 1);
+  g_auto(EmScan) scan = scan_kind(recording, EM_TRACK_LOCATION);
+  for (const EmLocationRow *row; (row = em_scan_next(&scan));) {
+    if (row->id < 1 || row->id >= locations->len || row->module < 0 ||
+        row->module >= em_catalog_count(recording->catalog, EM_MODULES)) {
+      em_recording_note_damage(recording);
+      break;
+    }
+    g_array_index(locations, EmLocationRow, row->id) = *row;
+  }
+  return locations;
+}
+
 void em_stacks_free(EmStacks *stacks) {
   g_free(stacks->nodes);
   g_free(stacks->frames);

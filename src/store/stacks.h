@@ -21,3 +21,5 @@ typedef struct EmStacks {
 
 /* Lives as long as the recording. */
 const EmStacks *em_recording_stacks(EmRecording *recording);
+/* A new array of EmLocationRow by id, which has every location of a frame. */
+GArray *em_recording_read_locations(EmRecording *recording);

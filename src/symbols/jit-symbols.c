@@ -29,3 +29,9 @@ EmSymbolTable *em_jit_symbols_parse(EmSpan text) {
   em_symbol_table_seal(table);
   return table;
 }
+
+EmSymbolTable *em_jit_symbols_read(int fd) {
+  g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, FALSE, NULL);
+  const char *text = file ? g_mapped_file_get_contents(file) : NULL;
+  return text ? em_jit_symbols_parse((EmSpan){text, text + g_mapped_file_get_length(file)}) : NULL;
+}

@@ -55,8 +55,7 @@ static gboolean add_line(EmSymbolTable *table, EmSpan line, const char *base_sym
   return TRUE;
 }
 
-/* Takes `fd`. NULL unless it shows addresses. */
-static EmSymbolTable *read_kallsyms(int fd, const char *base_symbol, guint64 *base) {
+EmSymbolTable *em_kernel_symbols_take(int fd, const char *base_symbol, guint64 *base) {
   FILE *stream = fd < 0 ? NULL : fdopen(fd, "r");
   if (!stream)
     return NULL;
@@ -72,7 +71,7 @@ static EmSymbolTable *read_kallsyms(int fd, const char *base_symbol, guint64 *ba
 }
 
 EmSymbolTable *em_kernel_symbols_read(int fd) {
-  return read_kallsyms(fcntl(fd, F_DUPFD_CLOEXEC, 0), NULL, NULL);
+  return em_kernel_symbols_take(fcntl(fd, F_DUPFD_CLOEXEC, 0), NULL, NULL);
 }
 
 EmSymbolTable *em_kernel_symbols_load(const EmFileProvider *provider, const char *build_id,
@@ -82,7 +81,8 @@ EmSymbolTable *em_kernel_symbols_load(const EmFileProvider *provider, const char
   *status = EM_SYMBOLS_OTHER_BUILD;
   if (build_id && !em_build_id_matches(build_id, actual))
     return NULL;
-  EmSymbolTable *table = read_kallsyms(provider->open_file(provider, "/proc/kallsyms"), base_symbol, base);
+  EmSymbolTable *table =
+      em_kernel_symbols_take(provider->open_file(provider, "/proc/kallsyms"), base_symbol, base);
   *status = table ? EM_SYMBOLS_FOUND : EM_SYMBOLS_HIDDEN;
   return table;
 }

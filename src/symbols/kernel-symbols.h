@@ -11,3 +11,5 @@ EmSymbolTable *em_kernel_symbols_load(const EmFileProvider *provider, const char
                                       const char *base_symbol, guint64 *base, EmSymbolStatus *status);
 /* From a copy of kallsyms, which the caller keeps, at its position. NULL if it shows no addresses. */
 EmSymbolTable *em_kernel_symbols_read(int fd);
+/* The same for a descriptor that it takes, and which may be -1. */
+EmSymbolTable *em_kernel_symbols_take(int fd, const char *base_symbol, guint64 *base);

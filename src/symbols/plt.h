@@ -6,5 +6,6 @@
 
 #include <gelf.h>
 
-/* Adds "NAME@plt" to a sealed table, which is sealed again afterwards. Knows x86-64 only. */
+/* Adds "NAME@plt" to a sealed table, which is sealed again afterwards. Knows x86-64, arm64 and ARM. `elf` may
+ * be NULL. */
 void em_plt_add_symbols(EmSymbolTable *table, Elf *elf);

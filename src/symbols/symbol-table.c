@@ -98,6 +98,12 @@ char *em_build_id_to_text(const guint8 *bytes, gsize size) {
   return g_string_free(text, FALSE);
 }
 
+gboolean em_is_build_id(const char *text) {
+  enum { SHORTEST = 4, LONGEST = 128 };
+  const gsize length = text ? strlen(text) : 0;
+  return length >= SHORTEST && length <= LONGEST && strspn(text, "0123456789abcdef") == length;
+}
+
 gboolean em_build_id_matches(const char *recorded, const char *actual) {
   if (!actual || !*actual || !g_str_has_prefix(recorded, actual))
     return FALSE;

@@ -41,6 +41,8 @@ const EmSymbol *em_symbol_table_find(const EmSymbolTable *table, guint64 address
 
 /* Build ids are lower-case hexadecimal. Old perf pads short ones with zeros. */
 char *em_build_id_to_text(const guint8 *bytes, gsize size);
+/* Ask before one from a recording becomes part of a path or an address. */
+gboolean em_is_build_id(const char *text);
 gboolean em_build_id_matches(const char *recorded, const char *actual);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EmSymbolTable, em_symbol_table_free)

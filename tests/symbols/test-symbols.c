@@ -35,9 +35,16 @@ static const char *name_at(const EmSymbolTable *table, guint64 address) {
   return symbol ? symbol->name : NULL;
 }
 
+static EmSymbolTable *load(const char *path, const char *build_id, EmSymbolStatus *status) {
+  g_autoptr(EmFinder) finder = em_finder_new(&em_local_files);
+  g_autoptr(EmModuleFiles) files = em_finder_find(finder, &(EmWantedFile){path, build_id, !build_id});
+  *status = files->status;
+  return files->binary ? em_elf_symbols_from(files->binary, files->debug) : NULL;
+}
+
 static void test_own_program(void) {
   EmSymbolStatus status = EM_SYMBOLS_NO_FILE;
-  g_autoptr(EmSymbolTable) table = em_elf_symbols_load(&em_local_files, "/proc/self/exe", NULL, &status);
+  g_autoptr(EmSymbolTable) table = load("/proc/self/exe", NULL, &status);
   g_assert_cmpint(status, ==, EM_SYMBOLS_FOUND);
   g_assert_cmpstr(name_at(table, link_address_of(test_demangling) + 1), ==, "test_demangling");
   g_assert_cmpstr(name_at(table, link_address_of(em_demangle)), ==, "em_demangle");
@@ -47,7 +54,7 @@ static void test_own_program(void) {
 static void test_stubs(void) {
 #ifdef __x86_64__
   EmSymbolStatus status = EM_SYMBOLS_NO_FILE;
-  g_autoptr(EmSymbolTable) table = em_elf_symbols_load(&em_local_files, "/proc/self/exe", NULL, &status);
+  g_autoptr(EmSymbolTable) table = load("/proc/self/exe", NULL, &status);
   const void *stub = NULL;
   __asm__("lea dladdr1@PLT(%%rip), %0" : "=r"(stub));
   g_assert_cmpstr(name_at(table, link_address_of(stub)), ==, "dladdr1@plt");
@@ -64,18 +71,18 @@ static void test_vdso(void) {
     return;
   }
   EmSymbolStatus status = EM_SYMBOLS_NO_FILE;
-  g_autoptr(EmSymbolTable) table = em_elf_symbols_load(&em_local_files, EM_VDSO_PATH, NULL, &status);
+  g_autoptr(EmSymbolTable) table = load(EM_VDSO_PATH, NULL, &status);
   g_assert_cmpstr(name_at(table, link_address_of(function)), ==, "__vdso_clock_gettime");
 }
 
 static void test_wrong_files(void) {
   g_autofree char *text = em_test_write("text", "no program", -1);
   EmSymbolStatus status = EM_SYMBOLS_FOUND;
-  g_assert_null(em_elf_symbols_load(&em_local_files, "/proc/self/exe", "00112233", &status));
+  g_assert_null(load("/proc/self/exe", "00112233", &status));
   g_assert_cmpint(status, ==, EM_SYMBOLS_OTHER_BUILD);
-  g_assert_null(em_elf_symbols_load(&em_local_files, "/dev/zero", NULL, &status));
+  g_assert_null(load("/dev/zero", NULL, &status));
   g_assert_cmpint(status, ==, EM_SYMBOLS_NO_FILE);
-  g_assert_null(em_elf_symbols_load(&em_local_files, text, NULL, &status));
+  g_assert_null(load(text, NULL, &status));
 }
 
 static int open_invented_file(const EmFileProvider *provider, const char *path) {
