@@ -5,6 +5,7 @@
 #include <math.h>
 
 #define MARGIN 8
+#define LEAST_MARKED_WIDTH 4
 
 struct _EmFlameGraph {
   EmCanvas parent_instance;
@@ -14,33 +15,40 @@ struct _EmFlameGraph {
   guint32 zoomed, marked;
   double from, to;
   double drag_from, drag_scroll;
-  gboolean is_dragging;
+  gboolean is_dragging, is_icicle;
+  gboolean follows_keys; /* The tooltip is that of the marked frame, until the pointer moves. */
+  double pointer_x, pointer_y;
 };
 
 G_DEFINE_FINAL_TYPE(EmFlameGraph, em_flame_graph, EM_TYPE_CANVAS)
 
-/* How far it is scrolled up from the root. */
+/* How far it is scrolled away from the root. */
 static double scroll_of(EmFlameGraph *self) {
   GtkAdjustment *adjustment = em_canvas_adjustment(EM_CANVAS(self));
+  if (self->is_icicle)
+    return round(gtk_adjustment_get_value(adjustment));
   return round(gtk_adjustment_get_upper(adjustment) - gtk_adjustment_get_page_size(adjustment) -
                gtk_adjustment_get_value(adjustment));
 }
 
 static EmFlamePicture picture_of(EmFlameGraph *self) {
   const EmBox box = em_canvas_box(EM_CANVAS(self));
-  return (EmFlamePicture){self->tree,
-                          self->from,
-                          self->to,
-                          self->matches,
-                          {MARGIN, 0, MAX(box.width - MARGIN, 1), MAX(box.height - MARGIN, 1)},
-                          scroll_of(self)};
+  return (EmFlamePicture){
+      self->tree,
+      self->from,
+      self->to,
+      self->matches,
+      {MARGIN, self->is_icicle ? MARGIN : 0, MAX(box.width - MARGIN, 1), MAX(box.height - MARGIN, 1)},
+      scroll_of(self),
+      self->is_icicle};
 }
 
 static void scroll_to(EmFlameGraph *self, double scroll) {
   const EmFlamePicture picture = picture_of(self);
   const double page = picture.area.height, height = self->tree ? MAX(em_flame_height(&picture), page) : page;
-  gtk_adjustment_configure(em_canvas_adjustment(EM_CANVAS(self)), MAX(height - page - scroll, 0), 0, height,
-                           EM_FLAME_ROW, page, page);
+  gtk_adjustment_configure(em_canvas_adjustment(EM_CANVAS(self)),
+                           self->is_icicle ? scroll : MAX(height - page - scroll, 0), 0, height, EM_FLAME_ROW,
+                           page, page);
   em_canvas_invalidate(EM_CANVAS(self));
 }
 
@@ -94,7 +102,26 @@ void em_flame_graph_set_matches(EmFlameGraph *self, guint8 *matches) {
   em_canvas_invalidate(EM_CANVAS(self));
 }
 
+void em_flame_graph_set_icicle(EmFlameGraph *self, gboolean is_icicle) {
+  const double scroll = scroll_of(self);
+  self->is_icicle = is_icicle;
+  scroll_to(self, scroll);
+}
+
+EmBox em_flame_graph_box(EmFlameGraph *self, guint32 node) {
+  const EmFlamePicture picture = picture_of(self);
+  return em_flame_box(&picture, node);
+}
+
+const EmCallTree *em_flame_graph_tree(EmFlameGraph *self) {
+  return self->tree;
+}
+
 void em_flame_graph_mark(EmFlameGraph *self, guint32 node) {
+  g_autofree char *description =
+      g_strdup_printf("%s, %.2f%%", em_call_tree_function(self->tree, node)->name,
+                      em_call_tree_percent(self->tree, self->tree->nodes[node].total));
+  gtk_accessible_update_property(GTK_ACCESSIBLE(self), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION, description, -1);
   self->marked = node;
   gtk_widget_queue_draw(GTK_WIDGET(self));
 }
@@ -111,11 +138,20 @@ static void paint_overlay(EmCanvas *canvas, EmPainter *painter) {
   const EmFlamePicture picture = picture_of(self);
   double x = 0, y = 0;
   guint32 node = 0;
-  if (self->marked && em_flame_box(&picture, self->marked).width > 0)
-    em_paint_outline(painter, em_flame_box(&picture, self->marked), painter->theme->text);
-  if (!self->tree || self->is_dragging || !em_canvas_get_pointer(canvas, &x, &y) ||
-      !em_flame_node_at(&picture, x, y, &node))
+  if (!self->tree)
     return;
+  const gboolean has_pointer = em_canvas_get_pointer(canvas, &x, &y);
+  const EmBox marked = em_flame_box(&picture, self->marked);
+  self->follows_keys &= x == self->pointer_x && y == self->pointer_y && gtk_widget_is_focus(GTK_WIDGET(self));
+  if ((self->marked || gtk_widget_has_visible_focus(GTK_WIDGET(self))) && marked.width > 0)
+    em_paint_outline(painter, marked, painter->theme->text);
+  if (self->follows_keys && marked.width > 0) {
+    node = self->marked;
+    x = marked.x + marked.width / 2;
+    y = marked.y + marked.height / 2;
+  } else if (self->is_dragging || !has_pointer || !em_flame_node_at(&picture, x, y, &node)) {
+    return;
+  }
   g_autoptr(GArray) facts = em_flame_facts(self->tree, node);
   em_paint_box(painter, em_flame_box(&picture, node), 0xffffff, 0.3);
   em_paint_facts(painter, em_canvas_box(canvas), x, y, facts, facts->len);
@@ -135,6 +171,48 @@ static void pan(EmFlameGraph *self, double from, double widths) {
   set_view(self, from + (self->to - self->from) * widths, self->to - self->from);
 }
 
+/* The nearest node on the same level, to the left or the right; the node itself at the edge. */
+static guint32 beside(const EmCallTree *tree, guint32 node, int step) {
+  const guint32 other = node + step;
+  return node && other < tree->node_count && tree->nodes[other].depth == tree->nodes[node].depth ? other
+                                                                                                 : node;
+}
+
+/* Marks the node, and zooms and scrolls no more than it takes to show it. */
+static void move_to(EmFlameGraph *self, guint32 node) {
+  const EmCallNode *target = &self->tree->nodes[node];
+  const double near = target->depth * (double)EM_FLAME_ROW, page = picture_of(self).area.height;
+  if (em_flame_graph_box(self, node).width < LEAST_MARKED_WIDTH) {
+    const gboolean fits_parent = target->total * picture_of(self).area.width >=
+                                 LEAST_MARKED_WIDTH * self->tree->nodes[target->parent].total;
+    em_flame_graph_zoom_to(self, fits_parent ? target->parent : node);
+  }
+  scroll_to(self, MIN(MAX(scroll_of(self), near + EM_FLAME_ROW - page), near));
+  self->follows_keys = TRUE;
+  em_canvas_get_pointer(EM_CANVAS(self), &self->pointer_x, &self->pointer_y);
+  g_signal_emit_by_name(self, "node-chosen", node);
+}
+
+static gboolean on_frame_key(EmFlameGraph *self, guint key, GdkModifierType modifiers) {
+  const EmCallNode *node = &self->tree->nodes[self->marked];
+  const EmBox box = em_flame_graph_box(self, self->marked);
+  if (key == (self->is_icicle ? GDK_KEY_Down : GDK_KEY_Up))
+    move_to(self, node->child_count ? node->first_child : self->marked);
+  else if (key == GDK_KEY_Up || key == GDK_KEY_Down)
+    move_to(self, node->parent);
+  else if (key == GDK_KEY_Left || key == GDK_KEY_Right)
+    move_to(self, beside(self->tree, self->marked, key == GDK_KEY_Left ? -1 : 1));
+  else if (key == GDK_KEY_Home)
+    move_to(self, 0);
+  else if (key == GDK_KEY_Return || key == GDK_KEY_KP_Enter || key == GDK_KEY_f)
+    em_flame_graph_zoom_to(self, self->marked);
+  else if (key == GDK_KEY_Menu || (key == GDK_KEY_F10 && modifiers & GDK_SHIFT_MASK))
+    g_signal_emit_by_name(self, "menu-requested", box.x + MAX(box.width, 0) / 2, box.y + box.height);
+  else
+    return FALSE;
+  return TRUE;
+}
+
 static gboolean on_key(EmFlameGraph *self, guint key, guint code, GdkModifierType modifiers) {
   key = gdk_keyval_to_lower(key);
   if (!self->tree || modifiers & (GDK_CONTROL_MASK | GDK_ALT_MASK))
@@ -146,7 +224,7 @@ static gboolean on_key(EmFlameGraph *self, guint key, guint code, GdkModifierTyp
   else if (key == GDK_KEY_Escape && self->to - self->from < self->tree->nodes[0].total)
     em_flame_graph_zoom_to(self, 0);
   else
-    return FALSE;
+    return on_frame_key(self, key, modifiers);
   return TRUE;
 }
 
@@ -175,7 +253,7 @@ static void on_drag_update(EmFlameGraph *self, double dx, double dy) {
   if (!self->is_dragging)
     return;
   pan(self, self->drag_from, -dx / picture_of(self).area.width);
-  scroll_to(self, MAX(self->drag_scroll + dy, 0));
+  scroll_to(self, MAX(self->drag_scroll + (self->is_icicle ? -dy : dy), 0));
 }
 
 static void on_drag_end(GtkGestureDrag *gesture, double dx, double dy, EmFlameGraph *self) {

@@ -1,6 +1,7 @@
 /* An interactive flame graph. A click zooms to a frame; W/S and Ctrl+wheel zoom, A/D and dragging pan.
- * Signals: "node-chosen" (guint node), and "menu-requested" (double x, double y) after it on a right click.
- */
+ * The arrows and Home move between frames, Enter zooms to the marked one, and Esc zooms out.
+ * Signals: "node-chosen" (guint node), and "menu-requested" (double x, double y) for that node, on a right
+ * click or the Menu key. */
 #pragma once
 
 #include "widgets/canvas.h"
@@ -14,6 +15,11 @@ GtkWidget *em_flame_graph_new(const char *title);
 void em_flame_graph_set_tree(EmFlameGraph *self, EmCallTree *tree);
 /* Takes `matches`: a flag for each function of the present tree, or NULL. */
 void em_flame_graph_set_matches(EmFlameGraph *self, guint8 *matches);
+void em_flame_graph_set_icicle(EmFlameGraph *self, gboolean is_icicle);
+/* Where a node is painted now. */
+EmBox em_flame_graph_box(EmFlameGraph *self, guint32 node);
+/* NULL until there is one. */
+const EmCallTree *em_flame_graph_tree(EmFlameGraph *self);
 /* Outlines a node; 0 for none. */
 void em_flame_graph_mark(EmFlameGraph *self, guint32 node);
 void em_flame_graph_zoom_to(EmFlameGraph *self, guint32 node);

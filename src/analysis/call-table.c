@@ -1,5 +1,6 @@
 #include "analysis/call-table.h"
 
+#include "analysis/names.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -31,14 +32,43 @@ static EmCell cell_of(const EmCallTree *tree, const EmCallNode *node, guint colu
   }
 }
 
+enum { SYMBOL, SHARE, TOTAL, LOCAL, SAMPLES, EVENTS, LIBRARY };
+
+static const EmColumn tree_columns[] = {
+    [SYMBOL] = {"symbol", EM_COLUMN_TEXT, N_("Call Stack"),
+                N_("The function, or library+offset where there is no symbol")},
+    [SHARE] = {"total_pct", EM_COLUMN_PERCENT, N_("Share"),
+               N_("The total as a share of all selected samples")},
+    [TOTAL] = {"total", EM_COLUMN_WEIGHT, N_("Total"), N_("Weight in it and in all that it calls")},
+    [LOCAL] = {"self", EM_COLUMN_WEIGHT, N_("Local"), N_("Weight in the function itself")},
+    [SAMPLES] = {"samples", EM_COLUMN_COUNT, N_("Samples"),
+                 N_("Sample count: the samples in it and in all that it calls")},
+    [EVENTS] = {"events", EM_COLUMN_COUNT, N_("Event Count"),
+                N_("The events that those samples stand for; a clock counts nanoseconds")},
+    [LIBRARY] = {"library", EM_COLUMN_TEXT, N_("Library or Process"),
+                 N_("The file that the code is in, or else the process")},
+};
+
+/* Samples of cycles are shown as the time that they stand for, beside their event count. */
+static gboolean estimates_time(const EmCallTree *tree) {
+  return tree->period > 0 && !tree->weight_is_time;
+}
+
 EmCell em_call_table_cell(const EmCallTree *tree, guint32 row, guint column) {
-  return cell_of(tree, &tree->nodes[row + 1], column);
+  const EmCallNode *node = &tree->nodes[row + 1];
+  if (estimates_time(tree) && (column == TOTAL || column == LOCAL))
+    return (EmCell){tree->period * (double)(column == TOTAL ? node->samples : node->self_samples)};
+  if (column == EVENTS)
+    return (EmCell){tree->is_wall_time && tree->period > 0 ? NAN : node->total};
+  if (column == LIBRARY && !em_call_tree_function(tree, row + 1)->library)
+    return (EmCell){.text = em_process_name(em_recording_catalog(tree->recording), node->upid)};
+  return cell_of(tree, node, column);
 }
 
 EmTable *em_call_table_new(EmCallTree *tree) {
   EmTable *table = em_table_new(&em_table_call_tree, tree->recording);
   table->tree = em_call_tree_ref(tree);
-  table->weight_is_time = tree->weight_is_time;
+  table->weight_is_time = tree->weight_is_time || estimates_time(tree);
   g_array_set_size(table->links, tree->node_count - 1);
   for (guint32 node = 1; node < tree->node_count; node++) {
     const EmFunction *function = em_call_tree_function(tree, node);
@@ -50,13 +80,14 @@ EmTable *em_call_table_new(EmCallTree *tree) {
 }
 
 static const EmColumn stack_columns[] = {
-    {"symbol", EM_COLUMN_TEXT, N_("Heaviest Stack"),
+    {"symbol", EM_COLUMN_TEXT, N_("Heaviest Stack Trace"),
      N_("From the root to the selected frame, and on along the heaviest calls")},
     {"total_pct", EM_COLUMN_PERCENT, N_("Share"), N_("The total as a share of all selected samples")},
 };
 
-const EmTableSpec em_table_stack = {"stack", N_("Heaviest Stack"), stack_columns, G_N_ELEMENTS(stack_columns),
-                                    1,       1 << EM_TRACK_SAMPLE, NULL,          NULL};
+const EmTableSpec em_table_stack = {
+    "stack", N_("Heaviest Stack Trace"), stack_columns, G_N_ELEMENTS(stack_columns),
+    1,       1 << EM_TRACK_SAMPLE,       NULL,          NULL};
 
 EmTable *em_stack_table_new(const EmCallTree *tree, const GArray *path) {
   EmTable *table = em_table_new(&em_table_stack, tree->recording);
@@ -115,5 +146,6 @@ static void fill_functions(EmTable *table, const EmSelection *selection) {
 
 const EmTableSpec em_table_functions = {"functions", N_("Functions"),      columns, G_N_ELEMENTS(columns),
                                         3,           1 << EM_TRACK_SAMPLE, NULL,    fill_functions};
-const EmTableSpec em_table_call_tree = {"call-tree", N_("Call Tree"),      columns, G_N_ELEMENTS(columns),
-                                        2,           1 << EM_TRACK_SAMPLE, NULL,    NULL};
+const EmTableSpec em_table_call_tree = {
+    "call-tree", N_("Call Tree"),      tree_columns, G_N_ELEMENTS(tree_columns),
+    SHARE,       1 << EM_TRACK_SAMPLE, NULL,         NULL};

@@ -1,23 +1,16 @@
 /* From samples to a call tree. */
 #include "analysis/call-tree.h"
-#include "analysis/events.h"
 #include "analysis/names.h"
 #include "base/error.h"
 #include "base/id-map.h"
-#include "base/text.h"
-#include "store/query.h"
-#include "store/stacks.h"
 
-/* What the options say of a function; and of a path, what has happened on it so far. */
-typedef enum { PRUNED = 1, HIDDEN = 2, FOCUSED = 4, PASSES_FILTER = 8 } Marks;
+/* Keys of `Builder.by_key` start with an EmPickKind or one of these. */
+enum { BY_NAME = EM_PICK_CPU + 1, BY_STATE, BY_CODE };
 
-/* What is known of one node of the stack trie, for the track that is stamped on it. */
+/* Where a node of the stack trie stands in the tree, under the root that it was last placed under. */
 typedef struct {
-  EmTrackId placed_for, weighed_for;
-  guint32 node, marks;
-  double weight;
-  gint64 samples;
-} Visit;
+  guint32 root, node;
+} Place;
 
 /* A tree in the making. A parent comes before its children. */
 typedef struct {
@@ -30,12 +23,10 @@ typedef struct {
   const EmCatalog *catalog;
   const EmStacks *stacks;
   const EmStackOptions *options;
-  Marks needed; /* A path without these is left out. */
+  EmStackFilter *filter;
   EmStrings *names;
-  EmIdMap by_name, by_owner;
-  guint32 *function_of_frame;
-  GByteArray *marks; /* By function. */
-  Visit *visits;
+  EmIdMap by_key; /* The tree's functions. */
+  Place *places;
   GArray *path;
   Draft draft;
 } Builder;
@@ -44,75 +35,77 @@ static Draft draft_new(void) {
   return (Draft){g_array_set_size(g_array_new(FALSE, TRUE, sizeof(EmCallNode)), 1), {0}};
 }
 
-static void draft_clear(Draft *draft) {
+static void draft_replace(Draft *draft, Draft next) {
   g_array_unref(draft->nodes);
   em_id_map_clear(&draft->children);
+  *draft = next;
 }
 
 static EmCallNode *node_at(const Draft *draft, guint32 id) {
   return &g_array_index(draft->nodes, EmCallNode, id);
 }
 
-static guint32 child_of(Draft *draft, guint32 parent, guint32 function) {
+static guint32 add_node(Draft *draft, guint32 parent, guint32 function, guint32 frame) {
+  const EmCallNode node = {.parent = parent, .function = function, .frame = frame};
+  return g_array_append_val(draft->nodes, node)->len - 1;
+}
+
+static guint32 child_of(Builder *builder, Draft *draft, guint32 parent, guint32 function, guint32 frame) {
   guint32 id = em_id_map_get(&draft->children, em_pair(parent, function));
-  if (id)
-    return id;
-  const EmCallNode node = {.parent = parent, .function = function};
-  id = g_array_append_val(draft->nodes, node)->len - 1;
-  em_id_map_set(&draft->children, em_pair(parent, function), id);
+  if (!id)
+    em_id_map_set(&draft->children, em_pair(parent, function), id = add_node(draft, parent, function, frame));
+  const EmFrameRow *frames = builder->stacks->frames;
+  EmCallNode *node = node_at(draft, id);
+  if ((guint64)frames[frame].address < (guint64)frames[node->frame].address)
+    node->frame = frame;
   return id;
 }
 
-static Marks judge(const EmStackOptions *options, const EmFunction *function) {
-  static const Marks effects[] = {[EM_PRUNE_SYMBOL] = PRUNED,
-                                  [EM_PRUNE_LIBRARY] = PRUNED,
-                                  [EM_HIDE_SYMBOL] = HIDDEN,
-                                  [EM_HIDE_LIBRARY] = HIDDEN,
-                                  [EM_FOCUS] = FOCUSED};
-  const gboolean in_kernel = (function->flags & EM_FRAME_KERNEL) != 0;
-  Marks marks = options->filter && em_text_contains(function->name, options->filter) ? PASSES_FILTER : 0;
-  for (guint i = 0; i < options->rules->len; i++) {
-    const EmStackRule *rule = &g_array_index(options->rules, EmStackRule, i);
-    if (em_stack_rule_matches(rule, function->name, function->library))
-      marks |= effects[rule->kind];
-  }
-  if ((options->only_kernel && !in_kernel) ||
-      (options->hide_system && (in_kernel || em_library_is_system(function->library))))
-    marks |= HIDDEN;
-  return marks;
+/* Counts `part`'s total into `node`'s. */
+static void add_total(EmCallNode *node, const EmCallNode *part) {
+  node->upid = node->samples == 0 || node->upid == part->upid ? part->upid : 0;
+  node->utid = node->samples == 0 || node->utid == part->utid ? part->utid : 0;
+  node->total += part->total;
+  node->samples += part->samples;
 }
 
-static guint32 add_function(Builder *builder, EmFunction function) {
-  const guint8 marks = function.is_code ? judge(builder->options, &function) : 0;
-  g_byte_array_append(builder->marks, &marks, 1);
-  return g_array_append_val(builder->tree->functions, function)->len - 1;
+/* Until add_up(), a node's total is its own weight. */
+static void add_own(EmCallNode *node, const EmCallNode *part) {
+  add_total(node, part);
+  node->self = node->total;
+  node->self_samples = node->samples;
 }
 
-static guint32 function_of(Builder *builder, guint32 frame_id) {
-  if (builder->function_of_frame[frame_id])
-    return builder->function_of_frame[frame_id];
-  const EmFrameRow *frame = &builder->stacks->frames[frame_id];
-  EmFunction function = {em_catalog_text(builder->catalog, frame->symbol),
-                         em_catalog_text(builder->catalog, frame->library),
-                         frame->flags,
-                         TRUE,
-                         0,
-                         0};
-  g_autofree char *unnamed = function.name ? NULL
-                             : !function.library || frame->address == EM_UNKNOWN
-                                 ? g_strdup("[unknown]")
-                                 : g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x",
-                                                   em_text_basename(function.library), frame->address);
-  const guint32 name =
-      unnamed ? ~em_strings_intern(builder->names, em_span(unnamed)) : (guint32)frame->symbol;
-  const guint64 key = em_pair(name, frame->library << 3 | (frame->flags & 7));
-  guint32 id = em_id_map_get(&builder->by_name, key);
-  if (!id) {
-    if (unnamed)
-      function.name = g_string_chunk_insert(builder->tree->texts, unnamed);
-    em_id_map_set(&builder->by_name, key, id = add_function(builder, function));
-  }
-  return builder->function_of_frame[frame_id] = id;
+static void add_up(const Draft *draft) {
+  for (guint32 id = draft->nodes->len; id-- > 1;)
+    add_total(node_at(draft, node_at(draft, id)->parent), node_at(draft, id));
+}
+
+static guint32 add_function(Builder *builder, guint64 key, EmFunction function) {
+  function.name = g_string_chunk_insert(builder->tree->texts, function.name);
+  const guint32 id = g_array_append_val(builder->tree->functions, function)->len - 1;
+  em_id_map_set(&builder->by_key, key, id);
+  return id;
+}
+
+static guint32 add_code(Builder *builder, guint32 parent, guint32 frame) {
+  const guint32 function = em_stack_filter_function_id(builder->filter, frame);
+  const guint64 key = em_pair(BY_CODE, builder->options->keeps_addresses ? frame : function);
+  guint32 id = em_id_map_get(&builder->by_key, key);
+  if (!id)
+    id = add_function(builder, key, em_stack_filter_function(builder->filter, function));
+  return child_of(builder, &builder->draft, parent, id, frame);
+}
+
+static char *label_owner(const Builder *builder, EmPick pick, const char *name) {
+  if (!builder->options->untranslated)
+    return em_pick_label(builder->catalog, pick);
+  const gboolean is_thread = pick.kind == EM_PICK_THREAD;
+  const gint64 id = is_thread ? em_catalog_thread(builder->catalog, pick.id)->tid
+                              : em_catalog_process(builder->catalog, pick.id)->pid;
+  const char *noun = is_thread ? "Thread" : "Process";
+  return id == EM_UNKNOWN ? g_strdup(name ? name : noun)
+                          : g_strdup_printf("%s %" G_GINT64_FORMAT, name ? name : noun, id);
 }
 
 static guint32 add_owner(Builder *builder, guint32 parent, EmPick pick) {
@@ -122,98 +115,122 @@ static guint32 add_owner(Builder *builder, guint32 parent, EmPick pick) {
   /* Where threads are hidden, one whose process is unknown is merged with its namesakes. */
   const gboolean merges = name && (builder->options->roots_by_name ||
                                    (is_thread && builder->options->roots == EM_ROOTS_PROCESSES));
-  const guint64 key = merges ? em_pair(G_MAXUINT32, em_strings_intern(builder->names, em_span(name)))
+  const guint64 key = merges ? em_pair(BY_NAME, em_strings_intern(builder->names, em_span(name)))
                              : em_pair(pick.kind, pick.id);
-  guint32 id = em_id_map_get(&builder->by_owner, key);
+  guint32 id = em_id_map_get(&builder->by_key, key);
   if (!id) {
-    g_autofree char *label = merges ? g_strdup(name) : em_pick_label(builder->catalog, pick);
+    g_autofree char *label = merges ? g_strdup(name) : label_owner(builder, pick, name);
     id = add_function(
-        builder,
-        (EmFunction){.name = g_string_chunk_insert(builder->tree->texts, label),
+        builder, key,
+        (EmFunction){.name = label,
                      .upid = is_thread ? em_catalog_thread(builder->catalog, pick.id)->upid : pick.id,
                      .utid = is_thread ? pick.id : 0});
-    em_id_map_set(&builder->by_owner, key, id);
   }
-  return child_of(&builder->draft, parent, id);
+  return child_of(builder, &builder->draft, parent, id, 0);
+}
+
+static guint32 add_state(Builder *builder, guint32 parent, const char *state) {
+  const guint64 key = em_pair(BY_STATE, em_strings_intern(builder->names, em_span(state)));
+  guint32 id = em_id_map_get(&builder->by_key, key);
+  if (!id)
+    id = add_function(
+        builder, key,
+        (EmFunction){.name = builder->options->untranslated ? state : em_sample_state_label(state),
+                     .state = state});
+  return child_of(builder, &builder->draft, parent, id, 0);
 }
 
 /* Where a thread's stacks start. A thread whose process is unknown stands for it. */
-static guint32 root_of(Builder *builder, EmUtid utid) {
+static guint32 root_of(Builder *builder, EmUtid utid, const char *state) {
   const EmStackOptions *options = builder->options;
   const EmUpid upid = em_catalog_thread(builder->catalog, utid)->upid;
-  if (!utid || options->roots == EM_ROOTS_NONE || builder->needed & FOCUSED)
+  if (!utid || options->roots == EM_ROOTS_NONE || em_stack_options_have_focus(options))
     return 0;
   const gboolean shows_thread = options->roots == EM_ROOTS_THREADS || !upid;
-  const guint32 node = upid && !(shows_thread && options->roots_by_name)
-                           ? add_owner(builder, 0, (EmPick){EM_PICK_PROCESS, upid})
-                           : 0;
-  return shows_thread ? add_owner(builder, node, (EmPick){EM_PICK_THREAD, utid}) : node;
+  guint32 node = upid && !(shows_thread && options->roots_by_name)
+                     ? add_owner(builder, 0, (EmPick){EM_PICK_PROCESS, upid})
+                     : 0;
+  if (shows_thread)
+    node = add_owner(builder, node, (EmPick){EM_PICK_THREAD, utid});
+  return options->hide_states || options->roots_by_name ? node : add_state(builder, node, state);
 }
 
-static const Visit *place(Builder *builder, EmStackId stack, EmTrackId track) {
+static guint32 place(Builder *builder, guint32 root, EmStackId stack) {
+  Place *places = builder->places;
+  stack = em_stack_filter_innermost(builder->filter, stack);
+  if (places[stack].node && places[stack].root == root)
+    return places[stack].node;
   g_array_set_size(builder->path, 0);
-  for (; builder->visits[stack].placed_for != track; stack = builder->stacks->nodes[stack].parent)
+  for (; stack && !(places[stack].node && places[stack].root == root);
+       stack = em_stack_filter_caller(builder->filter, stack))
     g_array_append_val(builder->path, stack);
-  const Visit *above = &builder->visits[stack];
+  guint32 node = stack ? places[stack].node : root;
   for (guint i = builder->path->len; i-- > 0;) {
     stack = g_array_index(builder->path, EmStackId, i);
-    const guint32 function = function_of(builder, builder->stacks->nodes[stack].frame);
-    const Marks own = builder->marks->data[function];
-    Visit *visit = &builder->visits[stack];
-    visit->placed_for = track;
-    visit->marks = above->marks | (own & (FOCUSED | PASSES_FILTER));
-    const gboolean is_in_focus = !(builder->needed & FOCUSED & ~visit->marks);
-    if (is_in_focus)
-      visit->marks |= own & PRUNED;
-    visit->node = is_in_focus && !(visit->marks & PRUNED) && !(own & HIDDEN)
-                      ? child_of(&builder->draft, above->node, function)
-                      : above->node;
-    above = visit;
+    node = add_code(builder, node, builder->stacks->nodes[stack].frame);
+    places[stack] = (Place){root, node};
   }
-  return above;
+  return node;
 }
 
-static void add_track(Builder *builder, EmTrackId track, const EmSelection *selection) {
-  g_autoptr(GArray) seen = g_array_new(FALSE, FALSE, sizeof(EmStackId));
-  const gboolean by_cpu = em_selection_has_kind(selection, EM_PICK_CPU);
-  g_auto(EmScan) scan = em_scan(builder->tree->recording, track, selection->range);
-  for (const EmSampleRow *row; (row = em_scan_next(&scan));) {
-    if (by_cpu && !em_selection_has_cpu(selection, row->cpu))
-      continue;
-    Visit *visit = &builder->visits[row->stack];
-    if (visit->weighed_for != track) {
-      const EmStackId stack = row->stack;
-      *visit = (Visit){.weighed_for = track};
-      g_array_append_val(seen, stack);
+static void add_samples(Builder *builder, EmSampleWalk *walk) {
+  EmCallNode part = {.samples = 1};
+  const char *state = NULL;
+  guint32 root = 0;
+  for (const EmWalkedSample *sample; (sample = em_sample_walk_next(walk));) {
+    if (sample->utid != part.utid || sample->state != state) {
+      part.utid = sample->utid < em_catalog_count(builder->catalog, EM_THREADS) ? sample->utid : 0;
+      part.upid = em_catalog_thread(builder->catalog, part.utid)->upid;
+      part.upid = part.upid < em_catalog_count(builder->catalog, EM_PROCESSES) ? part.upid : 0;
+      root = root_of(builder, part.utid, state = sample->state);
     }
-    visit->weight += row->weight;
-    visit->samples++;
-  }
-  builder->visits[0].placed_for = track;
-  builder->visits[0].node = root_of(builder, em_catalog_track(builder->catalog, track)->utid);
-  for (guint i = 0; i < seen->len; i++) {
-    const Visit *visit = place(builder, g_array_index(seen, EmStackId, i), track);
-    EmCallNode *node = node_at(&builder->draft, visit->node);
-    const gboolean has_code = g_array_index(builder->tree->functions, EmFunction, node->function).is_code;
-    if (builder->needed & ~visit->marks || (builder->options->only_kernel && !has_code))
-      continue;
-    node->self += visit->weight;
-    node->self_samples += visit->samples;
+    const guint32 node = place(builder, root, sample->stack);
+    part.total = sample->weight;
+    add_own(node_at(&builder->draft, node), &part);
+    builder->tree->thread_totals[part.utid] += part.total;
+    builder->tree->process_totals[part.upid] += part.total;
   }
 }
 
-static Draft invert(const Draft *draft) {
+static Draft invert(Builder *builder) {
+  const Draft *draft = &builder->draft;
   Draft inverted = draft_new();
   for (guint32 id = 0; id < draft->nodes->len; id++) {
     if (node_at(draft, id)->self_samples == 0)
       continue;
     guint32 leaf = 0;
     for (guint32 up = id; up; up = node_at(draft, up)->parent)
-      leaf = child_of(&inverted, leaf, node_at(draft, up)->function);
-    node_at(&inverted, leaf)->self += node_at(draft, id)->self;
-    node_at(&inverted, leaf)->self_samples += node_at(draft, id)->self_samples;
+      leaf = child_of(builder, &inverted, leaf, node_at(draft, up)->function, node_at(draft, up)->frame);
+    add_own(node_at(&inverted, leaf), node_at(draft, id));
   }
   return inverted;
+}
+
+/* A node with too few samples goes, and so does a function with too many; what remains beneath it moves up,
+ * but is not merged there, so that every node keeps its count. */
+static Draft limit_counts(const Builder *builder) {
+  const Draft *draft = &builder->draft;
+  const EmStackOptions *options = builder->options;
+  /* A row of such a file stands for as many samples as it weighs. */
+  const gboolean is_summed = !em_recording_has_time(builder->tree->recording) &&
+                             (!builder->tree->event || g_str_equal(builder->tree->event, "samples"));
+  g_autofree guint32 *moved = g_new0(guint32, draft->nodes->len);
+  Draft limited = draft_new();
+  *node_at(&limited, 0) = *node_at(draft, 0);
+  for (guint32 id = 1; id < draft->nodes->len; id++) {
+    EmCallNode node = *node_at(draft, id);
+    const double count = is_summed ? node.total : (double)node.samples;
+    moved[id] = node.parent = moved[node.parent];
+    if (count < (double)options->min_samples ||
+        (options->max_samples && count > (double)options->max_samples &&
+         g_array_index(builder->tree->functions, EmFunction, node.function).is_code)) {
+      node_at(&limited, node.parent)->self += node.self;
+      node_at(&limited, node.parent)->self_samples += node.self_samples;
+    } else {
+      moved[id] = g_array_append_val(limited.nodes, node)->len - 1;
+    }
+  }
+  return limited;
 }
 
 static gint compare_siblings(gconstpointer a, gconstpointer b, gpointer functions) {
@@ -224,23 +241,15 @@ static gint compare_siblings(gconstpointer a, gconstpointer b, gpointer function
                 g_array_index((GArray *)functions, EmFunction, second->function).name);
 }
 
-/* Adds up the totals, drops what has no samples, and lays the rest out level by level. Until a node is laid
- * out, `first_child` heads a list of its children in the draft, which `child_count` links. */
-static void finish(EmCallTree *tree, const Draft *draft) {
-  guint32 kept = 1;
-  for (guint32 id = draft->nodes->len; id-- > 0;) {
+/* Lays the nodes out level by level. Until then, a node's `first_child` heads a list of its children in the
+ * draft, which `child_count` links. */
+static void lay_out(EmCallTree *tree, const Draft *draft) {
+  for (guint32 id = draft->nodes->len; id-- > 1;) {
     EmCallNode *node = node_at(draft, id), *parent = node_at(draft, node->parent);
-    node->total += node->self;
-    node->samples += node->self_samples;
-    if (id == 0 || node->samples == 0)
-      continue;
-    parent->total += node->total;
-    parent->samples += node->samples;
     node->child_count = parent->first_child;
     parent->first_child = id;
-    kept++;
   }
-  tree->nodes = g_new(EmCallNode, kept);
+  tree->nodes = g_new(EmCallNode, draft->nodes->len);
   tree->nodes[tree->node_count++] = *node_at(draft, 0);
   for (guint32 id = 0; id < tree->node_count; id++) {
     EmCallNode *node = &tree->nodes[id];
@@ -262,46 +271,54 @@ static void finish(EmCallTree *tree, const Draft *draft) {
   }
 }
 
-EmCallTree *em_call_tree_build(EmRecording *recording, const EmSelection *selection,
-                               const EmStackOptions *options) {
+static EmCallTree *tree_new(EmRecording *recording, EmWeighing weighing) {
   const EmCatalog *catalog = em_recording_catalog(recording);
-  const EmStacks *stacks = em_recording_stacks(recording);
-  const EmStringId event = em_events_choose(catalog, selection);
   EmCallTree *tree = g_atomic_rc_box_new(EmCallTree);
   *tree = (EmCallTree){.recording = em_recording_ref(recording),
-                       .event = em_catalog_text(catalog, event),
+                       .event = em_catalog_text(catalog, weighing.event),
+                       .weight_is_time = weighing.is_time,
+                       .is_wall_time = weighing.waits != 0,
+                       .period = weighing.period,
+                       .thread_totals = g_new0(double, em_catalog_count(catalog, EM_THREADS)),
+                       .process_totals = g_new0(double, em_catalog_count(catalog, EM_PROCESSES)),
                        .functions = g_array_new(FALSE, FALSE, sizeof(EmFunction)),
                        .texts = g_string_chunk_new(4096)};
-
-  g_autoptr(EmStrings) names = em_strings_new();
-  g_autofree guint32 *function_of_frame = g_new0(guint32, stacks->frame_count);
-  g_autoptr(GByteArray) marks = g_byte_array_new();
-  g_autofree Visit *visits = g_new0(Visit, stacks->node_count);
-  g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(EmStackId));
-  Builder builder = {
-      tree,   catalog, stacks,     options,           options->filter && *options->filter ? PASSES_FILTER : 0,
-      names,  {0},     {0},        function_of_frame, marks,
-      visits, path,    draft_new()};
-  for (guint i = 0; i < options->rules->len; i++)
-    builder.needed |= g_array_index(options->rules, EmStackRule, i).kind == EM_FOCUS ? FOCUSED : 0;
-  add_function(&builder, (EmFunction){.name = _("all")});
-  for (EmTrackId id = 1; id < em_catalog_count(catalog, EM_TRACKS); id++) {
-    const EmTrack *track = em_catalog_track(catalog, id);
-    if (track->kind == EM_TRACK_SAMPLE && track->name == event &&
-        em_selection_has_track(selection, catalog, track))
-      add_track(&builder, id, selection);
+  if (weighing.waits) {
+    g_autofree char *both = g_strjoin("+", tree->event, em_catalog_text(catalog, weighing.waits), NULL);
+    tree->event = g_string_chunk_insert(tree->texts, both);
   }
-  if (options->invert) {
-    const Draft inverted = invert(&builder.draft);
-    draft_clear(&builder.draft);
-    builder.draft = inverted;
-  }
-  finish(tree, &builder.draft);
-  /* Where a clock's samples carry no period, each weighs 1, which is a count. */
-  tree->weight_is_time =
-      em_event_is_time(tree->event) && tree->nodes[0].total > (double)tree->nodes[0].samples;
-  draft_clear(&builder.draft);
-  em_id_map_clear(&builder.by_name);
-  em_id_map_clear(&builder.by_owner);
   return tree;
+}
+
+EmCallTree *em_call_tree_build(EmRecording *recording, const EmSelection *selection,
+                               const EmStackOptions *options) {
+  const EmStacks *stacks = em_recording_stacks(recording);
+  g_autoptr(EmSampleWalk) walk = em_sample_walk_new(recording, selection, options);
+  g_autoptr(EmStrings) names = em_strings_new();
+  g_autofree Place *places = g_new0(Place, MAX(stacks->node_count, 1));
+  g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(EmStackId));
+  Builder builder = {.tree = tree_new(recording, em_sample_walk_weighing(walk)),
+                     .catalog = em_recording_catalog(recording),
+                     .stacks = stacks,
+                     .options = options,
+                     .filter = em_sample_walk_filter(walk),
+                     .names = names,
+                     .places = places,
+                     .path = path,
+                     .draft = draft_new()};
+  const EmFunction all = {.name = options->untranslated ? "all" : _("all")};
+  g_array_append_val(builder.tree->functions, all);
+  add_samples(&builder, walk);
+  builder.tree->blank_samples = em_sample_walk_count_blank(walk);
+  if (options->invert)
+    draft_replace(&builder.draft, invert(&builder));
+  add_up(&builder.draft);
+  if (options->min_samples || options->max_samples)
+    draft_replace(&builder.draft, limit_counts(&builder));
+  lay_out(builder.tree, &builder.draft);
+  const EmRange span = em_selection_span(selection, recording);
+  builder.tree->duration = em_recording_has_time(recording) ? span.to - span.from : 0;
+  draft_replace(&builder.draft, (Draft){0});
+  em_id_map_clear(&builder.by_key);
+  return builder.tree;
 }

@@ -1,11 +1,14 @@
 /* Questions about a finished call tree. */
 #include "analysis/call-tree.h"
 
+#include "base/error.h"
 #include "base/text.h"
 
 static void clear(gpointer data) {
   EmCallTree *tree = data;
   g_free(tree->nodes);
+  g_free(tree->thread_totals);
+  g_free(tree->process_totals);
   g_array_unref(tree->functions);
   g_string_chunk_free(tree->texts);
   em_recording_unref(tree->recording);
@@ -21,6 +24,29 @@ void em_call_tree_unref(EmCallTree *tree) {
 
 EmLabel em_call_tree_format(const EmCallTree *tree, double weight) {
   return tree->weight_is_time && weight > 0 ? em_format_duration(weight) : em_format_count(weight);
+}
+
+char *em_call_tree_describe(const EmCallTree *tree, gboolean as_table) {
+  GString *text = g_string_new(NULL);
+  if (tree->blank_samples)
+    g_string_append_printf(text,
+                           ngettext("%s sample has neither a function nor an address, and is left out.",
+                                    "%s samples have neither a function nor an address, and are left out.",
+                                    (gulong)tree->blank_samples),
+                           em_format_count((double)tree->blank_samples).text);
+  if (tree->period > 0 && (tree->is_wall_time || as_table))
+    g_string_append_printf(g_string_append(text, text->len ? "\n" : ""),
+                           _("Time on a CPU is estimated: the sample count times the sampling period of %s."),
+                           em_format_duration(tree->period).text);
+  return g_string_free(text, FALSE);
+}
+
+guint32 em_call_tree_next(const EmCallTree *tree, guint32 node) {
+  if (tree->nodes[node].child_count)
+    return tree->nodes[node].first_child;
+  while (node && (node + 1 == tree->node_count || tree->nodes[node + 1].parent != tree->nodes[node].parent))
+    node = tree->nodes[node].parent;
+  return node ? node + 1 : 0;
 }
 
 static GArray *path_to(const EmCallTree *tree, guint32 node) {
@@ -47,7 +73,7 @@ guint32 em_call_tree_find_like(const EmCallTree *tree, const EmCallTree *other, 
     const guint32 end = tree->nodes[found].first_child + tree->nodes[found].child_count;
     guint32 child = tree->nodes[found].first_child;
     while (child < end && !(g_str_equal(em_call_tree_function(tree, child)->name, wanted->name) &&
-                            em_call_tree_function(tree, child)->library == wanted->library))
+                            g_strcmp0(em_call_tree_function(tree, child)->library, wanted->library) == 0))
       child++;
     if (child == end)
       break;

@@ -1,11 +1,10 @@
 /* The selected samples as one tree, which the flame graph, the call tree and the exports all show.
  *
- * Weights are first summed for each distinct stack of a thread, and each node of the stack trie is then
- * transformed once, so the cost is one step a sample and one a distinct node. Nothing recurses. */
+ * Each node of the stack trie is placed once for each thread that has it, so the cost is one step a sample
+ * and one a distinct node. Nothing recurses. */
 #pragma once
 
-#include "analysis/selection.h"
-#include "analysis/stack-filter.h"
+#include "analysis/sample-walk.h"
 #include "base/units.h"
 
 /* Node 0 is the root. A node's children stand side by side after it, the heaviest first. */
@@ -15,12 +14,19 @@ typedef struct {
   double start; /* The weight to its left in a flame graph. */
   double total, self;
   gint64 samples, self_samples;
+  guint32 frame; /* Of its frames in the recording's EmStacks, the one with the lowest address; or 0. */
+  EmUpid upid;   /* The process and the thread that all of its samples are of; otherwise 0. */
+  EmUtid utid;
 } EmCallNode;
 
 typedef struct EmCallTree {
   EmRecording *recording;
   const char *event; /* NULL without samples. */
-  gboolean weight_is_time;
+  gboolean weight_is_time, is_wall_time;
+  double period;                          /* As in EmWeighing. */
+  gint64 duration;                        /* Of the selection; 0 where the recording has no time. */
+  gint64 blank_samples;                   /* Left out for em_stack_is_blank(). */
+  double *thread_totals, *process_totals; /* The weight in the tree, by utid and by upid. */
   EmCallNode *nodes;
   guint32 node_count, max_depth;
   GArray *functions; /* EmFunction */
@@ -41,6 +47,11 @@ static inline double em_call_tree_percent(const EmCallTree *tree, double weight)
 }
 
 EmLabel em_call_tree_format(const EmCallTree *tree, double weight);
+/* What a reader has to know of the figures, a sentence a line: translated, to be freed, and empty for
+ * nothing. `as_table` adds what concerns em_call_table_new(). */
+char *em_call_tree_describe(const EmCallTree *tree, gboolean as_table);
+/* The next node depth first; 0 after the last. */
+guint32 em_call_tree_next(const EmCallTree *tree, guint32 node);
 /* The nodes (guint32) from below the root down to `node`, and on along the heaviest children. */
 GArray *em_call_tree_heaviest(const EmCallTree *tree, guint32 node);
 /* The node with the same path as `node` has in `other`, or its nearest ancestor that is there. */

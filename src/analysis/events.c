@@ -11,10 +11,14 @@ gboolean em_event_is_time(const char *name) {
                   g_str_equal(name, "off-cpu"));
 }
 
+static int rank_of(const char *name) {
+  return em_event_is_tracepoint(name) ? 2 : g_strcmp0(name, "off-cpu") == 0;
+}
+
 static gint compare_events(gconstpointer a, gconstpointer b, gpointer catalog) {
   const EmEventCount *first = a, *second = b;
-  const int by_kind = em_event_is_tracepoint(em_catalog_text(catalog, first->name)) -
-                      em_event_is_tracepoint(em_catalog_text(catalog, second->name));
+  const int by_kind =
+      rank_of(em_catalog_text(catalog, first->name)) - rank_of(em_catalog_text(catalog, second->name));
   return by_kind ? by_kind : (first->samples < second->samples) - (first->samples > second->samples);
 }
 

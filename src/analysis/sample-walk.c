@@ -6,6 +6,7 @@
 #include "store/query.h"
 
 #define WAITS "off-cpu"
+#define SWITCHES "sched:sched_switch"
 /* How many gaps between samples are enough to tell their period. */
 #define ENOUGH_GAPS 20000
 
@@ -32,17 +33,17 @@ static gboolean counts_cycles(const char *event) {
   return event && strstr(event, "cycles") && !strstr(event, "stalled") && !em_event_is_tracepoint(event);
 }
 
-static EmStringId find_waits(const EmCatalog *catalog) {
+static EmStringId find_event(const EmCatalog *catalog, const char *name) {
   for (EmTrackId id = 1; id < em_catalog_count(catalog, EM_TRACKS); id++) {
     const EmTrack *track = em_catalog_track(catalog, id);
-    if (track->kind == EM_TRACK_SAMPLE && g_strcmp0(em_catalog_text(catalog, track->name), WAITS) == 0)
+    if (track->kind == EM_TRACK_SAMPLE && g_strcmp0(em_catalog_text(catalog, track->name), name) == 0)
       return track->name;
   }
   return 0;
 }
 
 EmStringId em_wall_time_event(const EmCatalog *catalog) {
-  const EmStringId waits = find_waits(catalog);
+  const EmStringId waits = find_event(catalog, WAITS);
   g_autoptr(GArray) events = em_events_list(catalog);
   for (guint i = 0; waits && i < events->len; i++) {
     const EmStringId event = g_array_index(events, EmEventCount, i).name;
@@ -51,6 +52,11 @@ EmStringId em_wall_time_event(const EmCatalog *catalog) {
       return event;
   }
   return 0;
+}
+
+gboolean em_samples_have_states(const EmCatalog *catalog) {
+  return find_event(catalog, WAITS) ||
+         (find_event(catalog, SWITCHES) && em_catalog_count_rows(catalog, EM_TRACK_STATE) > 0);
 }
 
 const char *em_sample_state_label(const char *state) {
@@ -108,7 +114,7 @@ static void choose_weighing(EmSampleWalk *walk, gboolean wall_time) {
   if (em_recording_has_time(walk->recording) && (counts_cycles(name) || (on_cpu && !weighing->is_time)))
     weighing->period = find_period(walk);
   if (on_cpu && (weighing->is_time || weighing->period > 0)) {
-    weighing->waits = find_waits(walk->catalog);
+    weighing->waits = find_event(walk->catalog, WAITS);
     weighing->is_time = TRUE;
   }
 }
@@ -199,7 +205,7 @@ static gboolean open_next_track(EmSampleWalk *walk) {
                        (EmRange){walk->scans_waits ? G_MININT64 : range.from, range.to});
   g_array_set_size(walk->absences, 0);
   /* Any other event happens while its thread runs. */
-  if (walk->scans_waits || g_strcmp0(event, "sched:sched_switch") == 0)
+  if (walk->scans_waits || g_strcmp0(event, SWITCHES) == 0)
     load_absences(walk, track->utid);
   return TRUE;
 }

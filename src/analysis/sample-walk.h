@@ -45,6 +45,8 @@ gint64 em_sample_walk_count_blank(const EmSampleWalk *walk);
 
 /* The event that wall time would join to the waits; 0 if the recording lacks either. */
 EmStringId em_wall_time_event(const EmCatalog *catalog);
+/* Whether any sample can have a state other than running. */
+gboolean em_samples_have_states(const EmCatalog *catalog);
 /* em_state_label(), which also knows EM_STATE_OFF_CPU. */
 const char *em_sample_state_label(const char *state);
 

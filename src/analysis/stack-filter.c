@@ -64,8 +64,7 @@ EmStackFilter *em_stack_filter_new(EmRecording *recording, const EmStackOptions 
                             .function_of_frame = g_new0(guint32, stacks->frame_count),
                             .fates = g_new0(Fate, MAX(stacks->node_count, 1)),
                             .path = g_array_new(FALSE, FALSE, sizeof(EmStackId))};
-  for (guint i = 0; i < options->rules->len; i++)
-    filter->needed |= g_array_index(options->rules, EmStackRule, i).kind == EM_FOCUS ? FOCUSED : 0;
+  filter->needed |= em_stack_options_have_focus(options) ? FOCUSED : 0;
   filter->fates[0].marks = JUDGED | (options->scope.function || options->scope.library ? 0 : IN_SCOPE);
   return filter;
 }

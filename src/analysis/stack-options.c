@@ -46,6 +46,13 @@ void em_stack_options_add(EmStackOptions *options, EmRuleKind kind, const char *
   g_array_append_val(options->rules, added);
 }
 
+gboolean em_stack_options_have_focus(const EmStackOptions *options) {
+  for (guint i = 0; i < options->rules->len; i++)
+    if (g_array_index(options->rules, EmStackRule, i).kind == EM_FOCUS)
+      return TRUE;
+  return FALSE;
+}
+
 void em_stack_options_set_scope(EmStackOptions *options, const EmStackScope *scope) {
   const EmStackScope old = options->scope;
   options->scope = scope ? *scope : (EmStackScope){0};

@@ -53,6 +53,7 @@ EmStackOptions *em_stack_options_copy(const EmStackOptions *options);
 void em_stack_options_free(EmStackOptions *options);
 /* A new focus replaces the old one. */
 void em_stack_options_add(EmStackOptions *options, EmRuleKind kind, const char *name);
+gboolean em_stack_options_have_focus(const EmStackOptions *options);
 /* Copies the scope's texts; NULL is the whole selection. */
 void em_stack_options_set_scope(EmStackOptions *options, const EmStackScope *scope);
 

@@ -1,10 +1,13 @@
 #include "base/output.h"
 #include "cli/question.h"
+#include "export/pprof.h"
 #include "export/tree-text.h"
 #include "store/sql.h"
 
+#include <unistd.h>
+
 static gboolean export_folded(EmQuestion *question, const char *path, GError **error) {
-  question->stacks->roots_by_name = question->for_programs = TRUE;
+  question->stacks->roots_by_name = question->stacks->untranslated = question->stacks->keeps_blank = TRUE;
   g_autoptr(EmCallTree) tree = em_question_build_tree(question, error);
   g_autoptr(EmOutput) output = tree ? em_output_open(path, 0666, error) : NULL;
   if (output)
@@ -12,12 +15,27 @@ static gboolean export_folded(EmQuestion *question, const char *path, GError **e
   return output && em_output_commit(output, error);
 }
 
-static gboolean changes_stacks(const EmStackOptions *stacks) {
-  return stacks->rules->len || stacks->filter || stacks->invert || stacks->hide_system ||
-         stacks->only_kernel || stacks->roots != EM_ROOTS_THREADS;
+static gboolean export_pprof(EmQuestion *question, const char *path, GError **error) {
+  EmStackOptions *stacks = question->stacks;
+  if ((!path || g_str_equal(path, "-")) && isatty(STDOUT_FILENO))
+    return em_fail(error, EM_ERROR_USAGE, _("Name the output with -o."));
+  stacks->untranslated = TRUE;
+  /* The limits are on the samples of a function, which its addresses would split. */
+  stacks->keeps_addresses = !stacks->min_samples && !stacks->max_samples;
+  g_autoptr(EmCallTree) tree = em_question_build_tree(question, error);
+  g_autoptr(EmOutput) output = tree ? em_output_open(path, 0666, error) : NULL;
+  if (output && em_write_pprof(output->stream, tree, stacks->keeps_addresses))
+    em_cli_say(_("warning: %s"), _("pprof has only whole numbers, so fractional weights were rounded"));
+  return output && em_output_commit(output, error);
 }
 
-static gboolean export_sqlite(const EmQuestion *question, const char *path, GError **error) {
+static gboolean changes_stacks(const EmStackOptions *stacks) {
+  return stacks->rules->len || stacks->filter || stacks->invert || stacks->hide_system ||
+         stacks->only_kernel || stacks->roots != EM_ROOTS_THREADS || stacks->min_samples ||
+         stacks->max_samples || stacks->wall_time;
+}
+
+static gboolean export_sqlite(EmQuestion *question, const char *path, GError **error) {
   g_autoptr(EmSelection) everything = em_selection_new();
   g_autoptr(GError) cause = NULL;
   if (!path)
@@ -33,23 +51,29 @@ static gboolean export_sqlite(const EmQuestion *question, const char *path, GErr
   return em_recording_check(question->recording, error) && em_output_commit(output, error);
 }
 
+static const struct {
+  const char *name;
+  gboolean (*write)(EmQuestion *question, const char *path, GError **error);
+} formats[] = {{"folded", export_folded}, {"pprof", export_pprof}, {"sqlite", export_sqlite}};
+
 static gboolean run(const EmCommand *command, char ***argv, GError **error) {
   g_auto(EmQuestion) question = {0};
   g_autofree char *format = NULL, *output = NULL;
   const GOptionEntry entries[] = {
-      {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, N_("folded or sqlite"), N_("FORMAT")},
+      {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, N_("folded, pprof or sqlite"), N_("FORMAT")},
       {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
        N_("The file to write. Without it, text is printed."), N_("OUT")},
       {NULL}};
   g_autoptr(GOptionContext) options = em_question_stack_options(&question, command, entries);
   if (!em_cli_parse(command, options, argv, 1, 1, error))
     return FALSE;
-  const gboolean is_folded = g_strcmp0(format, "folded") == 0;
-  if (!is_folded && g_strcmp0(format, "sqlite") != 0)
-    return em_fail(error, EM_ERROR_USAGE, _("--format has to be folded or sqlite."));
-  return em_cli_check_output((*argv)[1], output, error) && em_question_open(&question, (*argv)[1], error) &&
-         (is_folded ? export_folded(&question, output, error) : export_sqlite(&question, output, error));
+  for (guint i = 0; i < G_N_ELEMENTS(formats); i++)
+    if (g_strcmp0(format, formats[i].name) == 0)
+      return em_cli_check_output((*argv)[1], output, error) &&
+             em_question_open(&question, (*argv)[1], error) && formats[i].write(&question, output, error);
+  return em_fail(error, EM_ERROR_USAGE, _("--format has to be folded, pprof or sqlite."));
 }
 
-const EmCommand em_command_export = {"export", N_("FILE --format FORMAT [-o OUT]"),
-                                     N_("Write folded stacks, or the SQL tables as a plain database"), run};
+const EmCommand em_command_export = {
+    "export", N_("FILE --format FORMAT [-o OUT]"),
+    N_("Write folded stacks, a pprof profile, or the SQL tables as a plain database"), run};

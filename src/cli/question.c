@@ -5,8 +5,6 @@
 #include "config.h"
 #include "export/picture.h"
 
-#include <locale.h>
-
 void em_question_add_selection_options(EmQuestion *question, GOptionContext *options) {
   const GOptionEntry entries[] = {{"from", 0, 0, G_OPTION_ARG_FILENAME, &question->from,
                                    N_("Start this long after the recording’s start, such as 1.5s or 200ms"),
@@ -40,6 +38,16 @@ static void add_stack_options(EmQuestion *question, GOptionContext *options) {
        N_("Hide the kernel and system libraries"), NULL},
       {"hide-threads", 0, 0, G_OPTION_ARG_NONE, &question->hide_threads,
        N_("Merge the threads of each process"), NULL},
+      {"hide-states", 0, 0, G_OPTION_ARG_NONE, &question->hide_states, N_("Merge the states of each thread"),
+       NULL},
+      {"show-states", 0, 0, G_OPTION_ARG_NONE, &question->show_states,
+       N_("Show thread states even where every sample is running"), NULL},
+      {"min-samples", 0, 0, G_OPTION_ARG_FILENAME, &question->min_samples, N_("Hide what has fewer samples"),
+       N_("N")},
+      {"max-samples", 0, 0, G_OPTION_ARG_FILENAME, &question->max_samples,
+       N_("Hide functions that have more samples"), N_("N")},
+      {"wall-time", 0, 0, G_OPTION_ARG_NONE, &question->wall_time, N_("Time on and off a CPU together"),
+       NULL},
       {"only-kernel", 0, 0, G_OPTION_ARG_NONE, &question->only_kernel, N_("Only kernel frames"), NULL},
       {"focus", 0, 0, G_OPTION_ARG_FILENAME, &question->focus,
        N_("Only stacks through this function, rooted there"), N_("NAME")},
@@ -156,7 +164,36 @@ static EmStackOptions *make_stack_options(const EmQuestion *question) {
   stacks->invert = question->invert;
   stacks->hide_system = question->hide_system;
   stacks->only_kernel = question->only_kernel;
+  stacks->wall_time = question->wall_time;
   return stacks;
+}
+
+static gboolean parse_count(const char *text, gint64 least, gint64 *count, GError **error) {
+  return !text || (em_span_to_int(em_span(text), count) && *count >= least) ||
+         em_fail(error, EM_ERROR_USAGE, _("“%s” is not a number of samples, which starts at %d."), text,
+                 (int)least);
+}
+
+static gboolean check_stack_options(const EmQuestion *question, GError **error) {
+  EmStackOptions *stacks = question->stacks;
+  if (!parse_count(question->min_samples, 0, &stacks->min_samples, error) ||
+      !parse_count(question->max_samples, 1, &stacks->max_samples, error))
+    return FALSE;
+  if (stacks->max_samples && stacks->max_samples < stacks->min_samples)
+    return em_fail(error, EM_ERROR_USAGE, _("--max-samples has to be at least --min-samples."));
+  if (question->hide_states && question->show_states)
+    return em_fail(error, EM_ERROR_USAGE, _("Give either %s or %s."), "--hide-states", "--show-states");
+  return !(question->wall_time && question->event) ||
+         em_fail(error, EM_ERROR_USAGE, _("Give either %s or %s."), "--event", "--wall-time");
+}
+
+static gboolean fit_stack_options(const EmQuestion *question, GError **error) {
+  const EmCatalog *catalog = em_recording_catalog(question->recording);
+  question->stacks->hide_states =
+      question->hide_states || !(question->show_states || em_samples_have_states(catalog));
+  return !question->wall_time || em_wall_time_event(catalog) ||
+         em_fail(error, EM_ERROR_INPUT,
+                 _("Wall time needs samples on and off a CPU. Record with --collect samples,off-cpu."));
 }
 
 gboolean em_question_open(EmQuestion *question, const char *path, GError **error) {
@@ -167,28 +204,23 @@ gboolean em_question_open(EmQuestion *question, const char *path, GError **error
     return em_fail(error, EM_ERROR_USAGE, _("--to has to be later than --from."));
   question->selection = em_selection_new();
   question->stacks = make_stack_options(question);
-  return (question->recording = em_cli_open(path, error)) && select_range(question, offsets, error) &&
+  return check_stack_options(question, error) && (question->recording = em_cli_open(path, error)) &&
+         fit_stack_options(question, error) && select_range(question, offsets, error) &&
          select_ids(question, EM_PICK_PROCESS, error) && select_ids(question, EM_PICK_THREAD, error) &&
          select_ids(question, EM_PICK_CPU, error) && select_event(question, error);
 }
 
-static EmCallTree *build_tree(const EmQuestion *question) {
-  const locale_t plain = question->for_programs ? newlocale(LC_ALL_MASK, "C", NULL) : NULL;
-  const locale_t before = uselocale(plain);
-  EmCallTree *tree = em_call_tree_build(question->recording, question->selection, question->stacks);
-  uselocale(before);
-  if (plain)
-    freelocale(plain);
-  return tree;
-}
-
 EmCallTree *em_question_build_tree(const EmQuestion *question, GError **error) {
   const EmCatalog *catalog = em_recording_catalog(question->recording);
-  g_autoptr(EmCallTree) tree = build_tree(question);
+  g_autoptr(EmCallTree) tree = em_call_tree_build(question->recording, question->selection, question->stacks);
   g_autoptr(GArray) events = em_events_list(catalog);
   g_autofree char *names = list_events(catalog, events);
-  if (events->len > 1 && !question->event)
+  g_autofree char *description = em_call_tree_describe(tree, FALSE);
+  g_auto(GStrv) notes = g_strsplit(description, "\n", -1);
+  if (events->len > 1 && !question->event && !tree->is_wall_time)
     em_cli_say(_("Showing %s; --event chooses from: %s."), tree->event, names);
+  for (char **note = notes; *note; note++)
+    em_cli_say("%s", *note);
   if (tree->nodes[0].samples == 0)
     em_cli_say(_("warning: %s"),
                events->len ? _("No samples in the selection") : _("The file has no stack samples"));
@@ -206,7 +238,8 @@ gboolean em_question_export_flame(const EmQuestion *question, const char *path, 
 }
 
 void em_question_clear(EmQuestion *question) {
-  char *const texts[] = {question->from, question->to, question->event, question->focus, question->filter};
+  char *const texts[] = {question->from,   question->to,          question->event,      question->focus,
+                         question->filter, question->min_samples, question->max_samples};
   for (guint i = 0; i < G_N_ELEMENTS(texts); i++)
     g_free(texts[i]);
   for (guint i = 0; i < G_N_ELEMENTS(question->picks); i++)

@@ -6,11 +6,10 @@
 
 /* Starts zeroed. The first fields are set by the options, and the last three by em_question_open(). */
 typedef struct {
-  char *from, *to, *event, *focus, *filter;
+  char *from, *to, *event, *focus, *filter, *min_samples, *max_samples;
   char **picks[3]; /* By EmPickKind. */
   char **rules[4]; /* By EmRuleKind. */
-  gboolean invert, hide_system, hide_threads, only_kernel;
-  gboolean for_programs; /* Set by the command: names in the tree are not translated. */
+  gboolean invert, hide_system, hide_threads, hide_states, show_states, only_kernel, wall_time;
 
   EmRecording *recording;
   EmSelection *selection;

@@ -11,7 +11,7 @@ static gboolean run(const EmCommand *command, char ***argv, GError **error) {
   g_autoptr(GOptionContext) options = em_question_stack_options(&question, command, entries);
   if (!em_cli_parse(command, options, argv, 1, 1, error) || !em_question_open(&question, (*argv)[1], error))
     return FALSE;
-  question.for_programs = json;
+  question.stacks->untranslated = json;
   g_autoptr(EmCallTree) tree = em_question_build_tree(&question, error);
   if (tree)
     (json ? em_write_tree_json : em_write_tree_text)(stdout, tree, heaviest);

@@ -18,9 +18,10 @@ static double scale_of(const EmFlamePicture *picture) {
 EmBox em_flame_box(const EmFlamePicture *picture, guint32 id) {
   const EmCallNode *node = &picture->tree->nodes[id];
   const double left = MAX(node->start, picture->from), right = MIN(node->start + node->total, picture->to);
+  const double from_root = node->depth * (double)EM_FLAME_ROW - picture->scroll;
   return (EmBox){picture->area.x + (left - picture->from) * scale_of(picture),
-                 picture->area.y + picture->area.height + picture->scroll -
-                     (node->depth + 1.0) * EM_FLAME_ROW,
+                 picture->area.y +
+                     (picture->is_icicle ? from_root : picture->area.height - from_root - EM_FLAME_ROW),
                  (right - left) * scale_of(picture), EM_FLAME_ROW - 1};
 }
 
@@ -49,8 +50,9 @@ gboolean em_flame_node_at(const EmFlamePicture *picture, double x, double y, gui
   if (!em_box_contains(picture->area, x, y) || scale_of(picture) == 0)
     return FALSE;
   const double weight = picture->from + (x - picture->area.x) / scale_of(picture);
-  const guint32 depth =
-      (guint32)((picture->area.y + picture->area.height + picture->scroll - y) / EM_FLAME_ROW);
+  const double from_root =
+      picture->is_icicle ? y - picture->area.y : picture->area.y + picture->area.height - y;
+  const guint32 depth = (guint32)((from_root + picture->scroll) / EM_FLAME_ROW);
   const EmCallNode *nodes = picture->tree->nodes;
   for (*found = 0; nodes[*found].depth < depth;) {
     const guint32 end = nodes[*found].first_child + nodes[*found].child_count;
@@ -61,6 +63,12 @@ gboolean em_flame_node_at(const EmFlamePicture *picture, double x, double y, gui
       return FALSE;
   }
   return TRUE;
+}
+
+EmColor em_flame_color(const EmTheme *theme, const EmFunction *function) {
+  return function->state ? em_color_mix(em_color_of_state(theme, em_state_class(function->state)),
+                                        theme->background, 0.45)
+                         : em_color_of_function(theme, function);
 }
 
 void em_flame_paint(EmPainter *painter, const EmFlamePicture *picture) {
@@ -74,7 +82,7 @@ void em_flame_paint(EmPainter *painter, const EmFlamePicture *picture) {
     if (box.y + box.height < picture->area.y || box.y > picture->area.y + picture->area.height)
       continue;
     const EmFunction *function = em_call_tree_function(picture->tree, node);
-    EmColor color = em_color_of_function(theme, function);
+    EmColor color = em_flame_color(theme, function);
     if (picture->matches)
       color = picture->matches[picture->tree->nodes[node].function]
                   ? theme->match
@@ -90,26 +98,33 @@ void em_flame_paint(EmPainter *painter, const EmFlamePicture *picture) {
   }
 }
 
-static void add_weight(GArray *facts, const EmCallTree *tree, const char *name, double weight) {
-  em_facts_add(
-      facts, name,
-      em_label("%s · %.2f%%", em_call_tree_format(tree, weight).text, em_call_tree_percent(tree, weight))
-          .text);
+static void add_share(GArray *facts, const char *name, double weight, double whole) {
+  if (whole > 0)
+    em_facts_add(facts, name, em_label("%.2f%%", 100 * weight / whole).text);
 }
 
-GArray *em_flame_facts(const EmCallTree *tree, guint32 node) {
-  const EmFunction *function = em_call_tree_function(tree, node);
+GArray *em_flame_facts(const EmCallTree *tree, guint32 id) {
+  const EmFunction *function = em_call_tree_function(tree, id);
+  const EmCallNode *node = &tree->nodes[id];
+  const gint64 address = em_recording_stacks(tree->recording)->frames[node->frame].address;
   GArray *facts = em_facts_new();
   em_facts_add(facts, _("Function"), function->name);
-  add_weight(facts, tree, _("Total"), tree->nodes[node].total);
-  add_weight(facts, tree, _("Own"), tree->nodes[node].self);
-  if (em_recording_has_time(tree->recording))
-    em_facts_add(facts, _("Samples"), em_format_count((double)tree->nodes[node].samples).text);
   em_facts_add(facts, _("Library"), em_text_basename(function->library));
+  if (node->frame && address != EM_UNKNOWN)
+    em_facts_add(facts, _("Address"), em_label("0x%" G_GINT64_MODIFIER "x", address).text);
   if (function->flags)
     em_facts_add(facts, _("Kind"),
                  function->flags & EM_FRAME_INLINED  ? _("Inlined")
                  : function->flags & EM_FRAME_KERNEL ? _("Kernel")
                                                      : _("JIT code"));
+  if (em_recording_has_time(tree->recording))
+    em_facts_add(facts, _("Samples"), em_format_count((double)node->samples).text);
+  em_facts_add(facts, _("Total"), em_call_tree_format(tree, node->total).text);
+  em_facts_add(facts, _("Local"), em_call_tree_format(tree, node->self).text);
+  const gboolean is_process = function->upid && !function->utid;
+  add_share(facts, _("Of the thread"), node->total,
+            id && node->utid && !is_process ? tree->thread_totals[node->utid] : 0);
+  add_share(facts, _("Of the process"), node->total, id && node->upid ? tree->process_totals[node->upid] : 0);
+  add_share(facts, _("Of all"), node->total, tree->nodes[0].total);
   return facts;
 }

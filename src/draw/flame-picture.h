@@ -1,5 +1,5 @@
-/* A flame graph, with its root at the bottom. Only frames wide enough to see are visited, so the work
- * depends on the size of the picture and not on that of the tree. */
+/* A flame graph, with its root at the bottom, or as an icicle at the top. Only frames wide enough to see are
+ * visited, so the work depends on the size of the picture and not on that of the tree. */
 #pragma once
 
 #include "draw/painter.h"
@@ -11,7 +11,8 @@ typedef struct {
   double from, to;       /* The weight at the left and right edges. */
   const guint8 *matches; /* By function, or NULL; see em_call_tree_search(). */
   EmBox area;
-  double scroll; /* Pixels of the graph that lie below the area. */
+  double scroll; /* Pixels of the graph that lie outside the area on the root's side. */
+  gboolean is_icicle;
 } EmFlamePicture;
 
 /* The whole tree, unscrolled. */
@@ -24,6 +25,8 @@ GArray *em_flame_visible(const EmFlamePicture *picture, double least);
 double em_flame_height(const EmFlamePicture *picture);
 gboolean em_flame_node_at(const EmFlamePicture *picture, double x, double y, guint32 *found);
 
+EmColor em_flame_color(const EmTheme *theme, const EmFunction *function);
 void em_flame_paint(EmPainter *painter, const EmFlamePicture *picture);
-/* A node's name, library and weights. */
-GArray *em_flame_facts(const EmCallTree *tree, guint32 node);
+/* A node's name, library, address and weights. It has a share of a thread or process if it is of one alone.
+ */
+GArray *em_flame_facts(const EmCallTree *tree, guint32 id);

@@ -43,7 +43,7 @@ static void append_frame(GString *out, const EmFlamePicture *picture, guint32 id
       em_call_tree_format(tree, node->total).text, em_call_tree_percent(tree, node->total),
       *library ? " " : "", library, coordinate(box.x).text, (int)box.y,
       coordinate(box.width - (box.width > 3)).text, (int)box.height,
-      em_color_of_function(&em_theme_light, function), coordinate(box.x + 3).text, (int)box.y + 14, label,
+      em_flame_color(&em_theme_light, function), coordinate(box.x + 3).text, (int)box.y + 14, label,
       *label && length > room ? "…" : "");
 }
 

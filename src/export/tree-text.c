@@ -8,22 +8,13 @@
 
 #define DEEPEST_INDENT 200
 
-/* The next node depth first; 0 after the last. */
-static guint32 next_node(const EmCallTree *tree, guint32 node) {
-  if (tree->nodes[node].child_count)
-    return tree->nodes[node].first_child;
-  while (node && (node + 1 == tree->node_count || tree->nodes[node + 1].parent != tree->nodes[node].parent))
-    node = tree->nodes[node].parent;
-  return node ? node + 1 : 0;
-}
-
 void em_write_folded(FILE *stream, const EmCallTree *tree) {
   const gboolean to_terminal = isatty(fileno(stream));
   g_autoptr(GString) path = g_string_new(NULL);
   g_autofree gsize *lengths = g_new0(gsize, tree->max_depth + 1);
   if (tree->nodes[0].self_samples)
     fprintf(stream, " %s\n", em_format_exact(tree->nodes[0].self).text);
-  for (guint32 id = next_node(tree, 0); id; id = next_node(tree, id)) {
+  for (guint32 id = em_call_tree_next(tree, 0); id; id = em_call_tree_next(tree, id)) {
     const EmCallNode *node = &tree->nodes[id];
     const EmFunction *function = em_call_tree_function(tree, id);
     g_string_append(g_string_truncate(path, lengths[node->depth - 1]), node->depth > 1 ? ";" : "");
@@ -51,8 +42,8 @@ void em_write_tree_text(FILE *stream, const EmCallTree *tree, gboolean heaviest)
   for (guint i = 0; i < G_N_ELEMENTS(titles); i++)
     write_column(stream, titles[i]);
   fprintf(stream, "  %s\n", _("Function"));
-  for (guint32 id = next_node(tree, 0); id;
-       id = heaviest && !tree->nodes[id].child_count ? 0 : next_node(tree, id)) {
+  for (guint32 id = em_call_tree_next(tree, 0); id;
+       id = heaviest && !tree->nodes[id].child_count ? 0 : em_call_tree_next(tree, id)) {
     const EmCallNode *node = &tree->nodes[id];
     const EmFunction *function = em_call_tree_function(tree, id);
     g_autofree char *name =
@@ -76,6 +67,7 @@ static void append_node(GString *out, const EmCallTree *tree, guint32 id) {
   g_string_append_printf(out,
                          ", \"kind\": \"%s\", \"total\": %s, \"self\": %s, \"samples\": %" G_GINT64_FORMAT,
                          function->is_code ? "function"
+                         : function->state ? "state"
                          : function->utid  ? "thread"
                          : function->upid  ? "process"
                                            : "root",
@@ -86,10 +78,11 @@ void em_write_tree_json(FILE *stream, const EmCallTree *tree, gboolean heaviest)
   g_autoptr(GString) out = g_string_new(NULL);
   append_node(out, tree, 0);
   em_text_append_json(g_string_append(out, ", \"event\": "), tree->event);
+  g_string_append_printf(out, ", \"blank_samples\": %" G_GINT64_FORMAT, tree->blank_samples);
   g_string_append(out, heaviest ? ", \"heaviest\": [" : ", \"children\": [");
   guint32 open = 0; /* The depth of the last node whose children are being listed. */
-  for (guint32 id = next_node(tree, 0); id;
-       id = heaviest && !tree->nodes[id].child_count ? 0 : next_node(tree, id)) {
+  for (guint32 id = em_call_tree_next(tree, 0); id;
+       id = heaviest && !tree->nodes[id].child_count ? 0 : em_call_tree_next(tree, id)) {
     const EmCallNode *node = &tree->nodes[id];
     for (; open >= node->depth; open--)
       g_string_append(out, "]}");
