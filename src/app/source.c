@@ -128,9 +128,9 @@ static void on_loaded(gpointer job) {
   else if (digest)
     self->document = em_document_new(digest, self->title);
   const EmSourceState state = error ? EM_SOURCE_FAILED : digest ? EM_SOURCE_OPEN : self->state;
-  if (state != self->state)
+  if (state != self->state || !loading->is_live)
     set_state(self, state, error ? error->message : NULL);
-  if (loading->is_live && !em_source_is_running(self))
+  if (!em_source_is_running(self))
     em_source_open(self);
 }
 
@@ -146,6 +146,11 @@ void em_source_open(EmSource *self) {
   em_in_background(load, on_loaded, loading);
   if (!self->is_outdated && !self->document)
     set_state(self, EM_SOURCE_LOADING, NULL);
+}
+
+void em_source_reload(EmSource *self) {
+  self->is_outdated = TRUE;
+  em_source_open(self);
 }
 
 void em_source_cancel(EmSource *self) {

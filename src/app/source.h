@@ -42,6 +42,8 @@ void em_source_set_totals(EmSource *self, EmTotals *totals, gboolean is_final);
 /* Loads it, unless the document is up to date. A run that is still going stays closed until it has rows, and
  * each further call gives its document a newer snapshot. */
 void em_source_open(EmSource *self);
+/* Gives the document the file as it is now. */
+void em_source_reload(EmSource *self);
 /* Gives up loading. */
 void em_source_cancel(EmSource *self);
 

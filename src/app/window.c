@@ -8,6 +8,7 @@
 #include "app/run-bar.h"
 #include "app/sidebar.h"
 #include "app/state.h"
+#include "app/symbol-jobs.h"
 #include "app/task-page.h"
 #include "base/error.h"
 #include "base/paths.h"
@@ -120,6 +121,7 @@ static void show_chosen(EmWindow *self) {
   gtk_stack_switcher_set_stack(self->switcher,
                                shown_view(self) ? em_document_view_pages(shown_view(self)) : NULL);
   gtk_widget_set_visible(self->export_button, shown_view(self) != NULL);
+  gtk_widget_action_set_enabled(GTK_WIDGET(self), "win.import-symbols", shown_view(self) && !is_running);
   gtk_widget_set_visible(GTK_WIDGET(self->progress), !is_running);
   gtk_widget_set_visible(self->cancel_button, source && !source->task_id);
   show_title(self);
@@ -128,6 +130,8 @@ static void show_chosen(EmWindow *self) {
     return;
   describe(self->busy_page, is_running ? _("The charts appear with the first reading.") : source->title);
   describe(self->failure_page, source->failure);
+  if (source->state == EM_SOURCE_OPEN)
+    em_download_symbols(GTK_WIDGET(self), chosen_source(self));
   if (is_running || source->state == EM_SOURCE_LOADING) {
     self->timer = g_timeout_add(PROGRESS_PERIOD_MS, follow_source, self);
     follow_source(self);
@@ -269,6 +273,10 @@ static void close_named_file(GtkWidget *widget, const char *action, GVariant *pa
     close_file(EM_WINDOW(widget), path ? g_variant_get_bytestring(path) : chosen->path);
 }
 
+static void import_symbols(GtkWidget *widget, const char *action, GVariant *unused) {
+  em_ask_for_symbols(widget, chosen_source(EM_WINDOW(widget)));
+}
+
 static void export(GtkWidget *widget, const char *action, GVariant *target) {
   EmDocumentView *view = shown_view(EM_WINDOW(widget));
   if (!view)
@@ -369,6 +377,7 @@ static void em_window_class_init(EmWindowClass *class) {
   gtk_widget_class_install_action(widget_class, "win.open-file", "(xay)", open_file);
   gtk_widget_class_install_action(widget_class, "win.close-file", "ay", close_named_file);
   gtk_widget_class_install_action(widget_class, "win.cancel", NULL, close_named_file);
+  gtk_widget_class_install_action(widget_class, "win.import-symbols", NULL, import_symbols);
   gtk_widget_class_install_action(widget_class, "win.export", NULL, export);
   gtk_widget_class_install_action(widget_class, "win.export-picture", "s", export);
   gtk_widget_class_install_action(widget_class, "win.export-table", "s", export);
