@@ -1,6 +1,7 @@
 #include "widgets/row-model.h"
 
 #define FOLLOWER "em-follower"
+#define ITEM "em-item"
 
 G_DEFINE_FINAL_TYPE(EmRowItem, em_row_item, G_TYPE_OBJECT)
 
@@ -25,6 +26,9 @@ struct _EmRowModel {
   EmTable *table;
   GArray *rows;
   GHashTable *items; /* A set of borrowed EmRowItem. */
+  gconstpointer list;
+  guint32 list_length;
+  EmSliceRows slice; /* Set for a long list, which leaves `rows` empty. */
 };
 
 static GType get_item_type(GListModel *model) {
@@ -32,16 +36,16 @@ static GType get_item_type(GListModel *model) {
 }
 
 static guint get_n_items(GListModel *model) {
-  return EM_ROW_MODEL(model)->rows->len;
+  return EM_ROW_MODEL(model)->rows->len + EM_ROW_MODEL(model)->list_length;
 }
 
 static gpointer get_item(GListModel *model, guint position) {
   const EmRowModel *self = EM_ROW_MODEL(model);
-  if (position >= self->rows->len)
+  if (position >= get_n_items(model))
     return NULL;
   EmRowItem *item = g_object_new(EM_TYPE_ROW_ITEM, NULL);
-  item->table = em_table_ref(self->table);
-  item->shown = g_array_index(self->rows, EmShownRow, position);
+  item->table = self->slice ? self->slice(self->list, position, 1) : em_table_ref(self->table);
+  item->shown = self->slice ? (EmShownRow){0} : g_array_index(self->rows, EmShownRow, position);
   item->position = position;
   item->peers = g_hash_table_ref(self->items);
   g_hash_table_add(self->items, item);
@@ -101,6 +105,29 @@ void em_row_model_set(EmRowModel *self, EmTable *table, GArray *rows) {
   em_row_model_touch(self);
 }
 
+void em_row_model_set_long(EmRowModel *self, gconstpointer list, guint32 count, EmSliceRows slice) {
+  const guint32 old_count = self->list_length, common = MIN(old_count, count);
+  self->list = list;
+  self->list_length = count;
+  self->slice = slice;
+  g_autoptr(GList) items = g_hash_table_get_keys(self->items);
+  for (const GList *link = items; link; link = link->next) {
+    EmRowItem *item = link->data;
+    if (item->position >= count) {
+      g_hash_table_remove(self->items, item);
+      continue;
+    }
+    em_table_unref(item->table);
+    item->table = slice(list, item->position, 1);
+  }
+  g_list_model_items_changed(G_LIST_MODEL(self), common, old_count - common, count - common);
+  em_row_model_touch(self);
+}
+
+EmTable *em_row_model_slice_all(EmRowModel *self) {
+  return self->slice ? self->slice(self->list, 0, self->list_length) : NULL;
+}
+
 const GArray *em_row_model_rows(EmRowModel *self) {
   return self->rows;
 }
@@ -135,11 +162,26 @@ static void bind(GtkListItemFactory *factory, GtkListItem *cell) {
   g_object_set_data(G_OBJECT(cell), FOLLOWER, g_object_get_data(G_OBJECT(factory), FOLLOWER));
   g_signal_connect_object(gtk_list_item_get_item(cell), "changed", G_CALLBACK(show_cell), cell,
                           G_CONNECT_SWAPPED);
+  g_object_set_data(G_OBJECT(gtk_list_item_get_child(cell)), ITEM, gtk_list_item_get_item(cell));
   show_cell(cell);
 }
 
 static void unbind(GtkListItemFactory *factory, GtkListItem *cell) {
   g_signal_handlers_disconnect_by_data(gtk_list_item_get_item(cell), cell);
+  if (gtk_list_item_get_child(cell))
+    g_object_set_data(G_OBJECT(gtk_list_item_get_child(cell)), ITEM, NULL);
+}
+
+const EmRowItem *em_row_item_of_widget(GtkWidget *widget) {
+  while (widget && !GTK_IS_LIST_VIEW(gtk_widget_get_parent(widget)))
+    widget = gtk_widget_get_parent(widget);
+  for (GtkWidget *cell = widget ? gtk_widget_get_first_child(widget) : NULL; cell;
+       cell = gtk_widget_get_next_sibling(cell)) {
+    GtkWidget *child = gtk_widget_get_first_child(cell);
+    if (child && g_object_get_data(G_OBJECT(child), ITEM))
+      return g_object_get_data(G_OBJECT(child), ITEM);
+  }
+  return NULL;
 }
 
 void em_row_factory_follow(GtkListItemFactory *factory, EmShowRow show, gpointer data) {

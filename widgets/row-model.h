@@ -24,6 +24,14 @@ G_DECLARE_FINAL_TYPE(EmRowModel, em_row_model, EM, ROW_MODEL, GObject)
 /* Takes `rows` (EmShownRow), and shows all cells anew. Of the same table, rows that stay at either end keep
  * their objects. */
 void em_row_model_set(EmRowModel *self, EmTable *table, GArray *rows);
+
+/* Makes a table of `count` of the rows of a list that is too long to be one. */
+typedef EmTable *(*EmSliceRows)(gconstpointer list, guint32 first, guint32 count);
+/* In place of em_row_model_set(): each item is the only row of its table. Borrows `list`. */
+void em_row_model_set_long(EmRowModel *self, gconstpointer list, guint32 count, EmSliceRows slice);
+/* The whole long list as a table; NULL if the model has none. */
+EmTable *em_row_model_slice_all(EmRowModel *self);
+
 /* Shows all cells anew. */
 void em_row_model_touch(EmRowModel *self);
 const GArray *em_row_model_rows(EmRowModel *self);
@@ -31,3 +39,5 @@ const GArray *em_row_model_rows(EmRowModel *self);
 /* Has `show` called for each of the factory's cells when it is bound, and whenever its item changes. */
 typedef void (*EmShowRow)(GtkWidget *cell, const EmRowItem *item, gpointer data);
 void em_row_factory_follow(GtkListItemFactory *factory, EmShowRow show, gpointer data);
+/* The item of the column view's row that `widget` is, or is in; or NULL. */
+const EmRowItem *em_row_item_of_widget(GtkWidget *widget);

@@ -2,9 +2,10 @@
 
 #include "base/error.h"
 #include "export/table-text.h"
-#include "widgets/row-model.h"
 #include "widgets/table-cell.h"
 #include "widgets/updater.h"
+
+#define MENU_INDENT 60
 
 struct _EmTableView {
   AdwBin parent_instance;
@@ -18,12 +19,18 @@ struct _EmTableView {
   EmRowModel *model;
   GtkSelectionModel *selection;
   gboolean is_replacing; /* Its table, so that changes of the selection are not the user's. */
+  gboolean is_long;
+  guint centering; /* The tick that scrolls the selected row to the middle. */
 };
 
 G_DEFINE_FINAL_TYPE(EmTableView, em_table_view, ADW_TYPE_BIN)
 
 static guint32 row_at(EmTableView *self, guint position) {
-  return g_array_index(em_row_model_rows(self->model), EmShownRow, position).row;
+  return self->is_long ? position : g_array_index(em_row_model_rows(self->model), EmShownRow, position).row;
+}
+
+static GtkWidget *list_of(EmTableView *self) {
+  return gtk_widget_get_last_child(GTK_WIDGET(self->view));
 }
 
 static void show_name(GtkWidget *cell, const EmRowItem *item, gpointer data) {
@@ -33,7 +40,7 @@ static void show_name(GtkWidget *cell, const EmRowItem *item, gpointer data) {
 }
 
 static void refresh(EmTableView *self) {
-  if (!self->table)
+  if (!self->table || self->is_long)
     return;
   self->order.open = self->open;
   self->order.filter = self->filter;
@@ -109,6 +116,14 @@ void em_table_view_set_table(EmTableView *self, EmTable *table) {
   g_signal_emit_by_name(self, "table-changed");
 }
 
+void em_table_view_set_long(EmTableView *self, gconstpointer list, guint32 count, EmSliceRows slice) {
+  self->is_long = self->is_replacing = TRUE;
+  g_clear_pointer(&self->table, em_table_unref);
+  self->table = slice(list, 0, 0);
+  em_row_model_set_long(self->model, list, count, slice);
+  self->is_replacing = FALSE;
+}
+
 const EmTable *em_table_view_table(EmTableView *self) {
   return self->table;
 }
@@ -140,13 +155,71 @@ void em_table_view_reveal(EmTableView *self, guint32 row, gboolean select) {
     if (row_at(self, position) != row)
       continue;
     gtk_selection_model_select_item(self->selection, position, TRUE);
-    gtk_widget_activate_action(gtk_widget_get_last_child(GTK_WIDGET(self->view)), "list.scroll-to-item", "u",
-                               position);
+    gtk_widget_activate_action(list_of(self), "list.scroll-to-item", "u", position);
   }
 }
 
+/* G_MAXUINT if there is none. */
+static guint selected_position(EmTableView *self) {
+  g_autoptr(GtkBitset) selected = gtk_selection_model_get_selection(self->selection);
+  return gtk_bitset_get_minimum(selected);
+}
+
+/* Waits until the list has been laid out, and so knows its height. All rows are equally high. */
+static gboolean center_selected(GtkWidget *widget, GdkFrameClock *clock, gpointer ticks) {
+  EmTableView *self = EM_TABLE_VIEW(widget);
+  GtkAdjustment *scroll = gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(self->view));
+  if ((*(guint *)ticks)++ == 0 || !gtk_widget_get_mapped(widget))
+    return G_SOURCE_CONTINUE;
+  if (selected_position(self) != G_MAXUINT)
+    gtk_adjustment_set_value(scroll, gtk_adjustment_get_upper(scroll) * (selected_position(self) + 0.5) /
+                                             g_list_model_get_n_items(G_LIST_MODEL(self->model)) -
+                                         gtk_adjustment_get_page_size(scroll) / 2);
+  self->centering = 0;
+  return G_SOURCE_REMOVE;
+}
+
+void em_table_view_select(EmTableView *self, guint32 row, gboolean center) {
+  const guint count = g_list_model_get_n_items(G_LIST_MODEL(self->model));
+  guint position = self->is_long ? row : 0;
+  while (position < count && row_at(self, position) != row)
+    position++;
+  self->is_replacing = TRUE;
+  if (position < count)
+    gtk_selection_model_select_item(self->selection, position, TRUE);
+  else
+    gtk_selection_model_unselect_all(self->selection);
+  self->is_replacing = FALSE;
+  if (center && self->centering)
+    gtk_widget_remove_tick_callback(GTK_WIDGET(self), self->centering);
+  if (center)
+    self->centering =
+        gtk_widget_add_tick_callback(GTK_WIDGET(self), center_selected, g_new0(guint, 1), g_free);
+}
+
+guint32 em_table_view_selected(EmTableView *self) {
+  return selected_position(self) == G_MAXUINT ? EM_NO_ROW : row_at(self, selected_position(self));
+}
+
+GtkColumnViewColumn *em_table_view_column(EmTableView *self, guint column) {
+  g_autoptr(GtkColumnViewColumn) held_by_view =
+      g_list_model_get_item(gtk_column_view_get_columns(self->view), column);
+  return held_by_view;
+}
+
+void em_table_view_sort(EmTableView *self, guint column, gboolean ascending) {
+  self->order.column = column;
+  gtk_column_view_sort_by_column(self->view, em_table_view_column(self, column),
+                                 ascending ? GTK_SORT_ASCENDING : GTK_SORT_DESCENDING);
+}
+
+const EmTableOrder *em_table_view_order(EmTableView *self) {
+  return &self->order;
+}
+
 EmExportJob *em_table_view_export(EmTableView *self) {
-  return self->table ? em_export_job_for_table(self->table, &self->order) : NULL;
+  g_autoptr(EmTable) whole = em_row_model_slice_all(self->model);
+  return self->table ? em_export_job_for_table(whole ? whole : self->table, &self->order) : NULL;
 }
 
 static void toggle_row(GtkWidget *widget, const char *action, GVariant *row) {
@@ -167,20 +240,55 @@ static void open_selected(GtkWidget *widget, const char *action, GVariant *open)
 static void copy_rows(GtkWidget *widget, const char *action, GVariant *unused) {
   EmTableView *self = EM_TABLE_VIEW(widget);
   g_autoptr(GString) text = g_string_new(NULL);
-  for (guint position = 0; position < em_row_model_rows(self->model)->len; position++) {
-    g_autofree char *line = gtk_selection_model_is_selected(self->selection, position)
-                                ? em_table_row_text(self->table, row_at(self, position))
-                                : NULL;
-    if (line)
-      g_string_append_printf(text, "%s\n", line);
+  g_autoptr(GtkBitset) selected = gtk_selection_model_get_selection(self->selection);
+  GtkBitsetIter rows;
+  guint position = 0;
+  for (gboolean more = gtk_bitset_iter_init_first(&rows, selected, &position); more;
+       more = gtk_bitset_iter_next(&rows, &position)) {
+    g_autoptr(EmRowItem) item = g_list_model_get_item(G_LIST_MODEL(self->model), position);
+    g_autofree char *line = em_table_row_text(item->table, item->shown.row);
+    g_string_append_printf(text, "%s\n", line);
   }
   if (text->len)
     gdk_clipboard_set_text(gtk_widget_get_clipboard(widget), text->str);
 }
 
+static gboolean request_menu(EmTableView *self, GtkWidget *target, double x, double y) {
+  const EmRowItem *item = em_row_item_of_widget(target);
+  if (!item || !g_signal_has_handler_pending(self, g_signal_lookup("row-menu", EM_TYPE_TABLE_VIEW), 0, FALSE))
+    return FALSE;
+  const guint32 row = row_at(self, item->position);
+  gtk_selection_model_select_item(self->selection, item->position, TRUE);
+  g_signal_emit_by_name(self, "row-menu", row, x, y);
+  return TRUE;
+}
+
+static void on_right_click(EmTableView *self, int presses, double x, double y, GtkGesture *gesture) {
+  gtk_gesture_set_state(gesture, GTK_EVENT_SEQUENCE_CLAIMED);
+  request_menu(self, gtk_widget_pick(GTK_WIDGET(self), x, y, GTK_PICK_DEFAULT), x, y);
+}
+
+static gboolean on_menu_key(GtkWidget *widget, GVariant *arguments, gpointer unused) {
+  GtkWidget *focus = gtk_root_get_focus(gtk_widget_get_root(widget));
+  double x = 0, y = 0;
+  return gtk_widget_translate_coordinates(focus, widget, 0, gtk_widget_get_height(focus), &x, &y) &&
+         request_menu(EM_TABLE_VIEW(widget), focus, MAX(x, 0) + MENU_INDENT, y);
+}
+
+/* The selected row if it has a widget, so that the arrow keys go on from there. */
+static gboolean grab_focus(GtkWidget *widget) {
+  EmTableView *self = EM_TABLE_VIEW(widget);
+  for (GtkWidget *row = gtk_widget_get_first_child(list_of(self)); row;
+       row = gtk_widget_get_next_sibling(row))
+    if (em_row_item_of_widget(row) && em_row_item_of_widget(row)->position == selected_position(self))
+      return gtk_widget_grab_focus(row);
+  return gtk_widget_grab_focus(list_of(self));
+}
+
 static void on_activate(EmTableView *self, guint position) {
+  g_autoptr(EmRowItem) item = g_list_model_get_item(G_LIST_MODEL(self->model), position);
   const guint32 row = row_at(self, position);
-  const EmRowLink link = *em_table_link(self->table, row);
+  const EmRowLink link = *em_table_link(item->table, item->shown.row);
   g_signal_emit_by_name(self, "row-activated", row);
   if (link.utid || link.upid)
     em_document_pick(self->document,
@@ -213,11 +321,10 @@ static void on_sorter_changed(EmTableView *self) {
   self->order.ascending = ordering == GTK_ORDERING_SMALLER;
   if (is_new && self->order.ascending && self->spec->columns[self->order.column].type > EM_COLUMN_ID) {
     /* Of amounts, people want the largest first. This comes back here. */
-    g_autoptr(GtkColumnViewColumn) column =
-        g_list_model_get_item(gtk_column_view_get_columns(self->view), self->order.column);
-    gtk_column_view_sort_by_column(self->view, column, GTK_SORT_DESCENDING);
+    em_table_view_sort(self, self->order.column, FALSE);
   } else {
     refresh(self);
+    g_signal_emit_by_name(self, "order-changed");
   }
 }
 
@@ -281,6 +388,12 @@ static void em_table_view_class_init(EmTableViewClass *class) {
   g_signal_new("row-activated", EM_TYPE_TABLE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
                G_TYPE_UINT);
   g_signal_new("table-changed", EM_TYPE_TABLE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
+  g_signal_new("order-changed", EM_TYPE_TABLE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
+  g_signal_new("row-menu", EM_TYPE_TABLE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 3,
+               G_TYPE_UINT, G_TYPE_DOUBLE, G_TYPE_DOUBLE);
+  widget_class->grab_focus = grab_focus;
+  gtk_widget_class_add_binding(widget_class, GDK_KEY_Menu, 0, on_menu_key, NULL);
+  gtk_widget_class_add_binding(widget_class, GDK_KEY_F10, GDK_SHIFT_MASK, on_menu_key, NULL);
   gtk_widget_class_install_action(widget_class, "table.toggle", "u", toggle_row);
   gtk_widget_class_install_action(widget_class, "table.open", "b", open_selected);
   gtk_widget_class_install_action(widget_class, "table.copy", NULL, copy_rows);
@@ -291,6 +404,9 @@ static void em_table_view_class_init(EmTableViewClass *class) {
 
 static void em_table_view_init(EmTableView *self) {
   GtkWidget *scroller = gtk_scrolled_window_new();
+  GtkGesture *click = g_object_new(GTK_TYPE_GESTURE_CLICK, "button", GDK_BUTTON_SECONDARY, NULL);
+  g_signal_connect_swapped(click, "pressed", G_CALLBACK(on_right_click), self);
+  gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(click));
   self->model = g_object_new(EM_TYPE_ROW_MODEL, NULL);
   self->selection = GTK_SELECTION_MODEL(gtk_multi_selection_new(G_LIST_MODEL(self->model)));
   self->view = GTK_COLUMN_VIEW(gtk_column_view_new(self->selection));
