@@ -47,6 +47,7 @@ void em_node_send_hello(void) {
   em_frame_text(names.nodename);
   em_frame_text(names.release);
   em_frame_text(names.machine);
+  em_frame_number(geteuid() == 0);
   em_frame_end();
 }
 

@@ -18,7 +18,8 @@
 #define EM_AGENT_PID_MAX (1 << 22)
 
 typedef enum {
-  /* Ticks per second, page size, CPUs, memory in kB, whether delays are accounted; host, kernel, machine. */
+  /* Ticks per second, page size, CPUs, memory in kB, whether delays are accounted; host, kernel, machine;
+   * whether the agent is root. */
   EM_AGENT_HELLO = 1,
   /* The monotonic, boot-time and real-time clocks, read together. */
   EM_AGENT_CLOCKS,

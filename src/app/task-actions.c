@@ -48,9 +48,7 @@ static void rerun(GtkWidget *window, const char *action, GVariant *id) {
   const EmTaskItem *item = find_task(window, g_variant_get_int64(id));
   if (!item)
     return;
-  g_autoptr(EmTaskSettings) settings = em_task_settings_copy(item->task->settings);
-  g_free(settings->name);
-  settings->name = g_strdup(item->task->name);
+  g_autoptr(EmTaskSettings) settings = em_task_repeat_settings(item->task);
   if (g_str_equal(action, "task.edit") || item->task->is_imported || settings->target == EM_TARGET_PIDS)
     em_ask_for_task(EM_WINDOW(window), settings);
   else

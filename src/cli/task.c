@@ -197,7 +197,8 @@ static gboolean rerun(const Request *request, GError **error) {
     return em_fail(error, EM_ERROR_TASK, _("The task was imported. Add --trust if you want to run this: %s"),
                    command);
   }
-  g_autoptr(EmTask) task = em_library_add_again(request->task, error);
+  g_autoptr(EmTaskSettings) settings = em_task_repeat_settings(request->task);
+  g_autoptr(EmTask) task = em_library_add(settings, error);
   return task && em_cli_run_task(task, error);
 }
 

@@ -72,6 +72,7 @@ static gboolean read_hello(EmAgentStream *stream, EmCursor *payload) {
   em_catalog_set_int(catalog, EM_KEY_CPUS, cpus);
   em_catalog_set_int(catalog, EM_KEY_MEMORY, memory);
   EmMetricsSetup setup = {stream->setup.wanted, stream->setup.sees_children, EM_SECOND / ticks, cpus, memory};
+  setup.is_root = em_cursor_left(payload) && em_cursor_varint(payload);
   if (!has_delays && setup.wanted & 1u << EM_METRIC_IO_DELAY) {
     em_warn(&stream->ingest->warnings, EM_WARN_NO_DELAY_ACCOUNTING, 1);
     setup.wanted &= ~(1u << EM_METRIC_IO_DELAY);

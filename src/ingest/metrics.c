@@ -181,7 +181,10 @@ static gboolean wants_threads(const EmMetrics *metrics) {
 static void write_thread(EmMetrics *metrics, const EmProcessLife *process, EmLife *thread, double *sums) {
   if (!thread->utid)
     thread->utid = em_threads_get(metrics->ingest->threads, thread->now.id, process->life.now.id);
-  em_catalog_thread(metrics->ingest->catalog, thread->utid)->name = thread->name;
+  /* Without metrics a thread is read only once, and its events may know a later name. */
+  EmThread *entry = em_catalog_thread(metrics->ingest->catalog, thread->utid);
+  if (wants_threads(metrics) || !entry->name)
+    entry->name = thread->name;
   measure(thread);
   if (thread->has_interval && process->life.has_interval && wants_threads(metrics)) {
     if (!thread->track)
@@ -224,10 +227,16 @@ static void describe(EmMetrics *metrics, EmProcessLife *process) {
     metrics->first_target = process->upid;
   em_catalog_process(ingest->catalog, process->upid)->name = process->life.name;
   em_catalog_process(ingest->catalog, process->upid)->cmdline = process->cmdline;
-  if (process->life.now.is_io_denied && !process->has_warned) {
+  if (!process->life.now.is_io_denied || process->has_warned)
+    return;
+  process->has_warned = TRUE;
+  if (metrics->setup.is_root)
+    em_warn_as(
+        &ingest->warnings, "io_denied",
+        N_("Storage IO is not available for processes that have privileges which this root lacks; in a container, add CAP_SYS_PTRACE"),
+        1, (EmSpan){0});
+  else
     em_warn(&ingest->warnings, EM_WARN_IO_DENIED, 1);
-    process->has_warned = TRUE;
-  }
 }
 
 static gboolean has_row(const EmMetrics *metrics, const EmLife *life) {

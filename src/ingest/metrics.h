@@ -45,6 +45,7 @@ typedef struct {
   gboolean sees_children; /* Whether the children of a target are targets. */
   gint64 tick;            /* The resolution of start times. */
   gint64 cpus, memory_kb;
+  gboolean is_root; /* Whether it is root who reads. */
 } EmMetricsSetup;
 
 EmMetrics *em_metrics_new(EmIngest *ingest, const EmMetricsSetup *setup);

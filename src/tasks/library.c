@@ -7,6 +7,8 @@
 #include "tasks/nodes/processes.h"
 #include "tasks/task-lock.h"
 
+#include <unistd.h>
+
 #define DAY (G_TIME_SPAN_DAY / G_USEC_PER_SEC)
 
 static gint64 now(void) {
@@ -58,10 +60,23 @@ EmTask *em_library_find(gint64 id, GError **error) {
   return tasks && (tasks->len || fail_missing(id, error)) ? g_ptr_array_steal_index(tasks, 0) : NULL;
 }
 
+/* The task may be run again from another folder, where the same command would mean something else. */
+static void keep_folder(EmTaskSettings *settings) {
+  const char *const *nodes = em_task_settings_nodes(settings);
+  if (settings->target != EM_TARGET_COMMAND || nodes[1] || !g_str_equal(nodes[0], EM_LOCAL_NODE))
+    return;
+  g_autofree char *here = g_get_current_dir(), *given = g_steal_pointer(&settings->folder);
+  if (given)
+    settings->folder = g_path_is_absolute(given) ? g_strdup(given) : g_build_filename(here, given, NULL);
+  else if (access(here, X_OK) == 0)
+    settings->folder = g_steal_pointer(&here);
+}
+
 EmTask *em_library_add(const EmTaskSettings *settings, GError **error) {
   if (!em_task_settings_check(settings, error))
     return NULL;
   g_autoptr(EmTask) task = em_task_new(settings);
+  keep_folder(task->settings);
   g_autoptr(GError) cause = NULL;
   g_autoptr(sqlite3) db = begin_tidily(&cause);
   if (db && em_library_insert(db, task, &cause))
@@ -70,13 +85,6 @@ EmTask *em_library_add(const EmTaskSettings *settings, GError **error) {
     return g_steal_pointer(&task);
   em_library_explain(cause, error);
   return NULL;
-}
-
-EmTask *em_library_add_again(const EmTask *task, GError **error) {
-  g_autoptr(EmTaskSettings) settings = em_task_settings_copy(task->settings);
-  g_free(settings->name);
-  settings->name = g_strdup(task->name);
-  return em_library_add(settings, error);
 }
 
 static EmRecording *open_earlier(gint64 id, const char *node) {

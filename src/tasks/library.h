@@ -17,8 +17,6 @@ EmTask *em_library_find(gint64 id, GError **error);
 
 /* A new task in the state EM_TASK_RUNNING, which it keeps until em_library_run() returns or it is freed. */
 EmTask *em_library_add(const EmTaskSettings *settings, GError **error);
-/* em_library_add() with the settings and the present name of `task`. */
-EmTask *em_library_add_again(const EmTask *task, GError **error);
 /* em_task_record() for a task from em_library_add(). Each run's outcome is stored as soon as it ends. */
 gboolean em_library_run(EmTask *task, EmCommandOutputFunc on_output, GError **error);
 

@@ -161,6 +161,7 @@ static gboolean follow_agent(Recorder *recorder, GError **error) {
     g_propagate_error(error, g_steal_pointer(&cause));
     return FALSE;
   }
+  em_connection_expect(connection, recorder->settings->interval / EM_MICROSECOND);
   while (!em_agent_stream_has_ended(recorder->stream, NULL)) {
     const gboolean is_stopping = recorder->is_full || em_progress_is_cancelled(recorder->progress);
     if (is_stopping)

@@ -33,6 +33,13 @@ EmTask *em_task_new(const EmTaskSettings *settings) {
   return task;
 }
 
+EmTaskSettings *em_task_repeat_settings(const EmTask *task) {
+  EmTaskSettings *settings = em_task_settings_copy(task->settings);
+  g_free(settings->name);
+  settings->name = g_strdup(task->name);
+  return settings;
+}
+
 EmRun *em_task_add_run(EmTask *task, const char *node, EmTaskState state, char *failure) {
   EmRun *run = g_new(EmRun, 1);
   *run = (EmRun){.node = g_strdup(node), .state = MIN(state, EM_TASK_INTERRUPTED), .progress.permille = -1};

@@ -34,6 +34,8 @@ EmTask *em_task_new_empty(EmTaskSettings *settings);
 EmRun *em_task_add_run(EmTask *task, const char *node, EmTaskState state, char *failure);
 void em_task_update_state(EmTask *task);
 void em_task_free(EmTask *task);
+/* For running it again: a copy of its settings, with its present name. */
+EmTaskSettings *em_task_repeat_settings(const EmTask *task);
 
 /* Gives the runs their paths: `output` itself for one node, and otherwise files in that folder, which it
  * makes. */

@@ -112,6 +112,27 @@ static void test_faults(void) {
   }
 }
 
+/* The command freezes the program that passes the agent's output on. */
+static void test_stall(void) {
+  g_free(write_mock("bin", "relay", "\"$@\" | sh -c 'echo $$ >\"$0.pid\"; exec cat' \"$0\""));
+  g_autoptr(EmNode) node = prefix_node("~/bin/relay");
+  g_autofree char *path = em_test_path("run.emberline"), *relay = em_test_path("bin/relay.pid");
+  g_autoptr(EmTaskSettings) settings = em_task_settings_new();
+  g_autoptr(GError) error = NULL;
+  settings->target = EM_TARGET_COMMAND;
+  settings->duration = 0;
+  settings->interval = EM_SECOND / 10;
+  settings->command = g_strdupv(
+      (char **)(const char *[]){"sh", "-c", "sleep 1; kill -STOP $(cat \"$0\"); sleep 100", relay, NULL});
+  g_setenv("EMBERLINE_CONNECT_TIMEOUT", "2", TRUE);
+  g_assert_false(em_record(settings, node, path, NULL, NULL, &error));
+  g_unsetenv("EMBERLINE_CONNECT_TIMEOUT");
+  em_assert_contains(error->message, "Nothing has come from “box”");
+  g_autoptr(EmRecording) recording = em_test_open(path);
+  assert_property(recording, EM_KEY_END_REASON, "lost");
+  em_assert_rows(recording, "SELECT count(*) > 0 FROM metric", "1\n");
+}
+
 static void test_agent_not_built(void) {
   g_autofree char *mocks = write_mock("bin", "uname", "echo Linux aarch64"),
                   *built = em_test_build_path(NULL);
@@ -168,6 +189,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/prefix/busybox", test_busybox);
   g_test_add_func("/prefix/noexec-and-full", test_noexec_and_full);
   g_test_add_func("/prefix/faults", test_faults);
+  g_test_add_func("/prefix/stall", test_stall);
   g_test_add_func("/prefix/agent-not-built", test_agent_not_built);
   g_test_add_data_func("/prefix/arm64", arm64, test_arm);
   g_test_add_data_func("/prefix/arm", arm, test_arm);

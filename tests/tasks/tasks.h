@@ -50,6 +50,11 @@ static inline EmTask *add_task(char **command, char **nodes) {
   return task;
 }
 
+static inline EmTask *add_again(const EmTask *task) {
+  g_autoptr(EmTaskSettings) settings = em_task_repeat_settings(task);
+  return em_library_add(settings, NULL);
+}
+
 /* Runs a program that has to succeed. */
 #define must_run(...)                                                                                        \
   G_STMT_START {                                                                                             \

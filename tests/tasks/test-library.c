@@ -76,6 +76,19 @@ static void test_command_line(void) {
   empty_library();
 }
 
+static void test_again_elsewhere(void) {
+  g_autofree char *program = em_test_build_path("emberline"), *folder = em_test_path("first/inner");
+  g_autofree char *first = g_path_get_dirname(folder);
+  g_assert_no_errno(g_mkdir_with_parents(folder, 0700));
+  must_run("env", "-C", first, program, "record", "--name=plain", "pwd");
+  must_run("env", "-C", first, program, "record", "--name=relative", "--folder=inner", "pwd");
+  g_auto(EmTestRun) plain = em_test_run("task", "rerun", "plain");
+  em_assert_contains(plain.out, "/first\n");
+  g_auto(EmTestRun) relative = em_test_run("task", "rerun", "relative");
+  em_assert_contains(relative.out, "/first/inner\n");
+  empty_library();
+}
+
 static void test_killed_recorder(void) {
   g_autoptr(GSubprocess) recorder = start("emberline", "record", "--interval=0.1", "sleep", "100");
   wait_for(newest_has_rows());
@@ -170,6 +183,7 @@ int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/library/run-and-restart", test_run_and_restart);
   g_test_add_func("/library/command-line", test_command_line);
+  g_test_add_func("/library/again-elsewhere", test_again_elsewhere);
   g_test_add_func("/library/killed-recorder", test_killed_recorder);
   g_test_add_func("/library/never-run", test_never_run);
   g_test_add_func("/library/side-by-side", test_side_by_side);

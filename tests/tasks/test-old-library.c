@@ -37,7 +37,7 @@ static void test_version_1(void) {
   assert_nap(task, 1);
   g_assert_false(task->is_imported);
 
-  g_autoptr(EmTask) again = em_library_add_again(task, NULL);
+  g_autoptr(EmTask) again = add_again(task);
   g_assert_cmpint(again->id, ==, 2);
   g_assert_true(em_library_run(again, NULL, NULL) && em_templates_save("Naps", task->settings, NULL));
   g_assert_true(em_library_delete(task->id, NULL) && em_library_restore(task->id, NULL));

@@ -100,7 +100,7 @@ static void test_again(void) {
   g_assert_true(em_library_run(first, NULL, NULL));
   g_assert_true(em_library_rename(first->id, " Renamed ", NULL) && em_nodes_remove("leaving", NULL));
   g_autoptr(EmTask) stored = newest();
-  g_autoptr(EmTask) second = em_library_add_again(stored, NULL);
+  g_autoptr(EmTask) second = add_again(stored);
   g_assert_false(em_library_run(second, NULL, NULL));
   g_assert_cmpstr(second->name, ==, "Renamed");
   em_assert_contains(run_of(second, 0)->failure, "“leaving”");
@@ -130,7 +130,7 @@ static void test_earlier_pids(void) {
   wait_for(is_named(pid, "sleep"));
   for (int i = 0; i < 2; i++) {
     g_autoptr(EmTask) last = newest();
-    g_autoptr(EmTask) other = em_library_add_again(last, NULL);
+    g_autoptr(EmTask) other = add_again(last);
     g_assert_false(em_library_run(other, NULL, NULL));
     em_assert_contains(run_of(other, 0)->failure, "was “sh” and is now “sleep”");
   }

@@ -50,6 +50,9 @@ static _Noreturn void run_child(const EmAgentOptions *options, int gate, int out
   Refusal refusal = {EM_AGENT_FAILED_LAUNCH};
   const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
   setpgid(0, 0);
+  /* Yama's scope 1 admits only ancestors as tracers, and the counter of system calls is a sibling. */
+  if (em_agent_wants(options, EM_PART_SYSCALLS))
+    prctl(PR_SET_PTRACER, getppid());
   if (nothing >= 0 && dup2(nothing, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
       dup2(errors, STDERR_FILENO) >= 0) {
     if (read(gate, &go, 1) != 1)

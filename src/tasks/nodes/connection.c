@@ -13,6 +13,7 @@ struct EmConnection {
   EmChannel *channel;
   gboolean is_stopping;
   gint64 last_heard;
+  gint64 silence, longest_silence; /* Microseconds; the second is 0 for no limit. */
 };
 
 EmConnection *em_connection_open(const EmNode *node, const char *const *arguments, EmProgress *progress,
@@ -43,12 +44,29 @@ void em_connection_stop(EmConnection *connection) {
   connection->last_heard = g_get_monotonic_time();
 }
 
+/* ssh watches its link by itself, and a node that is merely overloaded is worth waiting for. */
+void em_connection_expect(EmConnection *connection, gint64 period) {
+  if (connection->node->kind == EM_NODE_COMMAND)
+    connection->longest_silence = period + 2 * G_TIME_SPAN_SECOND * em_dialogue_timeout();
+}
+
+static gboolean has_stalled(const EmConnection *connection) {
+  return connection->longest_silence && connection->silence > connection->longest_silence;
+}
+
+/* A long wait means that this program was suspended, which is not the node's silence. */
+static void wait_a_moment(EmConnection *connection) {
+  const gint64 start = g_get_monotonic_time();
+  em_channel_pump(connection->channel, -1);
+  connection->silence += MIN(g_get_monotonic_time() - start, G_TIME_SPAN_SECOND);
+}
+
 static gint64 patience_left(const EmConnection *connection) {
   return PATIENCE - (connection->is_stopping ? g_get_monotonic_time() - connection->last_heard : 0);
 }
 
 void em_connection_free(EmConnection *connection) {
-  em_channel_close(connection->channel, patience_left(connection));
+  em_channel_close(connection->channel, has_stalled(connection) ? 0 : patience_left(connection));
   em_node_free(connection->node);
   g_free(connection);
 }
@@ -57,14 +75,17 @@ gboolean em_connection_receive(EmConnection *connection, EmAgentStream *stream, 
   EmChannel *channel = connection->channel;
   GString *received = channel->received;
   if (received->len == 0 && channel->output >= 0)
-    em_channel_pump(channel, -1);
+    wait_a_moment(connection);
   if (received->len == 0 && channel->output < 0)
     return em_fault_lost(connection->node, channel, error);
+  if (received->len == 0 && has_stalled(connection))
+    return em_fault_stalled(connection->node, channel, connection->silence / G_TIME_SPAN_SECOND, error);
   if (received->len == 0)
     return patience_left(connection) > 0 || em_fail(error, EM_ERROR_TASK, _("The agent does not answer."));
   const gboolean ok = em_agent_stream_feed(stream, received->str, received->len, error);
   g_string_truncate(received, 0);
   connection->last_heard = g_get_monotonic_time();
+  connection->silence = 0;
   return ok;
 }
 

@@ -13,8 +13,10 @@ EmConnection *em_connection_open(const EmNode *node, const char *const *argument
 /* Waits for the agent to exit. One that does not is killed. */
 void em_connection_free(EmConnection *connection);
 
-/* Waits a moment, and feeds what has arrived to `stream`. Fails if the stream does, or if the agent goes away
- * or outstays a stop without ending it. */
+/* Says that the agent sends something every `period` microseconds, so that a stall can be told. */
+void em_connection_expect(EmConnection *connection, gint64 period);
+/* Waits a moment, and feeds what has arrived to `stream`. Fails if the stream does, or if the agent goes
+ * away, stalls, or outstays a stop without ending it. */
 gboolean em_connection_receive(EmConnection *connection, EmAgentStream *stream, GError **error);
 /* Sends a request of agent/protocol.h. It never blocks, and a failure shows when receiving. */
 void em_connection_send(EmConnection *connection, guint32 type, const void *payload, gsize size);

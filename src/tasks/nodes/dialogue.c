@@ -131,7 +131,7 @@ static char *take_sign(const EmDialogue *dialogue, GString *text) {
   return sign;
 }
 
-static guint timeout_seconds(void) {
+guint em_dialogue_timeout(void) {
   const char *setting = g_getenv("EMBERLINE_CONNECT_TIMEOUT");
   guint64 seconds = DEFAULT_TIMEOUT;
   g_ascii_string_to_unsigned(setting ? setting : "", 10, 1, G_MAXINT32, &seconds, NULL);
@@ -140,7 +140,7 @@ static guint timeout_seconds(void) {
 
 char *em_dialogue_await(EmDialogue *dialogue, GError **error) {
   EmChannel *channel = dialogue->channel;
-  const guint timeout = timeout_seconds();
+  const guint timeout = em_dialogue_timeout();
   const gboolean elevates = dialogue->stage == EM_DIALOGUE_ELEVATING;
   /* pkexec has a dialog of its own. */
   const gboolean may_linger = elevates && dialogue->node->elevation == EM_ELEVATION_PKEXEC;

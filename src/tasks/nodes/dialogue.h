@@ -28,6 +28,8 @@ EmDialogue *em_dialogue_new(const EmNode *node, const EmProgress *progress);
 /* Ends the child, unless `channel` has been taken. */
 void em_dialogue_free(EmDialogue *dialogue);
 
+/* The seconds of silence after which a node counts as unreachable. */
+guint em_dialogue_timeout(void);
 gboolean em_dialogue_start(EmDialogue *dialogue, const char *const *argv, GError **error);
 /* Answers questions until the next sign, and returns what follows its token, printable and to be freed. Fails
  * if the other side ends or stays silent, or if the user refuses or cancels. */

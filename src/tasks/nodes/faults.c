@@ -176,6 +176,13 @@ gboolean em_fault_lost(const EmNode *node, const EmChannel *channel, GError **er
   return quote_last_words(channel, error);
 }
 
+gboolean em_fault_stalled(const EmNode *node, const EmChannel *channel, guint seconds, GError **error) {
+  em_fail(error, EM_ERROR_TASK,
+          _("Nothing has come from “%s” for %u s. Test the node, then run the task again."), node->name,
+          seconds);
+  return quote_last_words(channel, error);
+}
+
 gboolean em_fault_is_crowding(const EmDialogue *dialogue) {
   const EmChannel *channel = dialogue->channel;
   /* A jump host that fails also looks like a hang-up, but has its say before that. */

@@ -21,6 +21,8 @@ gboolean em_fault_ended(const EmDialogue *dialogue, GError **error);
 gboolean em_fault_signed(const EmDialogue *dialogue, const char *sign, GError **error);
 /* It has gone while the agent ran. */
 gboolean em_fault_lost(const EmNode *node, const EmChannel *channel, GError **error);
+/* It is still there, but has passed nothing on for that long. */
+gboolean em_fault_stalled(const EmNode *node, const EmChannel *channel, guint seconds, GError **error);
 
 /* Whether a server hung up before it said a word, as sshd does when too many log in at once. */
 gboolean em_fault_is_crowding(const EmDialogue *dialogue);

@@ -23,6 +23,18 @@ static void test_ordinary_user(void) {
                      "cpu 1 no_exit_records\nmemory 0 -\nio 1 io_denied\nswitches 0 -\n");
 }
 
+/* The first process of the namespace keeps a capability that the agent loses. */
+static void test_limited_root(void) {
+  g_auto(Scene) root = {0}, user = {0};
+  const char *advice = "SELECT message LIKE '%as root%' FROM warning WHERE kind = 'io_denied'";
+  if (!scene_is_root() || !scene_play(&root, "unshare -pf --mount-proc",
+                                      "setpriv --bounding-set -sys_ptrace ./record --duration=1 --pids=1; :"))
+    return;
+  em_assert_rows(root.recording, advice, "0\n");
+  scene_play(&user, "unshare -pf --mount-proc", "$nobody ./record --duration=1 --pids=1; :");
+  em_assert_rows(user.recording, advice, "1\n");
+}
+
 /* A /proc of plain files, with none for a process's scheduling or IO. */
 static void test_bare_kernel(void) {
   g_auto(Scene) scene = {0};
@@ -69,6 +81,7 @@ int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/verdicts/hidden-processes", test_hidden_processes);
   g_test_add_func("/verdicts/ordinary-user", test_ordinary_user);
+  g_test_add_func("/verdicts/limited-root", test_limited_root);
   g_test_add_func("/verdicts/bare-kernel", test_bare_kernel);
   g_test_add_data_func("/verdicts/delays-off", "0", test_delay_accounting);
   g_test_add_data_func("/verdicts/delays-on", "1", test_delay_accounting);
