@@ -17,6 +17,7 @@ void em_job_context_clear(EmJobContext *context) {
 void em_module_job_free(EmModuleJob *job) {
   em_resolution_free(job->resolution);
   g_array_unref(job->known_addresses);
+  elf_end(job->held);
   for (guint i = 0; i < G_N_ELEMENTS(job->used_paths); i++)
     g_free(job->used_paths[i]);
   g_free(job->build_id);
@@ -39,6 +40,8 @@ static EmSymbolState state_of(EmSymbolStatus status, gboolean is_identified) {
 
 /* NULL without a file. */
 static EmModuleFiles *find_files(EmModuleJob *job, const EmJobContext *context, const EmWantedFile *wanted) {
+  if (job->held)
+    return g_memdup2(&(EmModuleFiles){EM_SYMBOLS_FOUND, g_steal_pointer(&job->held)}, sizeof(EmModuleFiles));
   g_autoptr(EmModuleFiles) files = em_finder_find(context->finder, wanted);
   job->damaged_path = g_steal_pointer(&files->damaged_path);
   job->used_paths[0] = g_strdup(files->binary_path);
@@ -133,6 +136,13 @@ static void use_kallsyms(EmModuleJob *job, EmJobContext *context, const char *ke
   job->state = EM_SYMBOL_STATE_NAMES;
 }
 
+static void resolve_moved(EmModuleJob *job, const EmJobContext *context, const EmModuleFiles *files,
+                          guint64 distance) {
+  g_autoptr(EmSymbolTable) table = em_elf_symbols_from(files->binary, files->debug);
+  shift_places(job, distance);
+  resolve(job, context, files, table);
+}
+
 static void run_for_kernel(EmModuleJob *job, EmJobContext *context) {
   g_autofree char *path = context->kernel_release && job->wanted.build_id
                               ? g_strconcat("/boot/vmlinux-", context->kernel_release, NULL)
@@ -146,13 +156,8 @@ static void run_for_kernel(EmModuleJob *job, EmJobContext *context) {
             : 0;
   if (job->module.symbols < EM_SYMBOL_STATE_STRIPPED)
     use_kallsyms(job, context, NULL);
-  else
-    job->state = EM_SYMBOL_STATE_UNKNOWN;
-  if (!base)
-    return;
-  g_autoptr(EmSymbolTable) table = em_elf_symbols_from(files->binary, files->debug);
-  shift_places(job, base - context->kernel_base);
-  resolve(job, context, files, table);
+  if (base)
+    resolve_moved(job, context, files, base - context->kernel_base);
 }
 
 static void run_for_kernel_module(EmModuleJob *job, EmJobContext *context) {
@@ -160,13 +165,10 @@ static void run_for_kernel_module(EmModuleJob *job, EmJobContext *context) {
   g_autoptr(EmModuleFiles) files = job->module.base ? find_files(job, context, &job->wanted) : NULL;
   /* kallsyms calls "/lib/modules/…/snd-pcm.ko.xz" and "[snd_pcm]" both "snd_pcm". */
   g_autofree char *kernel_module = g_strdelimit(g_strndup(name, strcspn(name, ".]")), "-", '_');
-  if (files) {
-    g_autoptr(EmSymbolTable) table = em_elf_symbols_from(files->binary, files->debug);
-    shift_places(job, EM_KERNEL_MODULE_START - job->module.base);
-    resolve(job, context, files, table);
-  } else if (job->module.symbols < EM_SYMBOL_STATE_STRIPPED) {
+  if (job->module.symbols < EM_SYMBOL_STATE_STRIPPED)
     use_kallsyms(job, context, kernel_module);
-  }
+  if (files)
+    resolve_moved(job, context, files, EM_KERNEL_MODULE_START - job->module.base);
 }
 
 void em_module_job_run(EmModuleJob *job, EmJobContext *context) {

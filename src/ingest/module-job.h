@@ -31,6 +31,7 @@ typedef struct {
   EmWantedFile wanted;
   EmResolution *resolution; /* Its places come with the offsets of the locations as their addresses. */
   GArray *known_addresses;  /* By place: the guint64 that its frame has had so far. */
+  Elf *held;                /* The module's file, if it is at hand already. */
 
   EmSymbolState state;
   gboolean has_link_addresses; /* Whether the places' addresses are those that frames show. */

@@ -165,17 +165,18 @@ void em_samples_add(EmSamples *samples, EmUtid utid, EmStringId event, EmSampleR
 
 static void find_symbols(EmSamples *samples) {
   EmCatalog *catalog = samples->ingest->catalog;
-  g_autoptr(GByteArray) vouched_for = g_byte_array_new();
+  g_autoptr(GArray) hints = g_array_new(FALSE, FALSE, sizeof(EmModuleHint));
   for (EmModuleId id = 0; id < samples->modules->len; id++) {
     EmModule *module = em_catalog_module(catalog, id);
-    g_byte_array_append(vouched_for, &(guint8){g_array_index(samples->modules, Module, id).is_vouched_for},
-                        1);
+    const Module *own = &g_array_index(samples->modules, Module, id);
+    const EmModuleHint hint = {own->is_vouched_for, own->given};
+    g_array_append_val(hints, hint);
     if (samples->awaits_symbols && module->flags & EM_FRAME_KERNEL && !module->symbols)
       module->symbols = EM_SYMBOL_STATE_HIDDEN;
   }
   for (EmUpid upid = 1; upid < em_catalog_count(catalog, EM_PROCESSES) && samples->modules->len > 1; upid++)
     em_finder_add_container(samples->finder, em_catalog_process(catalog, upid)->pid);
-  const EmSymboliseOptions options = {samples->finder, NULL, vouched_for, samples->awaits_symbols};
+  const EmSymboliseOptions options = {samples->finder, NULL, hints, samples->awaits_symbols};
   samples->has_stale_frames |= em_symbolise(samples->table, &samples->ingest->warnings, &options) > 0;
 }
 

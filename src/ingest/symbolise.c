@@ -24,26 +24,28 @@ EmStringId em_ingest_symbol(EmIngest *ingest, EmSpan name) {
   return em_ingest_text(ingest, plain ? em_span(plain) : name);
 }
 
-static gboolean is_vouched_for(const Pass *pass, EmModuleId id) {
-  const GByteArray *marks = pass->options->vouched_for;
-  return marks && id < marks->len && marks->data[id];
+static EmModuleHint hint_for(const Pass *pass, EmModuleId id) {
+  const GArray *hints = pass->options->hints;
+  return hints && id < hints->len ? g_array_index(hints, EmModuleHint, id) : (EmModuleHint){0};
 }
 
 static guint32 add_job(Pass *pass, EmModuleId id, EmModule module) {
+  const EmModuleHint hint = hint_for(pass, id);
   EmModuleJob *job = g_new(EmModuleJob, 1);
   *job = (EmModuleJob){id,
                        module,
                        {em_catalog_text(pass->catalog, module.path),
-                        em_catalog_text(pass->catalog, module.build_id), is_vouched_for(pass, id)},
+                        em_catalog_text(pass->catalog, module.build_id), hint.is_vouched_for},
                        em_resolution_new(),
-                       g_array_new(FALSE, FALSE, sizeof(guint64))};
+                       g_array_new(FALSE, FALSE, sizeof(guint64)),
+                       hint.given ? em_symbol_table_steal_file(hint.given) : NULL};
   g_ptr_array_add(pass->jobs, job);
   return pass->jobs->len;
 }
 
 /* A text format has libraries but no modules. Only a file that the user gave can add to its frames. */
 static void gather(Pass *pass) {
-  const gboolean takes_text = !pass->options->vouched_for && em_finder_given(pass->options->finder)->len;
+  const gboolean takes_text = !pass->options->hints && em_finder_given(pass->options->finder)->len;
   g_auto(EmIdMap) jobs = {0};
   for (EmLocationId id = 1; id < pass->table->locations->len; id++) {
     const EmLocationRow *location = em_frame_table_location(pass->table, id);
@@ -68,7 +70,7 @@ static void describe_machine(Pass *pass) {
   EmJobContext *context = &pass->context;
   struct utsname machine;
   context->kernel_release = em_catalog_get(pass->catalog, EM_KEY_KERNEL);
-  const gboolean is_import = pass->options->vouched_for && !pass->options->is_live;
+  const gboolean is_import = pass->options->hints && !pass->options->is_live;
   context->is_from_this_machine =
       is_import && uname(&machine) == 0 &&
       g_strcmp0(em_catalog_get(pass->catalog, EM_KEY_HOST), machine.nodename) == 0;
@@ -81,7 +83,7 @@ static void describe_machine(Pass *pass) {
     context->kernel_build_id = em_catalog_text(pass->catalog, module->build_id);
     context->kernel_base_symbol = em_catalog_text(pass->catalog, module->base_symbol);
     context->kernel_base = module->base;
-    context->is_kernel_vouched_for = is_vouched_for(pass, id);
+    context->is_kernel_vouched_for = hint_for(pass, id).is_vouched_for;
   }
 }
 

@@ -10,13 +10,16 @@
 typedef enum { EM_FILE_USED = 1, EM_FILE_DAMAGED, EM_FILE_OTHER_BUILD } EmFileVerdict;
 
 typedef struct {
+  gboolean is_vouched_for; /* This machine's file is the recorded one, although no build id proves it. */
+  EmSymbolTable *given;    /* What has named its locations so far, or NULL. */
+} EmModuleHint;
+
+typedef struct {
   const EmFinder *finder;
   EmProgress *progress;
-  /* By module: whether this machine's file is the recorded one, although no build id proves it. NULL unless
-   * the recording is being written. */
-  const GByteArray *vouched_for;
-  gboolean is_live; /* Whoever fetched the node's files has said why symbols are missing. */
-  GHashTable *met;  /* If set, it gets the path of each file that was tried, with its EmFileVerdict. */
+  const GArray *hints; /* EmModuleHint by module; NULL unless the recording is being written. */
+  gboolean is_live;    /* Whoever fetched the node's files has said why symbols are missing. */
+  GHashTable *met;     /* If set, it gets the path of each file that was tried, with its EmFileVerdict. */
 } EmSymboliseOptions;
 
 /* Returns the number of libraries that have gained something. */

@@ -101,5 +101,9 @@ EmElfKind em_elf_inspect(int fd, const char *build_id) {
 EmSymbolTable *em_elf_symbols_read(int fd, int debug_fd) {
   g_autoptr(Elf) binary = open_copy(fd);
   g_autoptr(Elf) debug = open_copy(debug_fd);
-  return binary ? em_elf_symbols_from(binary, debug) : NULL;
+  g_autofree char *build_id = em_elf_build_id(binary);
+  EmSymbolTable *table = binary ? em_elf_symbols_from(binary, debug) : NULL;
+  if (!build_id && em_elf_detail(binary) == EM_DETAIL_LINES)
+    em_symbol_table_hold_file(table, g_steal_pointer(&binary));
+  return table;
 }

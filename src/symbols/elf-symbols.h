@@ -12,5 +12,6 @@ guint64 em_elf_symbol_address(Elf *elf, const char *name);
 
 /* EM_ELF_OTHER unless `fd` is an ELF file of that build, or of any with `build_id` NULL. It may be -1. */
 EmElfKind em_elf_inspect(int fd, const char *build_id);
-/* For files that the caller has inspected, and keeps. `debug_fd` may be -1. NULL if `fd` is no ELF file. */
+/* For files that the caller has inspected, and keeps. `debug_fd` may be -1. NULL if `fd` is no ELF file. The
+ * table holds a file that has lines but no build id. */
 EmSymbolTable *em_elf_symbols_read(int fd, int debug_fd);

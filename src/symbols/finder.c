@@ -261,10 +261,27 @@ void em_module_files_free(EmModuleFiles *files) {
   g_free(files);
 }
 
+/* A runtime names its map after the pid that it has in its own namespace, which is the last of NSpid. */
+static int open_contained_jit_map(gint64 pid) {
+  g_autofree char *status = NULL;
+  g_file_get_contents(em_label("/proc/%" G_GINT64_FORMAT "/status", pid).text, &status, NULL, NULL);
+  const char *line = status ? strstr(status, "\nNSpid:") : NULL;
+  EmSpan rest = em_span(line ? line + strlen("\nNSpid:") : ""), pids = em_span_take_until(&rest, '\n');
+  gint64 own = 0;
+  while (em_span_to_int(em_span_take_word(&pids), &own)) {
+  }
+  g_autofree char *path =
+      g_strdup_printf("/proc/%" G_GINT64_FORMAT "/root/tmp/perf-%" G_GINT64_FORMAT ".map", pid, own);
+  return em_local_files.open_file(&em_local_files, path);
+}
+
 int em_finder_open_jit_map(const EmFinder *finder, gint64 pid, gboolean is_local) {
   const EmLabel path = em_label("/tmp/perf-%" G_GINT64_FORMAT ".map", pid);
   const char *given = find_namesake(finder, em_text_basename(path.text), EM_GIVEN_JIT_MAP);
-  return given || is_local ? em_local_files.open_file(&em_local_files, given ? given : path.text) : -1;
+  const int contained = !given && is_local ? open_contained_jit_map(pid) : -1;
+  return contained < 0 && (given || is_local)
+             ? em_local_files.open_file(&em_local_files, given ? given : path.text)
+             : contained;
 }
 
 int em_finder_open_kallsyms(const char *build_id) {

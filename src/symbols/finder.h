@@ -50,7 +50,8 @@ void em_module_files_free(EmModuleFiles *files);
 /* Whichever file has DWARF, or NULL. `path` may be NULL. */
 Elf *em_module_files_dwarf(const EmModuleFiles *files, const char **path);
 
-/* The perf-PID.map that the user gave or, if `is_local`, the one in /tmp; -1 without one. */
+/* The perf-PID.map that the user gave or, if `is_local`, the one in that process's /tmp or this machine's; -1
+ * without one. */
 int em_finder_open_jit_map(const EmFinder *finder, gint64 pid, gboolean is_local);
 /* The copy of kallsyms in perf's build-id cache, or -1. */
 int em_finder_open_kallsyms(const char *build_id);

@@ -8,6 +8,7 @@ struct EmSymbolTable {
   GStringChunk *names;
   GArray *symbols;
   GArray *segments;
+  Elf *file;
 };
 
 EmSymbolTable *em_symbol_table_new(void) {
@@ -21,6 +22,7 @@ void em_symbol_table_free(EmSymbolTable *table) {
   g_string_chunk_free(table->names);
   g_array_unref(table->symbols);
   g_array_unref(table->segments);
+  elf_end(table->file);
   g_free(table);
 }
 
@@ -35,6 +37,14 @@ void em_symbol_table_add(EmSymbolTable *table, const EmSymbol *symbol) {
 void em_symbol_table_add_segment(EmSymbolTable *table, guint64 offset, guint64 size, guint64 address) {
   const Segment segment = {offset, size, address};
   g_array_append_val(table->segments, segment);
+}
+
+void em_symbol_table_hold_file(EmSymbolTable *table, Elf *file) {
+  table->file = file;
+}
+
+Elf *em_symbol_table_steal_file(EmSymbolTable *table) {
+  return g_steal_pointer(&table->file);
 }
 
 static gint compare_starts(gconstpointer a, gconstpointer b) {

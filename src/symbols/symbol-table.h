@@ -3,6 +3,8 @@
 
 #include "base/span.h"
 
+#include <libelf.h>
+
 typedef enum { EM_BIND_WEAK, EM_BIND_LOCAL, EM_BIND_GLOBAL } EmBinding;
 
 typedef struct {
@@ -31,6 +33,10 @@ const char *em_symbol_table_keep(EmSymbolTable *table, EmSpan text);
 void em_symbol_table_add(EmSymbolTable *table, const EmSymbol *symbol);
 /* Says that `size` bytes of the file from `offset` are loaded at `address`. */
 void em_symbol_table_add_segment(EmSymbolTable *table, guint64 offset, guint64 size, guint64 address);
+/* Takes the table's file, for one that no later search could find again. */
+void em_symbol_table_hold_file(EmSymbolTable *table, Elf *file);
+/* Hands it over; NULL if it holds none. */
+Elf *em_symbol_table_steal_file(EmSymbolTable *table);
 /* Call after adding and before looking up. Of several names for one address, the most public one stays. */
 void em_symbol_table_seal(EmSymbolTable *table);
 

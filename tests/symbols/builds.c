@@ -1,6 +1,7 @@
 #include "symbols/builds.h"
 
 #include "ingest/samples.h"
+#include "ingest/threads.h"
 #include "store/query.h"
 #include "store/stacks.h"
 
@@ -63,10 +64,14 @@ char *record_subject(const Subject *subject) {
   module->build_id = em_ingest_text(ingest, em_span(build_id));
   module->base = subject->module.base;
   module->base_symbol = em_ingest_text(ingest, em_span("kitchen_bake"));
+  if (subject->pid) {
+    em_threads_get_process(ingest->threads, subject->pid);
+    em_catalog_set(ingest->catalog, EM_KEY_HOST, em_span(g_get_host_name()));
+  }
   if (subject->is_vouched_for)
     em_samples_vouch_for(ingest->samples, id);
 
-  const guint64 distance = subject->module.flags ? subject->kernel_move : distance_to_offsets(subject->file);
+  const guint64 distance = subject->module.flags ? subject->move : distance_to_offsets(subject->file);
   g_autofree char *addresses = list_addresses(subject);
   gint64 address = 0;
   for (EmSpan rest = em_span(addresses); em_span_to_int(em_span_take_until(&rest, '\n'), &address);) {

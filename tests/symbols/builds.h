@@ -26,8 +26,9 @@ typedef struct {
       *path; /* What the recording calls it; a name in the test case's folder unless it starts with / or [. */
   const char *tools; /* The prefix of nm and addr2line, or NULL. */
   gboolean lacks_build_id, is_vouched_for, has_callers;
-  EmModule module;     /* Its flags and base; a kernel's base symbol is kitchen_bake. */
-  guint64 kernel_move; /* From the file's addresses to the recorded ones. */
+  EmModule module; /* Its flags and base; a kernel's base symbol is kitchen_bake. */
+  guint64 move;    /* With flags: from the file's addresses to the recorded ones. */
+  gint64 pid;      /* If set, it was recorded on this machine, in this process. */
 } Subject;
 
 /* Writes "test.emberline" and returns its path. */
