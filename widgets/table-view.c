@@ -264,8 +264,8 @@ static gboolean request_menu(EmTableView *self, GtkWidget *target, double x, dou
 }
 
 static void on_right_click(EmTableView *self, int presses, double x, double y, GtkGesture *gesture) {
-  gtk_gesture_set_state(gesture, GTK_EVENT_SEQUENCE_CLAIMED);
-  request_menu(self, gtk_widget_pick(GTK_WIDGET(self), x, y, GTK_PICK_DEFAULT), x, y);
+  if (request_menu(self, gtk_widget_pick(GTK_WIDGET(self), x, y, GTK_PICK_DEFAULT), x, y))
+    gtk_gesture_set_state(gesture, GTK_EVENT_SEQUENCE_CLAIMED);
 }
 
 static gboolean on_menu_key(GtkWidget *widget, GVariant *arguments, gpointer unused) {
