@@ -7,6 +7,7 @@
 #include "import/formats.h"
 #include "import/function-graph.h"
 #include "import/trace-markers.h"
+#include "ingest/sched.h"
 #include "ingest/threads.h"
 
 typedef struct {
@@ -57,6 +58,15 @@ static void parse_event(EmSpan rest, EmTraceEvent *event) {
   event->text = em_span_trim(rest);
 }
 
+/* The flags have h or H in a hard interrupt, s in a soft one, and z or Z in a non-maskable one. Their place
+ * differs between kernels, but no other flag is one of these letters. */
+static gboolean is_in_interrupt(EmSpan flags) {
+  for (const char *flag = flags.start; flag < flags.end; flag++)
+    if (*flag == 'h' || *flag == 'H' || *flag == 's' || *flag == 'z' || *flag == 'Z')
+      return TRUE;
+  return FALSE;
+}
+
 /* "12us+:", where the mark tells the delay to the next line and may be a space. */
 static gboolean take_latency_time(EmSpan *text, Line *line) {
   em_span_skip_blanks(text);
@@ -78,6 +88,7 @@ static gboolean parse_latency_line(EmSpan text, Line *line) {
     if (!em_span_take_int(&place, &line->event.cpu) || em_span_length(place) < 3 ||
         !strchr(".dDbX", *place.start) || !parse_task(task, line) || !take_latency_time(&after, line))
       continue;
+    line->event.in_interrupt = is_in_interrupt(place);
     parse_event(after, &line->event);
     return TRUE;
   }
@@ -92,6 +103,7 @@ static gboolean parse_line(EmSpan text, Line *line) {
     const EmSpan flags_or_time = em_span_take_word(&rest);
     if (!parse_time(flags_or_time, line) && !parse_time(em_span_take_word(&rest), line))
       break;
+    line->event.in_interrupt = is_in_interrupt(flags_or_time);
     parse_event(rest, &line->event);
     return TRUE;
   }
@@ -151,9 +163,16 @@ static gboolean decode_event(EmIngest *ingest, Line *line) {
   return result != EM_EVENT_MALFORMED;
 }
 
+/* `latest` has the time of each CPU's last event. */
+static void lose_events(EmIngest *ingest, const gint64 *latest, EmSpan cpu_text, gint64 lost) {
+  gint64 cpu = 0;
+  if (em_span_take_int(&cpu_text, &cpu) && cpu >= 0 && cpu < EM_MAX_CPUS)
+    em_sched_lose(ingest->sched, cpu, latest[cpu], lost);
+}
+
 /* Whether it is a line that tracers write between events. Notes what they say of losses. */
-static gboolean decode_remark(EmIngest *ingest, EmSpan text) {
-  gint64 kept = 0, written = 0, lost = 1;
+static gboolean decode_remark(EmIngest *ingest, const gint64 *latest, EmSpan text) {
+  gint64 kept = 0, written = 0, lost = 0;
   if (em_span_take(&text, "# entries-in-buffer/entries-written: ")) {
     if (em_span_take_int(&text, &kept) && em_span_take(&text, "/") && em_span_take_int(&text, &written) &&
         kept >= 0 && written > kept)
@@ -162,10 +181,16 @@ static gboolean decode_remark(EmIngest *ingest, EmSpan text) {
   }
   if (em_span_has_prefix(text, "CPU:") &&
       em_span_find(text, "EVENTS")) { /* "[LOST 12 EVENTS]", "[12 EVENTS DROPPED]" */
-    em_span_take_until(&text, '[');
+    em_span_take(&text, "CPU:");
+    const EmSpan cpu = em_span_take_until(&text, '[');
     em_span_take(&text, "LOST ");
-    em_span_take_int(&text, &lost);
-    em_warn(&ingest->warnings, EM_WARN_LOST_EVENTS, lost);
+    em_warn(&ingest->warnings, EM_WARN_LOST_EVENTS, em_span_take_int(&text, &lost) ? lost : 1);
+    lose_events(ingest, latest, cpu, lost);
+    return TRUE;
+  }
+  /* Its earlier events were overwritten, while those of another CPU go back further. */
+  if (em_span_has_suffix(text, " buffer started ####") && em_span_take(&text, "##### CPU ")) {
+    lose_events(ingest, latest, text, 0);
     return TRUE;
   }
   return em_span_is_empty(text) || *text.start == '#' || em_span_has_prefix(text, "=> ") ||
@@ -175,6 +200,7 @@ static gboolean decode_remark(EmIngest *ingest, EmSpan text) {
 static gboolean decode(EmInput *input, EmIngest *ingest, GError **error) {
   const gboolean in_html = is_html(input->waiting);
   g_autoptr(EmFunctionGraph) graph = em_function_graph_new(ingest);
+  g_autofree gint64 *latest = g_new0(gint64, EM_MAX_CPUS);
   gboolean has_begun = FALSE, has_header = FALSE, has_ticks = FALSE, is_closed = FALSE;
   em_catalog_set(ingest->catalog, EM_KEY_CLOCK, em_span("ftrace"));
 
@@ -186,11 +212,13 @@ static gboolean decode(EmInput *input, EmIngest *ingest, GError **error) {
       has_begun = TRUE;
       is_closed = FALSE;
       has_ticks |= !line.has_unit;
+      if (line.event.cpu >= 0 && line.event.cpu < EM_MAX_CPUS)
+        latest[line.event.cpu] = line.event.ts;
       if (!decode_event(ingest, &line))
         em_skip_bad_line(input, ingest);
     } else if (em_function_graph_decode_line(graph, text)) {
       has_begun = TRUE;
-    } else if (!decode_remark(ingest, em_span_trim(text)) && has_begun && !in_html) {
+    } else if (!decode_remark(ingest, latest, em_span_trim(text)) && has_begun && !in_html) {
       em_skip_bad_line(input, ingest);
     } else if (in_html) {
       has_header |= em_span_has_prefix(text, "# tracer: ");

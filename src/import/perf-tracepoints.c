@@ -1,14 +1,17 @@
 #include "import/perf-tracepoints.h"
 
 #include "import/trace-events.h"
+#include "ingest/flows.h"
 #include "ingest/sched.h"
 
 #include <event-parse.h>
 
 #define SIGNATURE "\027\010\104tracing"
 #define MAX_FIELDS 7
+/* In common_flags: in a hard, a soft or a non-maskable interrupt. */
+#define INTERRUPT_FLAGS (0x08 | 0x10 | 0x40)
 
-typedef enum { SWITCH, WAKEUP, FIRST_WAKEUP, POWER } Meaning;
+typedef enum { SWITCH, WAKING, WAKEUP, FIRST_WAKEUP, BLOCKED, POWER, TRANSACTION, RECEPTION } Meaning;
 
 static const struct {
   const char *name;
@@ -18,9 +21,12 @@ static const struct {
     {"sched_switch",
      SWITCH,
      {"prev_pid", "prev_prio", "prev_comm", "next_pid", "next_prio", "next_comm", "prev_state"}},
-    {"sched_waking", WAKEUP, {"pid", "prio", "comm"}},
-    {"sched_wakeup", WAKEUP, {"pid", "prio", "comm"}},
-    {"sched_wakeup_new", FIRST_WAKEUP, {"pid", "prio", "comm"}},
+    {"sched_waking", WAKING, {"pid", "prio", "comm", "common_flags"}},
+    {"sched_wakeup", WAKEUP, {"pid", "prio", "comm", "common_flags"}},
+    {"sched_wakeup_new", FIRST_WAKEUP, {"pid", "prio", "comm", "common_flags"}},
+    {"sched_blocked_reason", BLOCKED, {"pid", "io_wait"}},
+    {"binder_transaction", TRANSACTION, {"debug_id", "target_node", "to_proc", "reply", "flags", "code"}},
+    {"binder_transaction_received", RECEPTION, {"debug_id"}},
     {EM_COUNTER_FREQUENCY, POWER, {"state", "cpu_id"}},
     {EM_COUNTER_IDLE, POWER, {"state", "cpu_id"}},
 };
@@ -69,7 +75,7 @@ static void parse_fields(EmTracepoints *tracepoints, Layout *layout, guint index
     return;
   struct tep_event *event = tep_find_event(tracepoints->parser, id);
   for (int i = 0; event && i < MAX_FIELDS && wanted[index].fields[i]; i++)
-    if (!(layout->fields[i] = tep_find_field(event, wanted[index].fields[i])))
+    if (!(layout->fields[i] = tep_find_any_field(event, wanted[index].fields[i])))
       return;
   layout->event = event;
   layout->meaning = wanted[index].meaning;
@@ -172,18 +178,34 @@ static EmSpan spell_state(EmTracepoints *tracepoints, const Layout *layout, EmCu
   return em_span(em_catalog_text(tracepoints->ingest->catalog, state));
 }
 
+/* Of the tracepoints whose fields are all numbers. */
+static gboolean decode_numbers(EmIngest *ingest, const Layout *layout, const EmPerfSample *sample,
+                               EmUtid utid) {
+  EmCursor raw = sample->raw;
+  gint64 values[MAX_FIELDS] = {0};
+  for (int i = 0; i < MAX_FIELDS && layout->fields[i]; i++)
+    values[i] = read_number(&raw, layout->fields[i]);
+  if (raw.failed || (layout->meaning == POWER && (values[1] < 0 || values[1] >= EM_MAX_CPUS)))
+    return FALSE;
+  if (layout->meaning == POWER)
+    em_ingest_counter(ingest, em_ingest_text(ingest, em_span(layout->event->name)), (gint32)values[1], 0,
+                      (EmCounterRow){sample->ts, (double)values[0]});
+  else if (layout->meaning == BLOCKED)
+    em_sched_explain_block(ingest->sched, values[0], values[1] != 0, (EmSpan){0});
+  else if (layout->meaning == TRANSACTION)
+    em_binder_send(ingest, utid, sample->ts,
+                   &(EmTransaction){values[0], values[1], values[2], values[3], values[4], values[5]});
+  else
+    em_binder_receive(ingest, utid, sample->ts, values[0]);
+  return TRUE;
+}
+
 static gboolean decode(EmTracepoints *tracepoints, const Layout *layout, const EmPerfSample *sample,
                        EmUtid utid) {
   EmIngest *ingest = tracepoints->ingest;
   EmCursor raw = sample->raw;
-  if (layout->meaning == POWER) {
-    const gint64 state = read_number(&raw, layout->fields[0]), cpu = read_number(&raw, layout->fields[1]);
-    if (raw.failed || cpu < 0 || cpu >= EM_MAX_CPUS)
-      return FALSE;
-    em_ingest_counter(ingest, em_ingest_text(ingest, em_span(layout->event->name)), (gint32)cpu, 0,
-                      (EmCounterRow){sample->ts, (double)state});
-    return TRUE;
-  }
+  if (layout->meaning >= BLOCKED)
+    return decode_numbers(ingest, layout, sample, utid);
   EmSwitch change = {.previous = read_task(&raw, layout->fields)};
   if (layout->meaning == SWITCH) {
     change.next = read_task(&raw, layout->fields + 3);
@@ -192,12 +214,16 @@ static gboolean decode(EmTracepoints *tracepoints, const Layout *layout, const E
       return FALSE;
     change.state = spell_state(tracepoints, layout, raw, bits);
     em_sched_switch(ingest->sched, sample->ts, sample->cpu, &change);
-  } else if (!raw.failed) {
-    if (layout->meaning == FIRST_WAKEUP)
-      em_sched_create(ingest->sched, change.previous.tid);
-    em_sched_wake(ingest->sched, sample->ts, &change.previous, utid);
+    return TRUE;
   }
-  return !raw.failed;
+  const EmWaker waker = {utid, (read_number(&raw, layout->fields[3]) & INTERRUPT_FLAGS) != 0,
+                         layout->meaning == WAKEUP};
+  if (raw.failed)
+    return FALSE;
+  if (layout->meaning == FIRST_WAKEUP)
+    em_sched_create(ingest->sched, change.previous.tid);
+  em_sched_wake(ingest->sched, sample->ts, &change.previous, waker);
+  return TRUE;
 }
 
 void em_tracepoints_decode(EmTracepoints *tracepoints, const EmPerfSample *sample, EmUtid utid) {

@@ -1,5 +1,6 @@
 #include "import/trace-events.h"
 
+#include "ingest/flows.h"
 #include "ingest/sched.h"
 #include "ingest/threads.h"
 
@@ -69,7 +70,8 @@ static gboolean wake(EmIngest *ingest, const EmTraceEvent *event, gboolean is_ne
   if (is_new)
     em_sched_create(ingest->sched, task.tid);
   if (!em_span_has_prefix(text, " success=0"))
-    em_sched_wake(ingest->sched, event->ts, &task, event->utid);
+    em_sched_wake(ingest->sched, event->ts, &task,
+                  (EmWaker){event->utid, event->in_interrupt, em_span_is(event->name, "sched_wakeup")});
   return TRUE;
 }
 
@@ -107,6 +109,46 @@ static gboolean decode_new_task(EmIngest *ingest, const EmTraceEvent *event) {
   return TRUE;
 }
 
+/* The caller is "function+0x18/0x24". */
+static gboolean decode_blocked_reason(EmIngest *ingest, const EmTraceEvent *event) {
+  gint64 tid = 0, is_io = 0;
+  EmSpan caller = em_trace_field(event->text, "caller=");
+  if (!em_span_to_int(em_trace_field(event->text, "pid="), &tid) ||
+      !em_span_to_int(em_trace_field(event->text, "iowait="), &is_io))
+    return FALSE;
+  em_sched_explain_block(ingest->sched, tid, is_io != 0,
+                         em_span_is_empty(caller) ? caller : em_span_take_until(&caller, '+'));
+  return TRUE;
+}
+
+/* Decimal, or hexadecimal after "0x". */
+static gboolean read_number(EmSpan text, const char *key, gint64 *value) {
+  EmSpan field = em_trace_field(text, key);
+  return em_span_take(&field, "0x") ? em_span_take_hex(&field, (guint64 *)value)
+                                    : em_span_to_int(field, value);
+}
+
+static gboolean decode_transaction(EmIngest *ingest, const EmTraceEvent *event) {
+  EmTransaction transaction = {0};
+  if (!read_number(event->text, "transaction=", &transaction.id) ||
+      !read_number(event->text, "dest_node=", &transaction.node) ||
+      !read_number(event->text, "dest_proc=", &transaction.process) ||
+      !read_number(event->text, "reply=", &transaction.is_reply) ||
+      !read_number(event->text, "flags=", &transaction.flags) ||
+      !read_number(event->text, "code=", &transaction.code))
+    return FALSE;
+  em_binder_send(ingest, event->utid, event->ts, &transaction);
+  return TRUE;
+}
+
+static gboolean decode_reception(EmIngest *ingest, const EmTraceEvent *event) {
+  gint64 id = 0;
+  if (!read_number(event->text, "transaction=", &id))
+    return FALSE;
+  em_binder_receive(ingest, event->utid, event->ts, id);
+  return TRUE;
+}
+
 /* cpu_frequency and cpu_idle. Leaving idle is (u32)-1, and is kept as -1. */
 static gboolean decode_power(EmIngest *ingest, const EmTraceEvent *event) {
   gint64 state = 0, cpu = 0;
@@ -126,10 +168,17 @@ EmEventResult em_trace_event_decode(EmIngest *ingest, const EmTraceEvent *event)
     gsize length;
     gboolean (*decode)(EmIngest *ingest, const EmTraceEvent *event);
   } decoders[] = {
-      DECODER("sched_switch", decode_switch),      DECODER("sched_waking", decode_wakeup),
-      DECODER("sched_wakeup", decode_wakeup),      DECODER("sched_wakeup_new", decode_first_wakeup),
-      DECODER("sched_process_fork", decode_fork),  DECODER("task_newtask", decode_new_task),
-      DECODER(EM_COUNTER_FREQUENCY, decode_power), DECODER(EM_COUNTER_IDLE, decode_power),
+      DECODER("sched_switch", decode_switch),
+      DECODER("sched_waking", decode_wakeup),
+      DECODER("sched_wakeup", decode_wakeup),
+      DECODER("sched_wakeup_new", decode_first_wakeup),
+      DECODER("sched_process_fork", decode_fork),
+      DECODER("task_newtask", decode_new_task),
+      DECODER(EM_COUNTER_FREQUENCY, decode_power),
+      DECODER(EM_COUNTER_IDLE, decode_power),
+      DECODER("sched_blocked_reason", decode_blocked_reason),
+      DECODER("binder_transaction", decode_transaction),
+      DECODER("binder_transaction_received", decode_reception),
   };
   for (guint i = 0; i < G_N_ELEMENTS(decoders); i++)
     if (decoders[i].length == em_span_length(event->name) &&

@@ -9,11 +9,12 @@ typedef struct {
   EmUtid utid; /* The thread that was on the CPU. */
   EmSpan name; /* Without its subsystem: "sched_switch". */
   EmSpan text;
+  gboolean in_interrupt; /* As far as the source tells. */
 } EmTraceEvent;
 
 typedef enum { EM_EVENT_USED, EM_EVENT_UNKNOWN, EM_EVENT_MALFORMED } EmEventResult;
 
-/* Feeds scheduling, frequency and idle events to the trackers. */
+/* Feeds scheduling, Binder, frequency and idle events to the trackers. */
 EmEventResult em_trace_event_decode(EmIngest *ingest, const EmTraceEvent *event);
 
 /* The word after `key`, such as "cpu_id=", where that starts a word of `text`; empty if it is absent. */

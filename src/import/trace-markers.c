@@ -12,12 +12,55 @@ static void decode_clock_sync(EmIngest *ingest, gint64 ts, EmSpan text) {
     em_ingest_clock(ingest, "realtime", ts, value);
 }
 
-/* Newer hitrace adds "|" and a level with tag numbers, such as "|I62", and then arguments. */
-static EmSpan drop_hitrace_level(EmSpan text) {
-  for (const char *bar = text.start; (bar = em_span_find_char((EmSpan){bar, text.end}, '|')); bar++)
-    if (text.end - bar > 2 && strchr("DICM", bar[1]) && em_is_digit(bar[2]))
-      return (EmSpan){text.start, bar};
-  return text;
+/* What may follow a marker's name. */
+typedef struct {
+  EmSpan category, pairs;
+  char separator; /* Between the pairs. */
+} Extras;
+
+/* Newer hitrace adds a level with tag numbers, such as "|I62", then a category if the work is asynchronous,
+ * and then "|key=value,key=value". Takes all that off the text. */
+static Extras take_hitrace_extras(EmSpan *text, char type) {
+  for (const char *bar = text->start; (bar = em_span_find_char((EmSpan){bar, text->end}, '|')); bar++) {
+    if (text->end - bar <= 2 || !strchr("DICM", bar[1]) || !em_is_digit(bar[2]))
+      continue;
+    Extras extras = {.separator = ','};
+    EmSpan rest = {bar + 1, text->end};
+    em_span_take_until(&rest, '|');
+    if (type == 'S')
+      extras.category = em_span_take_until(&rest, '|');
+    extras.pairs = em_span_take_until(&rest, '|');
+    *text = em_span_trim((EmSpan){text->start, bar});
+    return extras;
+  }
+  *text = em_span_trim(*text);
+  return (Extras){0};
+}
+
+/* atrace may add "|key=value;key=value|category". A name may hold bars too, so the category has to be there,
+ * unless the name has nothing that looks like a pair. */
+static Extras take_atrace_extras(EmSpan *text, char type) {
+  EmSpan rest = *text, name = em_span_take_until(&rest, '|');
+  if (type == 'S')
+    name.end = em_span_take_until(&rest, '|').end;
+  Extras extras = {.pairs = em_span_take_until(&rest, '|'), .separator = ';'};
+  extras.category = rest;
+  if (!em_span_find_char(extras.pairs, '=') || em_span_find_char(rest, '|') ||
+      (em_span_is_empty(rest) && em_span_find_char(name, '=')))
+    return (Extras){0};
+  *text = name;
+  return extras;
+}
+
+static void add_arguments(EmIngest *ingest, Extras extras) {
+  while (!em_span_is_empty(extras.pairs)) {
+    EmSpan value = em_span_take_until(&extras.pairs, extras.separator);
+    const EmSpan key = em_span_trim(em_span_take_until(&value, '='));
+    if (!em_span_is_empty(key))
+      em_slices_add_argument(ingest->slices, key, value);
+  }
+  if (!em_span_is_empty(extras.category))
+    em_slices_add_argument(ingest->slices, em_span("category"), extras.category);
 }
 
 /* Splits "name|12", "name|12|category" or hitrace's "name 12". */
@@ -36,7 +79,8 @@ static gboolean split_number(EmSpan text, EmSpan *name, EmSpan *number) {
   return FALSE;
 }
 
-static gboolean decode_numbered(EmIngest *ingest, gint64 ts, char type, EmAsyncKey key, EmSpan text) {
+static gboolean decode_numbered(EmIngest *ingest, gint64 ts, char type, EmAsyncKey key, EmSpan text,
+                                Extras extras) {
   EmSpan name, number;
   EmCounterRow reading = {ts, 0};
   if (!split_number(text, &name, &number))
@@ -49,10 +93,12 @@ static gboolean decode_numbered(EmIngest *ingest, gint64 ts, char type, EmAsyncK
   if (!em_span_to_int(number, &key.cookie))
     key.cookie = em_ingest_text(ingest, number);
   key.scope = em_ingest_text(ingest, type == 'G' || type == 'H' ? em_span_take_until(&name, '|') : name);
-  if (type == 'S' || type == 'G')
+  if (type == 'S' || type == 'G') {
+    add_arguments(ingest, extras);
     em_slices_begin_async(ingest->slices, key, ts, em_ingest_text(ingest, name));
-  else
+  } else {
     em_slices_end_async(ingest->slices, key, ts);
+  }
   return TRUE;
 }
 
@@ -63,8 +109,9 @@ static gboolean decode_typed(EmIngest *ingest, EmNest nest, gint64 ts, EmSpan te
   const gboolean has_pid = em_span_to_int(em_span_trim(em_span_take_until(&text, '|')), &pid);
   if (em_span_length(type) != 1 || (!has_pid && *type.start != 'E'))
     return FALSE;
-  if (em_span_take(&text, "H:"))
-    text = em_span_trim(drop_hitrace_level(text));
+  const Extras extras = em_span_take(&text, "H:")                  ? take_hitrace_extras(&text, *type.start)
+                        : *type.start == 'B' || *type.start == 'S' ? take_atrace_extras(&text, *type.start)
+                                                                   : (Extras){0};
 
   switch (*type.start) {
   case 'B': {
@@ -72,6 +119,7 @@ static gboolean decode_typed(EmIngest *ingest, EmNest nest, gint64 ts, EmSpan te
     const EmThread *thread = em_catalog_thread(ingest->catalog, nest.utid);
     if (!thread->upid)
       em_threads_get(ingest->threads, thread->tid, pid);
+    add_arguments(ingest, extras);
     em_slices_begin(ingest->slices, nest, ts, em_ingest_text(ingest, text));
     return TRUE;
   }
@@ -91,7 +139,7 @@ static gboolean decode_typed(EmIngest *ingest, EmNest nest, gint64 ts, EmSpan te
   case 'H':
     return decode_numbered(ingest, ts, *type.start,
                            (EmAsyncKey){em_threads_get_process(ingest->threads, pid), nest.category, 0, 0},
-                           text);
+                           text, extras);
   default:
     return FALSE;
   }

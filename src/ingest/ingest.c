@@ -1,5 +1,6 @@
 #include "ingest/ingest.h"
 
+#include "ingest/flows.h"
 #include "ingest/samples.h"
 #include "ingest/sched.h"
 #include "ingest/slices.h"
@@ -17,6 +18,7 @@ EmIngest *em_ingest_new(const char *path, EmWriteMode mode, GError **error) {
   ingest->threads = ingest->event_threads = em_threads_new(ingest->catalog);
   ingest->sched = em_sched_new(ingest);
   ingest->slices = em_slices_new(ingest);
+  ingest->flows = em_flows_new(ingest);
   ingest->samples = em_samples_new(ingest);
   return ingest;
 }
@@ -25,6 +27,7 @@ void em_ingest_free(EmIngest *ingest) {
   em_id_map_clear(&ingest->cpu_counters);
   em_id_map_clear(&ingest->process_counters);
   em_samples_free(ingest->samples);
+  em_flows_free(ingest->flows);
   em_slices_free(ingest->slices);
   em_sched_free(ingest->sched);
   if (ingest->event_threads != ingest->threads)

@@ -16,6 +16,7 @@ typedef struct {
   struct EmThreads *event_threads; /* For the kernel's events: `threads` itself, or a peer of it. */
   struct EmSched *sched;
   struct EmSlices *slices;
+  struct EmFlows *flows;
   struct EmSamples *samples;
   EmIdMap cpu_counters, process_counters;
 } EmIngest;

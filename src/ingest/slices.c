@@ -18,6 +18,7 @@ typedef struct {
 struct EmSlices {
   EmIngest *ingest;
   GArray *groups;
+  GString *arguments;                             /* Of the next slice. */
   EmIdMap nests, idle_nests, instants, processes; /* To an index of `groups`, and one more. */
 };
 
@@ -28,6 +29,7 @@ static void clear_group(gpointer group) {
 EmSlices *em_slices_new(EmIngest *ingest) {
   EmSlices *slices = g_new0(EmSlices, 1);
   slices->ingest = ingest;
+  slices->arguments = g_string_new(NULL);
   slices->groups = g_array_new(FALSE, FALSE, sizeof(Group));
   g_array_set_clear_func(slices->groups, clear_group);
   return slices;
@@ -35,6 +37,7 @@ EmSlices *em_slices_new(EmIngest *ingest) {
 
 void em_slices_free(EmSlices *slices) {
   g_array_unref(slices->groups);
+  g_string_free(slices->arguments, TRUE);
   em_id_map_clear(&slices->nests);
   em_id_map_clear(&slices->idle_nests);
   em_id_map_clear(&slices->instants);
@@ -79,7 +82,23 @@ static Line *open_line(EmSlices *slices, Group *group, guint index, gint64 ts, E
   Line *line = line_at(group, index);
   line->is_open = TRUE;
   line->row = (EmSliceRow){.ts = ts, .dur = EM_UNFINISHED, .name = name, .category = group->model.name};
+  if (slices->arguments->len)
+    line->row.arguments = em_ingest_text(slices->ingest, em_span(slices->arguments->str));
+  g_string_truncate(slices->arguments, 0);
   return line;
+}
+
+static void append_without(GString *out, EmSpan text, const char *separators) {
+  const gsize start = out->len;
+  g_strdelimit(g_string_append_len(out, text.start, (gssize)em_span_length(text))->str + start, separators,
+               ' ');
+}
+
+void em_slices_add_argument(EmSlices *slices, EmSpan key, EmSpan value) {
+  if (slices->arguments->len)
+    g_string_append_c(slices->arguments, '\n');
+  append_without(slices->arguments, key, "=\n");
+  append_without(g_string_append_c(slices->arguments, '='), value, "\n");
 }
 
 static void write_line(EmSlices *slices, Line *line) {
@@ -95,10 +114,12 @@ static void close_line(EmSlices *slices, Line *line, gint64 ts, gint64 dur) {
   write_line(slices, line);
 }
 
-void em_slices_begin(EmSlices *slices, EmNest nest, gint64 ts, EmStringId name) {
+EmTrackId em_slices_begin(EmSlices *slices, EmNest nest, gint64 ts, EmStringId name) {
   Group *group = get_nest(slices, nest);
   const gint64 caller = group->depth ? line_at(group, group->depth - 1)->row.name : 0;
-  open_line(slices, group, group->depth++, ts, name)->row.caller = caller;
+  Line *line = open_line(slices, group, group->depth++, ts, name);
+  line->row.caller = caller;
+  return line->track;
 }
 
 void em_slices_end(EmSlices *slices, EmNest nest, gint64 ts, EmStringId name, gint64 dur) {
@@ -121,11 +142,18 @@ gint64 em_slices_open_since(EmSlices *slices, EmNest nest) {
   return group->depth ? line_at(group, group->depth - 1)->row.ts : EM_UNKNOWN;
 }
 
-void em_slices_instant(EmSlices *slices, EmNest nest, gint64 ts, EmStringId name) {
+EmOpenSlice em_slices_innermost(EmSlices *slices, EmNest nest) {
+  const Group *group = get_nest(slices, nest);
+  const Line *line = group->depth ? line_at(group, group->depth - 1) : NULL;
+  return line ? (EmOpenSlice){line->track, line->row.name} : (EmOpenSlice){0};
+}
+
+EmTrackId em_slices_instant(EmSlices *slices, EmNest nest, gint64 ts, EmStringId name) {
   Group *group = get_group(
       slices, &slices->instants, nest.utid,
       &(EmTrack){.kind = EM_TRACK_INSTANT, .cpu = EM_NO_CPU, .utid = nest.utid, .name = nest.category});
   close_line(slices, open_line(slices, group, 0, ts, name), ts, 0);
+  return line_at(group, 0)->track;
 }
 
 void em_slices_begin_async(EmSlices *slices, EmAsyncKey key, gint64 ts, EmStringId name) {

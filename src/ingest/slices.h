@@ -25,13 +25,23 @@ typedef struct {
 EmSlices *em_slices_new(EmIngest *ingest);
 void em_slices_free(EmSlices *slices);
 
-void em_slices_begin(EmSlices *slices, EmNest nest, gint64 ts, EmStringId name);
+/* For the next slice or instant that begins. */
+void em_slices_add_argument(EmSlices *slices, EmSpan key, EmSpan value);
+/* Returns the slice's track, as does em_slices_instant(). */
+EmTrackId em_slices_begin(EmSlices *slices, EmNest nest, gint64 ts, EmStringId name);
 /* Ends the innermost call or, given a `name`, the innermost of that name and all inside it.
  * `dur` is its duration where the source measured one, and negative otherwise. */
 void em_slices_end(EmSlices *slices, EmNest nest, gint64 ts, EmStringId name, gint64 dur);
 /* When the innermost open call began; EM_UNKNOWN if none is open. */
 gint64 em_slices_open_since(EmSlices *slices, EmNest nest);
-void em_slices_instant(EmSlices *slices, EmNest nest, gint64 ts, EmStringId name);
+
+typedef struct {
+  EmTrackId track; /* 0 if no call is open. */
+  EmStringId name;
+} EmOpenSlice;
+
+EmOpenSlice em_slices_innermost(EmSlices *slices, EmNest nest);
+EmTrackId em_slices_instant(EmSlices *slices, EmNest nest, gint64 ts, EmStringId name);
 void em_slices_begin_async(EmSlices *slices, EmAsyncKey key, gint64 ts, EmStringId name);
 void em_slices_end_async(EmSlices *slices, EmAsyncKey key, gint64 ts);
 /* Writes what has no end, as unfinished. */

@@ -41,6 +41,10 @@ static void test_woken_before_asleep(void) {
       OPEN(SWITCH("0", "100", "0", "R", "1"), WAKE("sched_waking", "140", "2", "1"),
            SWITCH("0", "150", "1", "S", "0"), SWITCH("0", "160", "0", "R", "1"));
   em_assert_rows(recording, STATES, "100|50|Running|NULL\n150|10|R|2\n160|-1|Running|NULL\n");
+  g_autoptr(EmRecording) completed =
+      OPEN(SWITCH("0", "100", "0", "R", "1"), WAKE("sched_waking", "140", "2", "1"),
+           SWITCH("0", "150", "1", "S", "0"), WAKE("sched_wakeup", "155", "0", "1"));
+  em_assert_rows(completed, STATES, "100|50|Running|NULL\n150|5|S|NULL\n155|-1|R|2\n");
 }
 
 static void test_losses(void) {
@@ -48,8 +52,100 @@ static void test_losses(void) {
       OPEN("# entries-in-buffer/entries-written: 10/25   #P:2\n", SWITCH("0", "100", "0", "R", "1"),
            "CPU:0 [LOST 12 EVENTS]\n", SWITCH("0", "200", "2", "S", "0"),
            "t2-2 [000] 0.000000300: sched_switch: prev_comm=t2 prev_p");
-  em_assert_rows(recording, RUNS, "0|100|100|1|NULL\n0|200|-1|0|NULL\n");
-  em_assert_rows(recording, WARNINGS, "cut_off|1\nlost_events|12\nmissing_switch|1\noverwritten|15\n");
+  em_assert_rows(recording, RUNS, "0|100|0|1|NULL\n0|200|-1|0|NULL\n");
+  em_assert_rows(recording, WARNINGS, "cut_off|1\nlost_events|12\noverwritten|15\n");
+}
+
+/* Thread 1 runs on the CPU that loses events, 2 sleeps, and 3 runs on another CPU. */
+static void test_gap_is_unknown(void) {
+  g_autoptr(EmRecording) recording =
+      OPEN(SWITCH("0", "100", "2", "S", "1"), SWITCH("1", "110", "0", "R", "3"), MARK("130", "I|10|alive"),
+           "CPU:0 [LOST 12 EVENTS]\n", MARK("300", "I|10|back"), "CPU:0 [3 EVENTS DROPPED]\n",
+           SWITCH("0", "400", "2", "S", "1"), SWITCH("1", "500", "3", "S", "0"));
+  em_assert_rows(
+      recording, "SELECT tid, ts, dur, state FROM thread_state JOIN thread USING (utid) ORDER BY 1, 2",
+      "1|100|30|Running\n1|130|270|NULL\n1|400|-1|Running\n2|100|30|S\n2|130|270|NULL\n2|400|-1|S\n3|110|390|Running\n3|500|-1|S\n");
+  em_assert_rows(recording, RUNS, "0|100|30|1|NULL\n0|400|-1|1|NULL\n1|110|390|3|S\n1|500|-1|0|NULL\n");
+  em_assert_rows(recording, "SELECT * FROM gap", "130|270|0|15\n");
+}
+
+static void test_overwritten_start(void) {
+  g_autoptr(EmRecording) recording =
+      OPEN(SWITCH("0", "100", "1", "S", "0"), "##### CPU 1 buffer started ####\n",
+           SWITCH("1", "300", "0", "R", "1"));
+  em_assert_rows(recording, STATES, "100|200|NULL|NULL\n300|-1|Running|NULL\n");
+  em_assert_rows(recording, "SELECT * FROM gap", "100|200|1|NULL\n");
+}
+
+static void test_out_of_order(void) {
+  g_autoptr(EmRecording) recording = OPEN(MARK("200", "B|10|bake"), MARK("100", "E"));
+  em_assert_rows(recording, SLICES, "200|0|bake|span|0\n");
+  em_assert_rows(recording, WARNINGS, "out_of_order|1\n");
+}
+
+static void test_interrupts(void) {
+  static const struct {
+    const char *header, *is_interrupt;
+  } cases[] = {{"a-2 [001] d..2. 1.0", "0\n"}, {"a-2 [001] dNh2 1.0", "1\n"},
+               {"a-2 [001] ..s1. 1.0", "1\n"}, {"a-2 [001] d..H3.. 1.0", "1\n"},
+               {"a-2 [001] 1.0", "0\n"},       {"<idle>-0 [001] 1.0", "1\n"},
+               {"a-2 1d.h2 7us ", "1\n"},      {"sh-2 1d..2 7us ", "0\n"}};
+  for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autoptr(EmRecording) recording =
+        OPEN(cases[i].header, ": sched_waking: comm=b pid=1 prio=120 target_cpu=000\n");
+    em_assert_rows(recording, "SELECT irq_context FROM thread_state", cases[i].is_interrupt);
+  }
+}
+
+#define REASON(time, is_io, caller)                                                                          \
+  "t2-2 [001] d..2. 0.000000" time ": sched_blocked_reason: pid=1 iowait=" is_io " caller=" caller           \
+  "+0x18/0x24\n"
+
+/* Kernels tell it between sched_waking and the run, before sched_wakeup, or before the sleep. */
+static void test_blocked_reason(void) {
+  g_autoptr(EmRecording) recording = OPEN(
+      SWITCH("0", "100", "1", "D", "0"), WAKE("sched_waking", "200", "2", "1"),
+      REASON("201", "1", "read_page"), SWITCH("0", "230", "0", "R", "1"), SWITCH("0", "300", "1", "D", "0"),
+      REASON("399", "0", "msleep"), WAKE("sched_wakeup", "400", "2", "1"), SWITCH("0", "430", "0", "R", "1"),
+      REASON("499", "1", "sync_file"), SWITCH("0", "500", "1", "D", "0"), SWITCH("0", "600", "0", "R", "1"),
+      SWITCH("0", "700", "1", "D", "0"));
+  em_assert_rows(recording,
+                 "SELECT ts, io_wait, blocked_function FROM thread_state WHERE state = 'D' ORDER BY 1",
+                 "100|1|read_page\n300|0|msleep\n500|1|sync_file\n700|NULL|NULL\n");
+}
+
+static void test_arguments(void) {
+  g_autoptr(EmRecording) recording = OPEN(
+      MARK("100", "B|10|H:bake|M62|user=root,trays=2"), MARK("110", "S|10|H:order|428|M62|shop|size=3"),
+      MARK("120", "S|10|H:pay|1|M62||sum=a=b"), MARK("130", "B|10|heat|degrees=200;fan=on|oven"),
+      MARK("140", "S|10|cool|7|minutes=5"), MARK("150", "B|10|log[pid=1|tid=2]"), MARK("160", "B|10|a|b"));
+  em_assert_rows(
+      recording, "SELECT name, replace(arguments, char(10), '/') FROM slice ORDER BY ts",
+      "bake|user=root/trays=2\norder|size=3/category=shop\npay|sum=a=b\nheat|degrees=200/fan=on/category=oven\ncool|minutes=5\nlog[pid=1|tid=2]|NULL\na|b|NULL\n");
+}
+
+#define SEND(time, tid, id, reply, flags)                                                                    \
+  "t-" tid " [000] ...1 0.000000" time ": binder_transaction: transaction=" id                               \
+  " dest_node=4 dest_proc=9 dest_thread=0 reply=" reply " flags=" flags " code=0x1f\n"
+#define RECEIVE(time, tid, id)                                                                               \
+  "t-" tid " [001] ...1 0.000000" time ": binder_transaction_received: transaction=" id "\n"
+
+/* A call with its reply, a one-way message, and a call that fails. */
+static void test_binder(void) {
+  g_autoptr(EmRecording) recording =
+      OPEN(SEND("100", "1", "50", "0", "0x10"), RECEIVE("120", "2", "50"), SEND("180", "2", "51", "1", "0x0"),
+           RECEIVE("200", "1", "51"), SEND("250", "1", "52", "0", "0x10"),
+           SEND("300", "1", "53", "0", "0x11"), RECEIVE("340", "2", "53"));
+  em_assert_rows(
+      recording, SLICES,
+      "100|100|binder transaction|span|0\n120|60|binder reply|span|0\n250|0|binder transaction|span|0\n300|0|binder transaction async|instant|0\n340|0|binder async rcv|instant|0\n");
+  em_assert_rows(
+      recording,
+      "SELECT ts, dur, a.tid, b.tid FROM flow JOIN thread a ON a.utid = from_utid JOIN thread b ON b.utid = to_utid ORDER BY 1",
+      "100|20|1|2\n180|20|2|1\n300|40|1|2\n");
+  em_assert_rows(recording, "SELECT arguments FROM slice WHERE ts = 100",
+                 "destination process=9\ndestination node=4\ncode=31\nflags=16\n");
+  em_assert_rows(recording, WARNINGS, "unmatched_begin|1\n");
 }
 
 static void test_tid_reused(void) {
@@ -133,7 +229,9 @@ static void test_unseen_runs_are_not_sleep(void) {
   g_autoptr(EmRecording) recording =
       em_test_open_text("oven-7 [000] 1.0: sched_switch: oven:7 [120] S ==> swapper:0 [120]\n"
                         "oven-7 [000] 3.0: sched_switch: oven:7 [120] S ==> swapper:0 [120]\n");
-  em_assert_rows(recording, "SELECT ts, dur FROM thread_state", "3000000000|-1\n");
+  em_assert_rows(recording, "SELECT ts, dur, state FROM thread_state",
+                 "1000000000|2000000000|NULL\n3000000000|-1|S\n");
+  em_assert_rows(recording, "SELECT * FROM gap", "1000000000|2000000000|0|NULL\n");
   em_assert_rows(recording, "SELECT kind FROM warning", "missing_switch\n");
 }
 
@@ -142,6 +240,13 @@ int main(int argc, char **argv) {
   g_test_add_func("/ftrace/scheduling", test_scheduling);
   g_test_add_func("/ftrace/woken-before-asleep", test_woken_before_asleep);
   g_test_add_func("/ftrace/losses", test_losses);
+  g_test_add_func("/ftrace/gap-is-unknown", test_gap_is_unknown);
+  g_test_add_func("/ftrace/overwritten-start", test_overwritten_start);
+  g_test_add_func("/ftrace/out-of-order", test_out_of_order);
+  g_test_add_func("/ftrace/interrupts", test_interrupts);
+  g_test_add_func("/ftrace/blocked-reason", test_blocked_reason);
+  g_test_add_func("/ftrace/arguments", test_arguments);
+  g_test_add_func("/ftrace/binder", test_binder);
   g_test_add_func("/ftrace/tid-reused", test_tid_reused);
   g_test_add_func("/ftrace/spellings", test_spellings);
   g_test_add_func("/ftrace/markers", test_markers);

@@ -209,6 +209,9 @@ static void plan_sched(const Planner *planner) {
     if (!add_tracepoint(plan, "sched:sched_waking"))
       add_tracepoint(plan, "sched:sched_wakeup");
     add_tracepoint(plan, "sched:sched_wakeup_new");
+    add_tracepoint(plan, "sched:sched_blocked_reason"); /* This and Binder's are in the kernels of phones. */
+    add_tracepoint(plan, "binder:binder_transaction");
+    add_tracepoint(plan, "binder:binder_transaction_received");
     add_tracepoint(plan, "power:cpu_frequency");
     add_tracepoint(plan, "power:cpu_idle");
     plan->parts |= SCHED;

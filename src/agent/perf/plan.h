@@ -8,7 +8,7 @@
 #include <linux/perf_event.h>
 
 #define EM_PERF_PARTS (1 << EM_PART_SAMPLES | 1 << EM_PART_OFF_CPU | 1 << EM_PART_SCHED)
-#define EM_PLAN_EVENTS 8
+#define EM_PLAN_EVENTS 11
 
 /* What ends every record but a sample, whichever event wrote it. */
 typedef struct {
