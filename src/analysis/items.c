@@ -3,6 +3,7 @@
 #include "analysis/events.h"
 #include "analysis/lanes.h"
 #include "analysis/names.h"
+#include "analysis/timeline/stays.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -66,11 +67,23 @@ static void add_stack(GArray *facts, EmRecording *recording, EmStackId stack) {
   }
 }
 
+static void add_stay(GArray *facts, const EmCatalog *catalog, const EmStateRow *stay) {
+  if (stay->flags & EM_STAY_HAS_PRIORITY)
+    em_facts_add(facts, _("Priority"), em_label("%" G_GINT64_FORMAT, stay->priority).text);
+  if (em_stay_is_from_interrupt(catalog, stay))
+    em_facts_add(facts, _("Woken by"), _("Interrupt"));
+  else
+    add_link(facts, catalog, _("Woken by"), (EmPick){EM_PICK_THREAD, stay->waker});
+  if (stay->flags & (EM_STAY_IO_WAIT | EM_STAY_NO_IO_WAIT))
+    em_facts_add(facts, _("Waits for IO"), stay->flags & EM_STAY_IO_WAIT ? _("Yes") : _("No"));
+  em_facts_add(facts, _("Blocked in"), em_catalog_text(catalog, stay->blocked_in));
+}
+
 GArray *em_facts_of_item(EmRecording *recording, const EmItem *item) {
   const EmCatalog *catalog = em_recording_catalog(recording);
   const EmTrack *track = em_catalog_track(catalog, item->track);
   const EmTrackKind kind = track->kind;
-  const EmUtid utid = kind == EM_TRACK_SCHED ? (EmUtid)item->sched.utid : track->utid;
+  const EmUtid utid = em_item_thread(catalog, item);
   const gint64 cpu = kind == EM_TRACK_STATE    ? item->state.cpu
                      : kind == EM_TRACK_SAMPLE ? item->sample.cpu
                                                : track->cpu;
@@ -100,7 +113,7 @@ GArray *em_facts_of_item(EmRecording *recording, const EmItem *item) {
     em_facts_add(facts, _("End state"), em_state_label(em_catalog_text(catalog, item->sched.end_state)));
   }
   if (kind == EM_TRACK_STATE)
-    add_link(facts, catalog, _("Woken by"), (EmPick){EM_PICK_THREAD, item->state.waker});
+    add_stay(facts, catalog, &item->state);
   if (kind == EM_TRACK_SPAN)
     em_facts_add(facts, _("Depth"), em_label("%u", track->depth).text);
   if (is_slice)

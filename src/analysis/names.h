@@ -23,6 +23,9 @@ typedef enum {
   EM_STATE_CLASS_OTHER
 } EmStateClass;
 
+/* What tables call the state of a thread while events are missing. */
+#define EM_STATE_UNKNOWN "Unknown"
+
 EmStateClass em_state_class(const char *state);
 /* "Uninterruptible sleep" for "D"; an unknown state stays as it is. */
 const char *em_state_label(const char *state);

@@ -1,8 +1,7 @@
-/* The tables of scheduling and slices. Durations are clipped to the selection. What has no recorded end is
- * kept out of the totals, and shown as unfinished up to the end of the recording. */
+/* The tables of scheduling and slices for an overview; see timeline/tally.h for how they count. They heed a
+ * box in which lanes of their kind are ticked. */
 #pragma once
 
-#include "analysis/table.h"
+#include "analysis/timeline/state-tables.h"
 
-extern const EmTableSpec em_table_cpu_by_process, em_table_cpu_by_thread, em_table_thread_states,
-    em_table_slices;
+extern const EmTableSpec em_table_cpu_by_process, em_table_cpu_by_thread, em_table_slices;

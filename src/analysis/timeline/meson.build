@@ -1,4 +1,11 @@
 analysis_sources += files(
+  'cpu-tables.c',
   'flows.c',
+  'state-tables.c',
+  'stays.c',
+  'tables.c',
+  'tally.c',
+  'waits.c',
+  'wakeups.c',
 )
 subdir('lanes')
