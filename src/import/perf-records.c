@@ -1,5 +1,6 @@
 #include "import/perf-records.h"
 
+#include "ingest/sched.h"
 #include "ingest/threads.h"
 #include "symbols/provider.h"
 #include "symbols/symbol-table.h"
@@ -204,6 +205,16 @@ static void add_count(gint64 *total, guint64 count) {
   *total += (gint64)MIN(count, (guint64)(G_MAXINT64 - *total));
 }
 
+static void apply_loss(EmPerfRecords *records, EmCursor *body) {
+  EmPerfSample origin;
+  const gboolean has_origin = em_perf_parse_trailer(&records->events, *body, &origin);
+  em_cursor_u64(body);
+  const guint64 count = em_cursor_u64(body);
+  add_count(&records->lost, count);
+  if (has_origin)
+    em_sched_lose(records->ingest->sched, origin.cpu, 0, (gint64)MIN(count, G_MAXINT64));
+}
+
 static void apply(EmPerfRecords *records, EmCursor body) {
   const guint32 type = em_cursor_u32(&body);
   const guint16 misc = em_cursor_u32(&body);
@@ -229,8 +240,7 @@ static void apply(EmPerfRecords *records, EmCursor body) {
       apply_exit(records, &body);
     break;
   case PERF_RECORD_LOST:
-    em_cursor_u64(&body);
-    add_count(&records->lost, em_cursor_u64(&body));
+    apply_loss(records, &body);
     break;
   case PERF_RECORD_LOST_SAMPLES:
     add_count(&records->lost_samples, em_cursor_u64(&body));

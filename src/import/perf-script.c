@@ -4,6 +4,7 @@
 #include "import/perf-script-lines.h"
 #include "import/trace-events.h"
 #include "ingest/samples.h"
+#include "ingest/sched.h"
 #include "ingest/symbolise.h"
 #include "ingest/threads.h"
 
@@ -144,8 +145,10 @@ static void begin_sample(Decoder *decoder, EmScriptHeader *header) {
   end_sample(decoder);
   EmSpan lost = header->rest;
   gint64 count = 0;
-  if (em_span_take(&lost, "PERF_RECORD_LOST lost ") && em_span_take_int(&lost, &count))
+  if (em_span_take(&lost, "PERF_RECORD_LOST lost ") && em_span_take_int(&lost, &count)) {
     em_warn(&ingest->warnings, EM_WARN_LOST_EVENTS, count);
+    em_sched_lose(ingest->sched, header->cpu, 0, count);
+  }
   if (em_span_has_prefix(header->rest, "PERF_RECORD_") || em_span_has_prefix(header->event, "PERF_RECORD_"))
     return;
 
