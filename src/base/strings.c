@@ -47,6 +47,11 @@ static EmStringId find(const EmStrings *strings, EmSpan text, guint64 *key) {
   return id;
 }
 
+EmStringId em_strings_find(const EmStrings *strings, EmSpan text) {
+  guint64 key = 0;
+  return find(strings, text, &key);
+}
+
 EmStringId em_strings_intern(EmStrings *strings, EmSpan text) {
   if (em_span_is_empty(text))
     return 0;

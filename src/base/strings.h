@@ -12,6 +12,8 @@ void em_strings_free(EmStrings *strings);
 
 /* Empty text gives 0. */
 EmStringId em_strings_intern(EmStrings *strings, EmSpan text);
+/* 0 if the text is not there. */
+EmStringId em_strings_find(const EmStrings *strings, EmSpan text);
 /* NULL for 0 and for ids that do not exist. */
 const char *em_strings_get(const EmStrings *strings, EmStringId id);
 /* One more than the highest id. */
