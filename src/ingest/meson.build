@@ -1,7 +1,7 @@
 ingest_deps = [store_dep, symbols_dep]
 ingest_lib = static_library('ingest',
-  'frame-table.c',
   'flows.c',
+  'frame-table.c',
   'ingest.c',
   'metrics-children.c',
   'metrics.c',

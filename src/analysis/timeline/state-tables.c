@@ -168,7 +168,7 @@ static void fill_priorities(EmTable *table, const EmSelection *selection) {
           count_priority(&tallies, &wait, TRUE);
       }
       wait.state = 0;
-      if (row->state == runnable || row->state == preempted)
+      if (row->state && (row->state == runnable || row->state == preempted))
         wait = *row;
     }
     const EmItem last = em_stay_item(wait.state ? id : 0, &wait),
