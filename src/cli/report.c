@@ -1,3 +1,4 @@
+#include "analysis/timeline/tables.h"
 #include "cli/overview.h"
 #include "cli/question.h"
 #include "export/table-text.h"
@@ -13,7 +14,10 @@ typedef struct {
 static void print_table(const Report *report, const EmTable *table, gboolean is_first) {
   const guint top = report->top >= 0 ? (guint)report->top : report->csv || report->json ? 0 : OVERVIEW_ROWS;
   g_autoptr(GArray) rows = em_table_order(
-      table, &(EmTableOrder){.column = table->spec->sort_column, .top = top, .open_all = report->threads});
+      table, &(EmTableOrder){.column = table->spec->sort_column,
+                             .ascending = em_timeline_table_ascends(table->spec),
+                             .top = top,
+                             .open_all = report->threads || em_timeline_table_find(table->spec->name)});
   guint count = 0;
   em_table_children(table, EM_NO_ROW, &count);
   if (report->json) {
@@ -70,8 +74,11 @@ static gboolean find_tables(char **names, GPtrArray *specs, GError **error) {
   g_autoptr(GString) known = g_string_new(NULL);
   for (const EmTableSpec *const *spec = em_table_specs; *spec; spec++)
     g_string_append_printf(known, "%s%s", known->len ? ", " : "", (*spec)->name);
+  for (const EmTableSpec *const *spec = em_timeline_table_specs; *spec; spec++)
+    g_string_append_printf(known, ", %s", (*spec)->name);
   for (; names && *names; names++) {
     const EmTableSpec *spec = em_table_spec_find(*names);
+    spec = spec ? spec : em_timeline_table_find(*names);
     if (!spec)
       return em_fail(error, EM_ERROR_USAGE, _("There is no table “%s”; there are: %s."), *names, known->str);
     if (!g_ptr_array_find(specs, spec, NULL))
@@ -87,7 +94,7 @@ static gboolean run(const EmCommand *command, char ***argv, GError **error) {
   Report report = {.specs = specs, .top = G_MININT};
   const GOptionEntry entries[] = {
       {"table", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &names,
-       N_("cpu, memory, io, switches, syscalls, gpu, cpu-by-process, cpu-by-thread, thread-states, slices or functions; may be repeated"),
+       N_("cpu, memory, io, switches, syscalls, gpu, cpu-by-process, cpu-by-thread, cpu-usage, cpu-frequency, cpu-state, thread-states, thread-state-tree, thread-switches, thread-state-list, sched-priority, slices, counters, wakeups, why-slow, waited-for or functions; may be repeated"),
        N_("NAME")},
       {"top", 0, 0, G_OPTION_ARG_INT, &report.top, N_("The first N rows of each table; 0 for all"), N_("N")},
       {"threads", 0, 0, G_OPTION_ARG_NONE, &report.threads, N_("List the threads under each process"), NULL},
