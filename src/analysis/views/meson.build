@@ -1,1 +1,9 @@
-analysis_sources += files()
+analysis_sources += files(
+  'breakdown.c',
+  'costs.c',
+  'function-list.c',
+  'listing.c',
+  'sample-list.c',
+  'source-file.c',
+  'source-folders.c',
+)
