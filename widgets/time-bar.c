@@ -38,11 +38,12 @@ static void paint(EmCanvas *canvas, EmPainter *painter) {
     em_paint_box(painter, (EmBox){axis.x + x, BOTTOM - height, 1, height},
                  em_color_mix(theme->background, theme->heat, 0.3 + 0.45 * level), 1);
   }
-  if (view.to - view.from < axis.view.to - axis.view.from)
-    em_paint_box(painter,
-                 (EmBox){em_axis_x(&axis, view.from), BOTTOM + 1,
-                         MAX(em_axis_x(&axis, view.to) - em_axis_x(&axis, view.from), 3), 3},
-                 theme->accent, 1);
+  if (view.to - view.from < axis.view.to - axis.view.from) {
+    const double left = floor(em_axis_x(&axis, view.from)),
+                 width = fmax(round(em_axis_x(&axis, view.to) - left), 3);
+    em_paint_box(painter, (EmBox){left, LABELS, width, BOTTOM - LABELS}, theme->accent, 0.2);
+    em_paint_box(painter, (EmBox){left, BOTTOM, width, 3}, theme->accent, 1);
+  }
 }
 
 static void paint_overlay(EmCanvas *canvas, EmPainter *painter) {
@@ -55,6 +56,11 @@ static void paint_overlay(EmCanvas *canvas, EmPainter *painter) {
   em_paint_box(painter, (EmBox){right, LABELS, axis.x + axis.width - right, BOTTOM - LABELS},
                painter->theme->background, 0.65);
   em_paint_range(painter, &axis, range, 0, BOTTOM);
+  g_autofree char *total =
+      g_strdup_printf(_("Total %s"), em_format_duration((double)(axis.view.to - axis.view.from)).text);
+  const EmBox label = {axis.x + 3, BOTTOM - 19, em_text_measure(painter, total, EM_TEXT_SMALL) + 12, 16};
+  em_paint_rounded(painter, label, 5, painter->theme->background, 0.85);
+  em_paint_text(painter, label, total, EM_TEXT_SMALL | EM_TEXT_CENTER, painter->theme->text);
 }
 
 static void clicked(EmTimeCanvas *canvas, double x, double y) {

@@ -8,6 +8,7 @@ typedef struct {
   EmDocument *document;
   Drag drag;
   EmRange dragged;
+  double top, bottom; /* Of the drag. */
   EmRange start_view; /* When a drag or pinch began. */
   double start_scroll;
 } EmTimeCanvasPrivate;
@@ -24,6 +25,12 @@ EmDocument *em_time_canvas_document(EmTimeCanvas *self) {
 
 gboolean em_time_canvas_is_dragging(EmTimeCanvas *self) {
   return state_of(self)->drag > PRESSED;
+}
+
+gboolean em_time_canvas_get_box(EmTimeCanvas *self, double *top, double *bottom) {
+  *top = state_of(self)->top;
+  *bottom = state_of(self)->bottom;
+  return state_of(self)->drag == SELECTING;
 }
 
 EmRange em_time_canvas_range(EmTimeCanvas *self) {
@@ -120,6 +127,8 @@ static void on_drag_update(GtkGestureDrag *gesture, double dx, double dy, EmTime
     gtk_adjustment_set_value(em_canvas_adjustment(EM_CANVAS(self)), state->start_scroll - dy);
   }
   state->dragged = (EmRange){em_axis_time(&axis, MIN(x, x + dx)), em_axis_time(&axis, MAX(x, x + dx))};
+  state->top = MIN(y, y + dy);
+  state->bottom = MAX(y, y + dy);
   gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
@@ -133,7 +142,7 @@ static void on_drag_end(GtkGestureDrag *gesture, double dx, double dy, EmTimeCan
     EM_TIME_CANVAS_GET_CLASS(self)->clicked(self, x, y);
   else if (drag == SELECTING && state->dragged.to > state->dragged.from &&
            EM_TIME_CANVAS_GET_CLASS(self)->boxed)
-    EM_TIME_CANVAS_GET_CLASS(self)->boxed(self, state->dragged, MIN(y, y + dy), MAX(y, y + dy));
+    EM_TIME_CANVAS_GET_CLASS(self)->boxed(self, state->dragged, state->top, state->bottom);
   else if (drag == SELECTING && state->dragged.to > state->dragged.from)
     em_document_select_range(state->document, state->dragged, EM_TIME_CANVAS_GET_CLASS(self)->zooms_to_drag);
   gtk_widget_queue_draw(GTK_WIDGET(self));

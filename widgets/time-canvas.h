@@ -23,5 +23,7 @@ struct _EmTimeCanvasClass {
 void em_time_canvas_set_document(EmTimeCanvas *self, EmDocument *document);
 EmDocument *em_time_canvas_document(EmTimeCanvas *self);
 gboolean em_time_canvas_is_dragging(EmTimeCanvas *self);
+/* Whether a range is being dragged, and if so between which heights. */
+gboolean em_time_canvas_get_box(EmTimeCanvas *self, double *top, double *bottom);
 /* The range that is being dragged, or else the selected one. */
 EmRange em_time_canvas_range(EmTimeCanvas *self);

@@ -1,20 +1,18 @@
-#include "widgets/timeline.h"
-
+/* The timeline's type, its painting, and what others ask of it. */
+#include "analysis/timeline/flows.h"
 #include "base/error.h"
-#include "widgets/updater.h"
+#include "draw/timeline/arrows.h"
+#include "draw/timeline/names.h"
+#include "draw/timeline/tips.h"
+#include "widgets/timeline/private.h"
 
-#define FACTS_ON_HOVER 5
+#include <math.h>
 
-struct _EmTimeline {
-  EmTimeCanvas parent_instance;
-  EmTimelinePicture picture;
-  EmItem item;
-  GArray *picks; /* Those that the lanes were built for. */
-};
+#define FLOWS_OF_ITEM 32
 
 G_DEFINE_FINAL_TYPE(EmTimeline, em_timeline, EM_TYPE_TIME_CANVAS)
 
-static EmTimelinePicture *picture_of(EmTimeline *self) {
+EmTimelinePicture *em_timeline_update_picture(EmTimeline *self) {
   EmDocument *document = em_time_canvas_document(EM_TIME_CANVAS(self));
   self->picture.digest = em_document_digest(document);
   self->picture.selection = em_document_selection(document);
@@ -22,133 +20,227 @@ static EmTimelinePicture *picture_of(EmTimeline *self) {
   self->picture.width = em_canvas_box(EM_CANVAS(self)).width;
   self->picture.height = em_canvas_box(EM_CANVAS(self)).height;
   self->picture.scroll = gtk_adjustment_get_value(em_canvas_adjustment(EM_CANVAS(self)));
+  self->picture.search = self->search;
   return &self->picture;
 }
 
+const EmTimelinePicture *em_timeline_picture(EmTimeline *self) {
+  return em_timeline_update_picture(self);
+}
+
 static EmAxis get_axis(EmTimeCanvas *canvas) {
-  return em_timeline_axis(picture_of(EM_TIMELINE(canvas)));
+  return em_timeline_axis(em_timeline_picture(EM_TIMELINE(canvas)));
 }
 
 static void paint(EmCanvas *canvas, EmPainter *painter) {
-  em_timeline_paint(painter, picture_of(EM_TIMELINE(canvas)));
+  EmTimeline *self = EM_TIMELINE(canvas);
+  const EmTimelinePicture *picture = em_timeline_picture(self);
+  em_timeline_paint(painter, picture);
+  em_timeline_paint_selection(painter, picture);
+  em_timeline_paint_value(painter, picture, self->marked_track, self->marked_value);
+  em_timeline_paint_outline(painter, picture, &self->item);
+  g_autoptr(GArray) flows = g_array_new(FALSE, FALSE, sizeof(EmFlowRow));
+  if (self->item.track)
+    em_flows_of_track(picture->digest->recording, self->item.track,
+                      (EmRange){self->item.ts, em_interval_end(self->item.ts, self->item.dur)}, FLOWS_OF_ITEM,
+                      flows);
+  em_timeline_paint_flows(painter, picture, flows, TRUE);
+  em_timeline_paint_arrows(painter, picture, self->arrows);
+  if (self->measured.to > self->measured.from)
+    em_timeline_paint_measure(painter, picture, self->measured);
+  em_timeline_paint_flags(painter, picture, self->flags);
+  if (self->built && !picture->places->len)
+    em_paint_text(
+        painter, (EmBox){EM_TIMELINE_NAMES, EM_TIMELINE_RULER, picture->width - EM_TIMELINE_NAMES, 64},
+        _("No lane matches the filter and the selection"), EM_TEXT_CENTER, painter->theme->dim_text);
+}
+
+static void paint_ruler_hover(EmTimeline *self, EmPainter *painter, double x, double y) {
+  const int index = em_timeline_flag_at(&self->picture, self->flags, x);
+  if (index < 0) {
+    em_timeline_paint_new_flag(painter, x);
+    return;
+  }
+  const EmFlag *flag = &g_array_index(self->flags, EmFlag, index);
+  const EmLabel time = em_format_time(flag->ts - em_timeline_axis(&self->picture).origin, 1);
+  const EmCardLine lines[] = {{_("Time"), time.text}, {_("Note"), flag->note}};
+  em_paint_card(painter, em_canvas_box(EM_CANVAS(self)), x, y, *flag->name ? flag->name : _("Flag"), lines,
+                *flag->note ? 2 : 1);
 }
 
 static void paint_overlay(EmCanvas *canvas, EmPainter *painter) {
-  const EmTimelinePicture *picture = picture_of(EM_TIMELINE(canvas));
+  EmTimeCanvas *time_canvas = EM_TIME_CANVAS(canvas);
+  const EmTimelinePicture *picture = em_timeline_picture(EM_TIMELINE(canvas));
   const EmAxis axis = em_timeline_axis(picture);
-  double x = 0, y = 0;
-  em_paint_range(painter, &axis, em_time_canvas_range(EM_TIME_CANVAS(canvas)), 0, picture->height);
-  em_timeline_paint_outline(painter, picture, &EM_TIMELINE(canvas)->item, painter->theme->text);
-  if (!em_canvas_get_pointer(canvas, &x, &y) || em_time_canvas_is_dragging(EM_TIME_CANVAS(canvas)))
+  double x = 0, y = 0, top = 0, bottom = 0;
+  if (em_time_canvas_get_box(time_canvas, &top, &bottom)) {
+    const EmLanePlace *first = em_timeline_place_at(picture, top),
+                      *last = em_timeline_place_at(picture, bottom);
+    const EmRange range = em_time_canvas_range(time_canvas);
+    em_paint_range(painter, &axis, range,
+                   fmax(first ? em_timeline_box_of(picture, first).y : top, EM_TIMELINE_RULER),
+                   last ? em_timeline_box_of(picture, last).y + last->height : bottom);
+    em_timeline_paint_measure(painter, picture, range);
+  }
+  if (!em_canvas_get_pointer(canvas, &x, &y) || em_time_canvas_is_dragging(time_canvas))
     return;
-  const EmItem item = em_timeline_item_at(picture, x, y);
-  if (!item.track)
-    return;
-  g_autoptr(GArray) facts = em_facts_of_item(picture->digest->recording, &item);
-  em_paint_facts(painter, em_canvas_box(canvas), x, y, facts, FACTS_ON_HOVER);
+  const EmLanePlace *place = em_timeline_place_at(picture, y);
+  if (y < EM_TIMELINE_RULER && x >= axis.x)
+    paint_ruler_hover(EM_TIMELINE(canvas), painter, x, y);
+  if (place && x < axis.x) {
+    em_paint_clip(painter, em_timeline_area(picture, place->is_pinned));
+    em_lane_name_paint_hover(painter, picture, place, em_lane_button_at(picture, place, x));
+    cairo_restore(painter->cr);
+  }
+  g_autoptr(GArray) facts = em_timeline_facts_at(picture, x, y);
+  if (facts)
+    em_paint_facts(painter, em_canvas_box(canvas), x, y, facts, facts->len);
+}
+
+void em_timeline_relayout(EmTimeline *self) {
+  const EmTimelinePicture *picture = em_timeline_picture(self);
+  const double page = fmax(em_timeline_area(picture, FALSE).height, 1);
+  gtk_adjustment_configure(em_canvas_adjustment(EM_CANVAS(self)), picture->scroll, 0,
+                           fmax(em_timeline_area_content(picture, FALSE), page), page / 10, page, page);
+  em_canvas_invalidate(EM_CANVAS(self));
 }
 
 static void resized(EmCanvas *canvas) {
-  const EmTimelinePicture *picture = picture_of(EM_TIMELINE(canvas));
-  const double page = MAX(picture->height - EM_TIMELINE_RULER, 1);
-  gtk_adjustment_configure(em_canvas_adjustment(canvas), picture->scroll, 0,
-                           MAX(em_timeline_lanes_height(picture), page), page / 10, page, page);
-  em_canvas_invalidate(canvas);
+  em_timeline_relayout(EM_TIMELINE(canvas));
 }
 
-static void clicked(EmTimeCanvas *canvas, double x, double y) {
-  EmTimeline *self = EM_TIMELINE(canvas);
-  EmTimelinePicture *picture = picture_of(self);
-  const EmLanePlace *place = em_timeline_place_at(picture, y);
-  if (place && g_array_index(picture->lanes, EmLane, place->lane).members) {
-    picture->is_open[place->lane] ^= TRUE;
-    em_timeline_place_lanes(picture);
-    resized(EM_CANVAS(self));
-    return;
-  }
-  self->item = em_timeline_item_at(picture, x, y);
-  g_signal_emit_by_name(self, "item-changed");
+/* The job outlives the search and the pointer. */
+static EmExportJob *export(EmCanvas *canvas) {
+  EmTimelinePicture picture = *em_timeline_picture(EM_TIMELINE(canvas));
+  picture.search = NULL;
+  picture.lit = 0;
+  return em_export_job_for_timeline(&picture);
 }
 
 const EmItem *em_timeline_item(EmTimeline *self) {
   return &self->item;
 }
 
-void em_timeline_reveal(EmTimeline *self, const EmItem *item) {
-  EmTimelinePicture *picture = picture_of(self);
-  self->item = *item;
-  for (guint32 index = 0, head = 0; index < picture->lanes->len; index++) {
-    const EmLane *lane = &g_array_index(picture->lanes, EmLane, index);
-    head = lane->members ? index : head;
-    picture->is_open[head] |= lane->is_member && lane->track == item->track;
-  }
-  em_timeline_place_lanes(picture);
-  resized(EM_CANVAS(self));
-  for (guint index = 0; index < picture->places->len; index++) {
-    const EmLanePlace *place = &g_array_index(picture->places, EmLanePlace, index);
-    if (g_array_index(picture->lanes, EmLane, place->lane).track == item->track)
-      gtk_adjustment_clamp_page(em_canvas_adjustment(EM_CANVAS(self)), place->top,
-                                place->top + place->height);
-  }
+EmRange em_timeline_measured(EmTimeline *self) {
+  return self->measured;
+}
+
+void em_timeline_choose(EmTimeline *self, EmItem item) {
+  self->item = item;
+  em_canvas_invalidate(EM_CANVAS(self));
   g_signal_emit_by_name(self, "item-changed");
 }
 
-static void boxed(EmTimeCanvas *canvas, EmRange range, double top, double bottom) {
-  const EmTimelinePicture *picture = picture_of(EM_TIMELINE(canvas));
-  const EmCatalog *catalog = picture->digest->catalog;
-  EmSelection *selection = em_selection_copy(picture->selection);
-  GArray *box = g_array_new(FALSE, FALSE, sizeof(EmBoxLane));
-  for (int y = (int)top; y <= bottom; y++) {
-    const EmLanePlace *place = em_timeline_place_at(picture, y);
-    const EmLane *lane = place ? &g_array_index(picture->lanes, EmLane, place->lane) : NULL;
-    for (guint32 i = 0; lane && i <= lane->members; i++)
-      if (lane[i].track)
-        g_array_append_vals(
-            box, &(EmBoxLane){em_lane_key_of_track(catalog, em_catalog_track(catalog, lane[i].track)), TRUE},
-            1);
+void em_timeline_show_time(EmTimeline *self, gint64 ts, gint64 dur) {
+  EmDocument *document = em_time_canvas_document(EM_TIME_CANVAS(self));
+  const EmRange view = em_document_view(document);
+  const gint64 length = view.to - view.from, from = ts - (length - CLAMP(dur, 0, length / 4 * 3)) / 2;
+  if (ts >= view.to || em_interval_end(ts, dur) < view.from)
+    em_document_set_view(document, (EmRange){from, from + length});
+}
+
+void em_timeline_reveal(EmTimeline *self, const EmItem *item) {
+  const EmCatalog *catalog = em_timeline_picture(self)->digest->catalog;
+  const EmTrack *track = em_catalog_track(catalog, item->track);
+  const EmItem chosen = *item;
+  if (chosen.track) {
+    em_timeline_show_time(self, chosen.ts, chosen.dur);
+    em_timeline_seek(self, em_lane_key_of_track(catalog, track), chosen.track);
   }
-  selection->range = range;
-  em_selection_set_box(selection, box);
-  em_document_select(em_time_canvas_document(canvas), selection);
+  em_timeline_choose(self, chosen);
 }
 
-EmDocument *em_timeline_sample_document(EmTimeline *self) {
-  return em_time_canvas_document(EM_TIME_CANVAS(self));
+void em_timeline_mark_value(EmTimeline *self, EmTrackId track, double value) {
+  const EmCatalog *catalog = em_timeline_picture(self)->digest->catalog;
+  self->marked_track = track;
+  self->marked_value = value;
+  if (track)
+    em_timeline_seek(self, em_lane_key_of_track(catalog, em_catalog_track(catalog, track)), track);
+  em_canvas_invalidate(EM_CANVAS(self));
 }
 
-void em_timeline_mark_value(EmTimeline *self, EmTrackId track, double value) {}
-void em_timeline_show_arrows(EmTimeline *self, const EmArrow *arrows, guint count) {}
-void em_timeline_pin_threads(EmTimeline *self, const EmUtid *threads, guint count) {}
-void em_timeline_search(EmTimeline *self, const char *name, EmRange range) {}
-
-static EmExportJob *export(EmCanvas *canvas) {
-  return em_export_job_for_timeline(picture_of(EM_TIMELINE(canvas)));
+static void forget_mark(EmTimeline *self) {
+  self->marked_track = 0;
 }
 
-static gpointer compute(const EmRequest *request) {
-  return em_lanes_build(request->digest, request->selection);
+void em_timeline_show_arrows(EmTimeline *self, const EmArrow *arrows, guint count) {
+  g_array_append_vals(g_array_set_size(self->arrows, 0), arrows, count);
+  em_canvas_invalidate(EM_CANVAS(self));
 }
 
-/* Unless other processes or CPUs are picked, the lanes stay folded and scrolled as they were. */
-static void show(GtkWidget *widget, gpointer result) {
-  EmTimeline *self = EM_TIMELINE(widget);
-  EmTimelinePicture *picture = picture_of(self);
-  g_autoptr(GArray) picks = self->picks;
-  self->picks = g_array_copy(picture->selection->picks);
-  if (picks && em_picks_equal(picks, self->picks)) {
-    em_timeline_renew_lanes(picture, result);
-  } else {
-    em_timeline_set_lanes(picture, result);
-    picture->scroll = 0;
-  }
-  const double scroll = picture->scroll;
-  resized(EM_CANVAS(self));
-  gtk_adjustment_set_value(em_canvas_adjustment(EM_CANVAS(self)), scroll);
+void em_timeline_pin_threads(EmTimeline *self, const EmUtid *threads, guint count) {
+  for (guint i = 0; i < count; i++)
+    for (EmLaneKind kind = EM_LANE_STATE; kind <= EM_LANE_CALL; kind++)
+      em_lane_keys_set(&self->options.pins, (EmLaneKey){kind, {EM_PICK_THREAD, threads[i]}, 0}, TRUE);
+  em_timeline_rebuild(self);
+}
+
+static void unparent(gpointer data) {
+  g_autoptr(GtkWidget) popover = data;
+  if (gtk_widget_get_parent(popover))
+    gtk_widget_unparent(popover);
+}
+
+static void on_popover_closed(GtkWidget *popover) {
+  g_idle_add_once(unparent, g_object_ref(popover));
+}
+
+/* Its parent is the box around the canvas, so that its keys do not reach the canvas. */
+GtkPopover *em_timeline_pop_up(EmTimeline *self, EmBox box, GtkWidget *child) {
+  GtkPopover *popover = g_object_new(GTK_TYPE_POPOVER, "child", child, NULL);
+  gtk_widget_set_parent(GTK_WIDGET(popover), gtk_widget_get_parent(GTK_WIDGET(self)));
+  gtk_popover_set_pointing_to(popover,
+                              &(GdkRectangle){(int)box.x, (int)box.y, (int)box.width, (int)box.height});
+  g_signal_connect(popover, "closed", G_CALLBACK(on_popover_closed), NULL);
+  gtk_popover_popup(popover);
+  return popover;
+}
+
+static void on_filter_changed(GtkEditable *entry, EmTimeline *self) {
+  g_free(self->options.filter);
+  self->options.filter = g_strstrip(g_strdup(gtk_editable_get_text(entry)));
+  g_clear_pointer(&self->options.wanted, g_array_unref);
+  gtk_entry_set_icon_from_icon_name(GTK_ENTRY(entry), GTK_ENTRY_ICON_SECONDARY,
+                                    *self->options.filter ? "edit-clear-symbolic" : NULL);
+  em_timeline_rebuild(self);
+}
+
+static void clear_filter(GtkEditable *entry) {
+  gtk_editable_set_text(entry, "");
+}
+
+GtkWidget *em_timeline_with_tools(EmTimeline *self) {
+  GtkWidget *all = gtk_box_new(GTK_ORIENTATION_VERTICAL, 0),
+            *tools = g_object_new(GTK_TYPE_BOX, "spacing", 12, "margin-start", 6, "margin-end", 6,
+                                  "margin-top", 3, "margin-bottom", 3, NULL),
+            *filter = g_object_new(GTK_TYPE_ENTRY, "placeholder-text", _("Filter lanes"), "width-request",
+                                   EM_TIMELINE_NAMES - 12, NULL);
+  gtk_accessible_update_property(GTK_ACCESSIBLE(filter), GTK_ACCESSIBLE_PROPERTY_LABEL, _("Filter lanes"),
+                                 -1);
+  g_signal_connect_object(filter, "changed", G_CALLBACK(on_filter_changed), self, 0);
+  g_signal_connect(filter, "icon-release", G_CALLBACK(clear_filter), NULL);
+  gtk_box_append(GTK_BOX(tools), filter);
+  gtk_box_append(GTK_BOX(tools), em_timeline_search_box_new(self));
+  gtk_box_append(GTK_BOX(tools), em_timeline_flags_button_new(self));
+  gtk_box_append(GTK_BOX(all), tools);
+  gtk_box_append(GTK_BOX(all), gtk_separator_new(GTK_ORIENTATION_HORIZONTAL));
+  gtk_box_append(GTK_BOX(all), em_canvas_with_scrollbar(EM_CANVAS(self)));
+  gtk_widget_add_css_class(all, "view");
+  return all;
 }
 
 static void finalize(GObject *object) {
-  em_timeline_clear(&EM_TIMELINE(object)->picture);
-  g_clear_pointer(&EM_TIMELINE(object)->picks, g_array_unref);
+  EmTimeline *self = EM_TIMELINE(object);
+  em_timeline_clear(&self->picture);
+  em_lane_options_clear(&self->options);
+  g_clear_pointer(&self->built, em_built_lanes_free);
+  g_clear_object(&self->sample_document);
+  g_array_unref(self->arrows);
+  g_clear_handle_id(&self->hover_source, g_source_remove);
+  g_array_unref(self->flags);
+  g_free(self->flags_path);
+  g_free(self->query);
+  g_clear_pointer(&self->search, em_search_free);
   G_OBJECT_CLASS(em_timeline_parent_class)->finalize(object);
 }
 
@@ -159,22 +251,27 @@ static void em_timeline_class_init(EmTimelineClass *class) {
   EM_CANVAS_CLASS(class)->resized = resized;
   EM_CANVAS_CLASS(class)->export = export;
   EM_TIME_CANVAS_CLASS(class)->get_axis = get_axis;
-  EM_TIME_CANVAS_CLASS(class)->clicked = clicked;
-  EM_TIME_CANVAS_CLASS(class)->boxed = boxed;
+  EM_TIME_CANVAS_CLASS(class)->clicked = em_timeline_on_click;
+  EM_TIME_CANVAS_CLASS(class)->boxed = em_timeline_on_box;
   EM_TIME_CANVAS_CLASS(class)->pan_height = EM_TIMELINE_RULER;
   g_signal_new("item-changed", EM_TYPE_TIMELINE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
+  g_signal_new("search-changed", EM_TYPE_TIMELINE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
 }
 
 static void em_timeline_init(EmTimeline *self) {
   em_timeline_set_lanes(&self->picture, g_array_new(FALSE, FALSE, sizeof(EmLane)));
+  self->arrows = g_array_new(FALSE, FALSE, sizeof(EmArrow));
+  self->flags = em_flags_new();
+  self->query = g_strdup("");
   em_canvas_set_label(EM_CANVAS(self), _("Timeline"));
-  gtk_widget_set_size_request(GTK_WIDGET(self), 2 * EM_TIMELINE_NAMES, 120);
+  gtk_widget_set_size_request(GTK_WIDGET(self), 2 * EM_TIMELINE_NAMES, 100);
+  em_timeline_attach_input(self);
 }
 
 GtkWidget *em_timeline_new(EmDocument *document) {
-  static const EmUpdaterClass updates = {compute, show, (GDestroyNotify)g_array_unref};
-  GtkWidget *self = g_object_new(EM_TYPE_TIMELINE, NULL);
+  EmTimeline *self = g_object_new(EM_TYPE_TIMELINE, NULL);
   em_time_canvas_set_document(EM_TIME_CANVAS(self), document);
-  em_updater_attach(self, document, &updates, NULL, NULL);
-  return self;
+  em_timeline_attach_builder(self);
+  g_signal_connect_object(document, "selection-changed", G_CALLBACK(forget_mark), self, G_CONNECT_SWAPPED);
+  return GTK_WIDGET(self);
 }

@@ -88,6 +88,8 @@ static inline gboolean em_selection_has_box(const EmSelection *selection) {
 /* NULL if the lane is not under the box. */
 const EmBoxLane *em_selection_find_lane(const EmSelection *selection, EmLaneKey key);
 void em_selection_tick(EmSelection *selection, EmLaneKey key, gboolean is_ticked);
+/* The same for many (EmLaneKey). */
+void em_selection_tick_all(EmSelection *selection, const GArray *keys, gboolean is_ticked);
 /* Whether a lane of that kind is ticked. Without a box, all are. */
 gboolean em_selection_covers_kind(const EmSelection *selection, EmLaneKind kind);
 /* For a track of any kind: whether its lane is ticked, or, without a box, whether its CPU, thread or process

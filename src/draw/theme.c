@@ -62,6 +62,15 @@ EmColor em_color_of_state(const EmTheme *theme, EmStateClass state) {
   return colors[state];
 }
 
+EmColor em_color_of_flag(guint color) {
+  static const EmColor colors[] = {0xe01b24, 0xff7800, 0xf5c211, 0x26a269, 0x1c71d8, 0x9141ac};
+  return colors[color % G_N_ELEMENTS(colors)];
+}
+
+EmColor em_color_of_alarm(const EmTheme *theme) {
+  return theme->is_dark ? 0xff7b63 : 0xe01b24;
+}
+
 EmColor em_color_of_name(const EmTheme *theme, const char *name) {
   return from_hsl(360 * scatter(name), theme->is_dark ? 0.36 : 0.52, theme->is_dark ? 0.62 : 0.76);
 }

@@ -25,6 +25,8 @@ EmColor em_color_of_rank(const EmTheme *theme, guint32 rank);
 /* A thread has its process's colour. */
 EmColor em_color_of_owner(const EmTheme *theme, const EmDigest *digest, EmPick owner);
 EmColor em_color_of_state(const EmTheme *theme, EmStateClass state);
+EmColor em_color_of_flag(guint color);
+EmColor em_color_of_alarm(const EmTheme *theme);
 EmColor em_color_of_name(const EmTheme *theme, const char *name);
 /* Warm hues by library; the kernel is blue, JIT code green, and inlined frames are paler. */
 EmColor em_color_of_function(const EmTheme *theme, const EmFunction *function);

@@ -68,7 +68,7 @@ static EmDigest *digest_runs(GString *trace) {
 
 static gint64 tid_at(const EmTimelinePicture *picture, const EmLanePlace *place) {
   return em_catalog_thread(picture->digest->catalog,
-                           g_array_index(picture->lanes, EmLane, place->lane).owner.id)
+                           g_array_index(picture->lanes, EmLane, place->lane).key.owner.id)
       ->tid;
 }
 

@@ -1,1 +1,1 @@
-widgets_sources += files()
+widgets_sources += files('boxing.c', 'building.c', 'flag-editor.c', 'input.c', 'searching.c')

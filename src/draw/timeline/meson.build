@@ -1,1 +1,10 @@
-draw_sources += files()
+draw_sources += files(
+  'arrows.c',
+  'columns.c',
+  'layout.c',
+  'marks.c',
+  'names.c',
+  'sample-lanes.c',
+  'tips.c',
+  'value-lanes.c',
+)

@@ -70,12 +70,20 @@ const EmBoxLane *em_selection_find_lane(const EmSelection *selection, EmLaneKey 
   return lane && em_lane_key_compare(&lane->key, &key) == 0 ? lane : NULL;
 }
 
-void em_selection_tick(EmSelection *selection, EmLaneKey key, gboolean is_ticked) {
-  if (!em_selection_find_lane(selection, key))
-    return;
+static void tick(EmSelection *selection, const EmLaneKey *keys, guint count, gboolean is_ticked) {
   g_autoptr(GArray) shared = selection->box;
   selection->box = g_array_copy(shared);
-  g_array_index(selection->box, EmBoxLane, find(shared, key)).is_ticked = is_ticked;
+  for (guint i = 0; i < count; i++)
+    if (em_selection_find_lane(selection, keys[i]))
+      g_array_index(selection->box, EmBoxLane, find(shared, keys[i])).is_ticked = is_ticked;
+}
+
+void em_selection_tick(EmSelection *selection, EmLaneKey key, gboolean is_ticked) {
+  tick(selection, &key, 1, is_ticked);
+}
+
+void em_selection_tick_all(EmSelection *selection, const GArray *keys, gboolean is_ticked) {
+  tick(selection, (const EmLaneKey *)keys->data, keys->len, is_ticked);
 }
 
 /* Among the lanes from `key` on that have its kind and, with `of_owner`, its owner. */

@@ -1,1 +1,1 @@
-analysis_sources += files('box.c')
+analysis_sources += files('box.c', 'flags.c', 'lane.c', 'samples.c', 'search.c')
