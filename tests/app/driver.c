@@ -141,9 +141,14 @@ void em_driver_choose_file(const char *path) {
                            ? "ctrl+l"
                            : "ctrl+a");
   em_xdotool("type %s", quoted);
-  /* The dialog ignores Return until it has looked at the folder. */
-  for (int tries = 0; tries < 40 && find_window(GTK_TYPE_FILE_CHOOSER_DIALOG); tries++)
-    em_xdotool("sleep 0.2 key Return sleep 0.3");
+  /* The dialog ignores Return until it has looked at the folder, and one too many would go to the next
+   * window. */
+  em_xdotool("sleep 0.5");
+  for (int tries = 0; tries < 10 && find_window(GTK_TYPE_FILE_CHOOSER_DIALOG); tries++) {
+    const gint64 until = g_get_monotonic_time() + 2 * G_TIME_SPAN_SECOND;
+    em_xdotool("key Return");
+    em_wait_for(!find_window(GTK_TYPE_FILE_CHOOSER_DIALOG) || g_get_monotonic_time() > until);
+  }
   g_assert_null(find_window(GTK_TYPE_FILE_CHOOSER_DIALOG));
   em_driver_focus(EM_TYPE_WINDOW);
 }

@@ -7,3 +7,7 @@ foreach name : ['window', 'tasks', 'charts', 'profile', 'views', 'lanes', 'detai
     test('app/' + name, program, kwargs: test_options)
   endif
 endforeach
+test('app/symbols',
+  executable('test-symbols', 'test-symbols.c', '../symbols/builds.c', link_with: driver_lib, dependencies: driver_deps),
+  kwargs: test_options,
+)
