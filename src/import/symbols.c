@@ -108,6 +108,11 @@ static gboolean knows_as_much(const char *path, const EmCatalog *earlier) {
   return recording != NULL;
 }
 
+static gboolean has_lacked_tables(const EmCatalog *catalog) {
+  return em_catalog_find_warning(catalog, "truncated_no_file") ||
+         em_catalog_find_warning(catalog, "truncated_no_unwind_info");
+}
+
 /* New files may hold the tables that unwinding lacked. If this fails, the stacks stay as they are. */
 static void unwind_again(const Request *request, const char *entry, const EmCatalog *earlier) {
   g_autoptr(EmOutput) output = em_output_open_named(entry, NULL);
@@ -139,7 +144,7 @@ static gboolean add_symbols(const Request *request, const char *stored, GError *
   if (!em_new_symbols_save(symbols, stored, error))
     return FALSE;
   request->outcome->libraries = symbols->libraries;
-  if (is_foreign && g_strcmp0(em_catalog_get(symbols->catalog, EM_KEY_CALL_GRAPH), "dwarf") == 0)
+  if (is_foreign && has_lacked_tables(symbols->catalog))
     unwind_again(request, stored, symbols->catalog);
   return TRUE;
 }

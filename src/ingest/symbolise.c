@@ -205,7 +205,9 @@ static gboolean merge(const Pass *pass, EmModuleJob *job) {
     em_warn_about(pass->warnings, EM_WARN_MATCHED_BY_NAME, 1, name);
   if (job->id)
     note_state(pass, job);
-  return has_gained;
+  /* Even a file that names none of its locations has tables for unwinding. */
+  return has_gained || (job->module.symbols && job->module.symbols < EM_SYMBOL_STATE_STRIPPED &&
+                        job->state >= EM_SYMBOL_STATE_STRIPPED);
 }
 
 /* perf lists build ids only for files that a sample hit, so callers' files lack them in any recording. */

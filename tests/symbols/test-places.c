@@ -19,7 +19,7 @@
   "gcc -O2 -g -fno-omit-frame-pointer main.c \"$1/kitchen.c\" -o oven -Wl,--build-id"
 #define INLINED_SAMPLES                                                                                      \
   WITH_PATHS                                                                                                 \
-      "SELECT count(*) > 0 FROM sample JOIN path ON id = stack_id WHERE text GLOB '*;kitchen_private;knead;grind'"
+  "SELECT count(*) > 0 FROM sample JOIN path ON id = stack_id WHERE text GLOB '*;kitchen_private;knead;grind'"
 
 static Subject build_kernel(void) {
   g_autofree char *base = ask_shell("gcc" KITCHEN "; nm kitchen.so | sed -n 's/ T kitchen_bake//p'");
