@@ -25,9 +25,18 @@ static void add_segments(EmSymbolTable *table, Elf *elf, gboolean is_debug_file)
   }
 }
 
+/* Old versions, such as "cfree@GLIBC_2.2.5" for free(), and glibc's internal aliases yield to any other name.
+ */
+static EmBinding binding_of(const GElf_Sym *symbol, const char *name) {
+  const int binding = GELF_ST_BIND(symbol->st_info);
+  if (binding == STB_WEAK || g_str_has_prefix(name, "__GI_") || (strchr(name, '@') && !strstr(name, "@@")))
+    return EM_BIND_WEAK;
+  return binding == STB_LOCAL ? EM_BIND_LOCAL : EM_BIND_GLOBAL;
+}
+
 static void add_symbol(EmSymbolTable *table, Elf *elf, const GElf_Sym *symbol, const char *name,
                        const GElf_Ehdr *file_header) {
-  const int type = GELF_ST_TYPE(symbol->st_info), binding = GELF_ST_BIND(symbol->st_info);
+  const int type = GELF_ST_TYPE(symbol->st_info);
   GElf_Shdr section;
   if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) || !name || !*name || *name == '$' ||
       !gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section) || !(section.sh_flags & SHF_EXECINSTR))
@@ -41,9 +50,7 @@ static void add_symbol(EmSymbolTable *table, Elf *elf, const GElf_Sym *symbol, c
                  .start = start,
                  .end = symbol->st_size ? start + symbol->st_size : section.sh_addr + section.sh_size,
                  .name = em_symbol_table_keep(table, em_span_take_until(&versioned, '@')),
-                 .binding = binding == STB_WEAK    ? EM_BIND_WEAK
-                            : binding == STB_LOCAL ? EM_BIND_LOCAL
-                                                   : EM_BIND_GLOBAL,
+                 .binding = binding_of(symbol, name),
                  .has_size = symbol->st_size != 0,
              });
 }

@@ -58,15 +58,15 @@ static void apply(Elf *elf, GElf_Half machine, Elf_Scn *section, const GElf_Shdr
     const gsize size = size_of(machine, &(GElf_Word){GELF_R_TYPE(relocation.r_info)});
     EmCursor bytes = em_cursor(target->d_buf, target->d_size);
     em_cursor_take(&bytes, relocation.r_offset);
-    const guint64 present = em_cursor_uint(&bytes, size);
     GElf_Sym symbol;
     GElf_Shdr home;
-    if (!size || bytes.failed || !gelf_getsym(symbols, (int)GELF_R_SYM(relocation.r_info), &symbol) ||
+    if (!size || !bytes.at || em_cursor_left(&bytes) < size ||
+        !gelf_getsym(symbols, (int)GELF_R_SYM(relocation.r_info), &symbol) ||
         !gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &home))
       continue;
-    const guint64 value =
-        GUINT64_TO_LE(home.sh_addr + symbol.st_value +
-                      (header->sh_type == SHT_REL ? present : (guint64)relocation.r_addend));
+    const guint64 value = GUINT64_TO_LE(
+        home.sh_addr + symbol.st_value +
+        (header->sh_type == SHT_REL ? em_cursor_uint(&bytes, size) : (guint64)relocation.r_addend));
     memcpy((char *)target->d_buf + relocation.r_offset, &value, size);
   }
 }

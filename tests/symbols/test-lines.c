@@ -48,6 +48,12 @@ static const Case cases[] = {
      "mkdir build && cp \"$1\"/kitchen.? . && cd build && gcc -O2 -g -gdwarf-4 -fPIC -shared -nostdlib -Wl,--build-id"
      " ../kitchen.c -o ../kitchen.so",
      {"kitchen.so"}},
+    {"split-dwarf",
+     "gcc",
+     "gcc" KITCHEN "&& mv kitchen.so full.so && gcc -gsplit-dwarf" KITCHEN
+     "-Wl,--build-id=0x$(readelf -n full.so | sed -n 's/.*Build ID: //p')",
+     {"full.so"}},
+    {"link-time-optimised", "gcc", "gcc -flto -gdwarf-4" KITCHEN, {"kitchen.so"}},
     {"clang", "clang", "clang" KITCHEN, {"kitchen.so"}},
     {"classes", "g++", CLASSES, {"kitchen.so"}},
     {"arm64",
@@ -165,6 +171,17 @@ static void test_installed_debug_file(void) {
   g_assert_cmpstr(found->str, ==, expected);
 }
 
+static void test_aliases(void) {
+  g_autofree char *path = em_test_path("aliases.so");
+  shell("echo '.globl older, new; .symver older, older@OLD, remove; .weak soft; older: new: .skip 8'"
+        " '; __GI_soft: soft: .skip 8' | as -o aliases.o; echo 'OLD {};' >versions\n"
+        "ld -shared -Ttext=0x5000 --version-script versions aliases.o -o aliases.so");
+  g_autoptr(Elf) elf = em_elf_open(em_local_files.open_file(&em_local_files, path));
+  g_autoptr(EmSymbolTable) table = em_elf_symbols_from(elf, NULL);
+  g_assert_cmpstr(em_symbol_table_find(table, 0x5000)->name, ==, "new");
+  g_assert_cmpstr(em_symbol_table_find(table, 0x5008)->name, ==, "soft");
+}
+
 static void test_mini_debug_info(void) {
   if (!needs("gcc xz"))
     return;
@@ -248,6 +265,7 @@ int main(int argc, char **argv) {
   for (guint i = 0; i < G_N_ELEMENTS(stubs); i++)
     g_test_add_data_func(stubs[i][2], stubs[i], test_stubs);
   g_test_add_func("/lines/installed-debug-file", test_installed_debug_file);
+  g_test_add_func("/lines/aliases", test_aliases);
   g_test_add_func("/lines/mini-debug-info", test_mini_debug_info);
   g_test_add_func("/lines/random-damage", test_random_damage);
   return g_test_run();
