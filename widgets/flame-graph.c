@@ -178,8 +178,7 @@ static guint32 beside(const EmCallTree *tree, guint32 node, int step) {
                                                                                                  : node;
 }
 
-/* Marks the node, and zooms and scrolls no more than it takes to show it. */
-static void move_to(EmFlameGraph *self, guint32 node) {
+void em_flame_graph_reveal(EmFlameGraph *self, guint32 node) {
   const EmCallNode *target = &self->tree->nodes[node];
   const double near = target->depth * (double)EM_FLAME_ROW, page = picture_of(self).area.height;
   if (em_flame_graph_box(self, node).width < LEAST_MARKED_WIDTH) {
@@ -188,6 +187,10 @@ static void move_to(EmFlameGraph *self, guint32 node) {
     em_flame_graph_zoom_to(self, fits_parent ? target->parent : node);
   }
   scroll_to(self, MIN(MAX(scroll_of(self), near + EM_FLAME_ROW - page), near));
+}
+
+static void move_to(EmFlameGraph *self, guint32 node) {
+  em_flame_graph_reveal(self, node);
   self->follows_keys = TRUE;
   em_canvas_get_pointer(EM_CANVAS(self), &self->pointer_x, &self->pointer_y);
   g_signal_emit_by_name(self, "node-chosen", node);

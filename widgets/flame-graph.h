@@ -22,4 +22,6 @@ EmBox em_flame_graph_box(EmFlameGraph *self, guint32 node);
 const EmCallTree *em_flame_graph_tree(EmFlameGraph *self);
 /* Outlines a node; 0 for none. */
 void em_flame_graph_mark(EmFlameGraph *self, guint32 node);
+/* Zooms and scrolls no more than it takes to show a node. */
+void em_flame_graph_reveal(EmFlameGraph *self, guint32 node);
 void em_flame_graph_zoom_to(EmFlameGraph *self, guint32 node);

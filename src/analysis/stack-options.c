@@ -29,6 +29,13 @@ EmStackOptions *em_stack_options_copy(const EmStackOptions *options) {
   return copy;
 }
 
+void em_stack_options_assign(EmStackOptions *options, const EmStackOptions *other) {
+  g_autoptr(EmStackOptions) copy = em_stack_options_copy(other);
+  const EmStackOptions old = *options;
+  *options = *copy;
+  *copy = old;
+}
+
 void em_stack_options_free(EmStackOptions *options) {
   g_array_unref(options->rules);
   g_free(options->filter);

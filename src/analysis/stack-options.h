@@ -50,6 +50,8 @@ typedef struct {
 
 EmStackOptions *em_stack_options_new(void);
 EmStackOptions *em_stack_options_copy(const EmStackOptions *options);
+/* Makes `options` a copy of `other`, where it stands. */
+void em_stack_options_assign(EmStackOptions *options, const EmStackOptions *other);
 void em_stack_options_free(EmStackOptions *options);
 /* A new focus replaces the old one. */
 void em_stack_options_add(EmStackOptions *options, EmRuleKind kind, const char *name);

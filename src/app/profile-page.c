@@ -1,340 +1,283 @@
 #include "app/profile-page.h"
 
-#include "analysis/call-table.h"
-#include "analysis/events.h"
-#include "app/state.h"
+#include "app/profile/event-chooser.h"
+#include "app/profile/options-button.h"
+#include "app/profile/rule-list.h"
+#include "app/profile/tree-search.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "widgets/flame-graph.h"
+#include "profile-resources.h"
 #include "widgets/parts.h"
-#include "widgets/table-view.h"
-#include "widgets/updater.h"
+#include "widgets/views/views.h"
+
+enum { FUNCTIONS, BREAKDOWN, SAMPLES, SOURCE, N_VIEWS };
 
 struct _EmProfilePage {
   AdwBin parent_instance;
-  GtkStack *views;
-  GtkPaned *paned;
-  GtkEditable *search;
-  GtkLabel *matched;
-  GtkDropDown *events;
-  GtkBox *rules;
+  GtkStackSwitcher *switcher;
+  AdwBin *events, *options_slot, *rules_slot, *search_slot, *content;
+  GtkWidget *prune, *chip_scroller, *scope_bar;
+  GtkToggleButton *icicle, *shows_stack;
+  GtkEntry *filter;
+  GtkBox *chips;
+  GtkLabel *scope_title, *notes;
   GtkPopover *frame_menu;
 
-  EmDocument *document;
-  EmFlameGraph *flame;
-  EmTableView *calls, *heaviest;
-  EmUpdater *updater;
-  GSimpleActionGroup *actions;
+  EmTreeViews *trees;
+  GtkStack *stack;
+  GtkWidget *views[N_VIEWS];
   EmStackOptions *options;
-  GArray *event_list; /* EmEventCount */
-  EmCallTree *tree;
-  guint32 chosen;
-  GArray *path; /* The nodes in `heaviest`. */
+  /* The breakdown's: the same without the scope, since it is where a scope comes from. */
+  EmStackOptions *unscoped;
 };
 
 G_DEFINE_FINAL_TYPE(EmProfilePage, em_profile_page, ADW_TYPE_BIN)
 
-static void show_stack(EmProfilePage *self, guint node) {
-  const EmFunction *function = em_call_tree_function(self->tree, node);
-  self->chosen = node;
-  g_clear_pointer(&self->path, g_array_unref);
-  self->path = em_call_tree_heaviest(self->tree, node);
-  g_autoptr(EmTable) stack = em_stack_table_new(self->tree, self->path);
-  em_table_view_set_table(self->heaviest, stack);
-  em_flame_graph_mark(self->flame, node);
-  g_simple_action_set_enabled(
-      G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self->actions), "symbol-rule")),
-      function->is_code);
-  g_simple_action_set_enabled(
-      G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self->actions), "library-rule")),
-      function->library != NULL);
+static gboolean shows(EmProfilePage *self, const char *view) {
+  return g_strcmp0(gtk_stack_get_visible_child_name(self->stack), view) == 0;
 }
 
-static void choose(EmProfilePage *self, guint node) {
-  show_stack(self, node);
-  if (node)
-    em_table_view_reveal(self->heaviest, self->tree->nodes[node].depth - 1, TRUE);
+static gboolean shows_tree(EmProfilePage *self) {
+  return shows(self, "flame") || shows(self, "tree");
 }
 
-static void go_to(EmProfilePage *self, guint node) {
-  if (node != self->chosen)
-    choose(self, node);
-  if (node && gtk_widget_get_mapped(GTK_WIDGET(self->calls)))
-    em_table_view_reveal(self->calls, node - 1, TRUE);
+static void show_notes(EmProfilePage *self) {
+  const EmCallTree *tree = em_tree_views_tree(self->trees);
+  g_autofree char *notes = tree ? em_call_tree_describe(tree, shows(self, "tree")) : g_strdup("");
+  gtk_label_set_text(self->notes, g_strdelimit(notes, "\n", ' '));
+  gtk_widget_set_visible(GTK_WIDGET(self->notes), *notes != '\0');
 }
 
-static void on_call_selected(EmProfilePage *self, guint row) {
-  if (row + 1 != self->chosen)
-    choose(self, row + 1);
+static void fit_controls(EmProfilePage *self) {
+  GtkWidget *const for_trees[] = {self->prune, adw_bin_get_child(self->search_slot), GTK_WIDGET(self->shows_stack)};
+  for (guint i = 0; i < G_N_ELEMENTS(for_trees); i++)
+    gtk_widget_set_visible(for_trees[i], shows_tree(self));
+  gtk_widget_set_visible(GTK_WIDGET(self->icicle), shows(self, "flame"));
+  gtk_widget_set_visible(em_tree_views_heaviest(self->trees),
+                         shows_tree(self) && gtk_toggle_button_get_active(self->shows_stack));
+  gtk_widget_set_visible(self->scope_bar, *gtk_label_get_text(self->scope_title) && !shows(self, "breakdown") &&
+                                              !shows(self, "libraries"));
+  em_flame_graph_set_icicle(em_tree_views_flame(self->trees), gtk_toggle_button_get_active(self->icicle));
+  show_notes(self);
 }
 
-static void on_stack_selected(EmProfilePage *self, guint row) {
-  go_to(self, g_array_index(self->path, guint32, row));
-}
-
-/* The tree opens along the heaviest stack, as far as that holds most of the weight. */
-static void on_calls_shown(EmProfilePage *self) {
-  if (!self->tree || self->path->len == 0)
-    return;
-  guint depth = 0;
-  while (depth + 1 < self->path->len &&
-         em_call_tree_percent(self->tree,
-                              self->tree->nodes[g_array_index(self->path, guint32, depth)].total) > 10)
-    depth++;
-  em_table_view_reveal(self->calls, g_array_index(self->path, guint32, depth) - 1, FALSE);
-  if (self->chosen)
-    em_table_view_reveal(self->calls, self->chosen - 1, TRUE);
-}
-
-static void on_search_changed(EmProfilePage *self) {
-  const char *text = gtk_editable_get_text(self->search);
-  double weight = 0;
-  if (!self->tree)
-    return;
-  em_flame_graph_set_matches(self->flame, *text ? em_call_tree_search(self->tree, text, &weight) : NULL);
-  g_autofree char *summary =
-      *text ? g_strdup_printf(_("%.2f%% matched"), em_call_tree_percent(self->tree, weight)) : NULL;
-  gtk_label_set_text(self->matched, summary ? summary : "");
-}
-
-static void step_through_matches(EmProfilePage *self, gboolean backwards) {
-  const char *text = gtk_editable_get_text(self->search);
-  double weight = 0;
-  if (!self->tree || !*text)
-    return;
-  g_autofree guint8 *matches = em_call_tree_search(self->tree, text, &weight);
-  const guint32 count = self->tree->node_count;
-  for (guint32 step = 1; step <= count; step++) {
-    const guint32 node = (self->chosen + (backwards ? count - step : step)) % count;
-    if (!matches[self->tree->nodes[node].function])
-      continue;
-    go_to(self, node);
-    em_flame_graph_zoom_to(self->flame, node);
-    return;
-  }
-}
-
-static void on_next_match(EmProfilePage *self) {
-  step_through_matches(self, FALSE);
-}
-
-static void on_previous_match(EmProfilePage *self) {
-  step_through_matches(self, TRUE);
-}
-
-static gboolean on_shift_enter(GtkWidget *entry, GVariant *arguments, gpointer self) {
-  on_previous_match(self);
-  return TRUE;
-}
-
-static void on_stop_search(EmProfilePage *self) {
-  gtk_editable_set_text(self->search, "");
-  gtk_widget_grab_focus(GTK_WIDGET(self->flame));
-}
-
-void em_profile_page_search(EmProfilePage *self, const char *text) {
-  gtk_editable_set_text(self->search, text);
-}
-
-static gpointer compute(const EmRequest *request) {
-  g_autoptr(EmCallTree) tree =
-      em_call_tree_build(request->digest->recording, request->selection, request->stacks);
-  return em_call_table_new(tree);
-}
-
-static void show(GtkWidget *widget, gpointer result) {
-  EmProfilePage *self = EM_PROFILE_PAGE(widget);
-  g_autoptr(EmTable) table = result;
-  g_autoptr(EmCallTree) old = self->tree;
-  self->tree = em_call_tree_ref(table->tree);
-  em_flame_graph_set_tree(self->flame, self->tree);
-  em_table_view_set_table(self->calls, table);
-  const guint32 chosen = old ? em_call_tree_find_like(self->tree, old, self->chosen) : 0;
-  /* When only the recording has grown, nothing is opened or scrolled to. */
-  if (old && old->recording != self->tree->recording) {
-    show_stack(self, chosen);
-  } else {
-    choose(self, chosen);
-    on_calls_shown(self);
-  }
-  on_search_changed(self);
+static void invalidate_scoped(EmProfilePage *self) {
+  em_tree_views_invalidate(self->trees);
+  for (int view = 0; view < N_VIEWS; view++)
+    if (view != BREAKDOWN)
+      em_profile_view_invalidate(self->views[view]);
 }
 
 static void apply_options(EmProfilePage *self) {
-  const char *const verbs[] = {[EM_PRUNE_SYMBOL] = _("Pruned"),
-                               [EM_PRUNE_LIBRARY] = _("Pruned"),
-                               [EM_HIDE_SYMBOL] = _("Hidden"),
-                               [EM_HIDE_LIBRARY] = _("Hidden"),
-                               [EM_FOCUS] = _("Focus")};
-  em_box_clear(self->rules);
-  for (guint i = 0; i < self->options->rules->len; i++) {
-    const EmStackRule *rule = &g_array_index(self->options->rules, EmStackRule, i);
-    g_autofree char *text = g_strdup_printf(_("%s: %s"), verbs[rule->kind],
-                                            rule->kind == EM_PRUNE_LIBRARY || rule->kind == EM_HIDE_LIBRARY
-                                                ? em_text_basename(rule->name)
-                                                : rule->name);
-    gtk_box_append(self->rules, em_chip_new(text, "profile.remove-rule", i));
-  }
-  gtk_widget_set_visible(GTK_WIDGET(self->rules), self->options->rules->len > 0);
-  em_updater_invalidate(self->updater);
+  em_stack_options_assign(self->unscoped, self->options);
+  em_stack_options_set_scope(self->unscoped, NULL);
+  em_profile_view_invalidate(self->views[BREAKDOWN]);
+  invalidate_scoped(self);
 }
 
-static void add_rule(GSimpleAction *action, GVariant *verb, gpointer data) {
-  EmProfilePage *self = data;
-  const EmFunction *function = em_call_tree_function(self->tree, self->chosen);
-  const gboolean by_library = g_str_equal(g_action_get_name(G_ACTION(action)), "library-rule");
+static void apply_rules(EmProfilePage *self) {
+  const GArray *rules = self->options->rules;
+  em_box_clear(self->chips);
+  for (guint i = 0; i < rules->len; i++) {
+    g_autofree char *text = em_rule_describe(&g_array_index(rules, EmStackRule, i));
+    gtk_box_append(self->chips, em_chip_new(text, "profile.remove-rule", i));
+  }
+  gtk_widget_set_visible(self->chip_scroller, rules->len > 0);
+  em_rule_list_update(EM_RULE_LIST(adw_bin_get_child(self->rules_slot)));
+  apply_options(self);
+}
+
+static void on_filter_changed(EmProfilePage *self) {
+  const char *text = gtk_editable_get_text(GTK_EDITABLE(self->filter));
+  g_free(self->options->filter);
+  self->options->filter = g_strdup(text);
+  gtk_entry_set_icon_from_icon_name(self->filter, GTK_ENTRY_ICON_SECONDARY, *text ? "edit-clear-symbolic" : NULL);
+  apply_options(self);
+}
+
+static void clear_filter(EmProfilePage *self) {
+  gtk_editable_set_text(GTK_EDITABLE(self->filter), "");
+}
+
+static const EmFunction *chosen_function(EmProfilePage *self) {
+  static const EmFunction none = {0};
+  const EmCallTree *tree = em_tree_views_tree(self->trees);
+  return tree ? em_call_tree_function(tree, em_tree_views_chosen(self->trees)) : &none;
+}
+
+static void enable_frame_actions(EmProfilePage *self) {
+  const EmFunction *function = chosen_function(self);
+  gtk_widget_action_set_enabled(GTK_WIDGET(self), "profile.symbol-rule", function->is_code);
+  gtk_widget_action_set_enabled(GTK_WIDGET(self), "profile.frame-source", function->is_code);
+  gtk_widget_action_set_enabled(GTK_WIDGET(self), "profile.library-rule", function->library != NULL);
+}
+
+static void add_rule(GtkWidget *widget, const char *action, GVariant *verb) {
+  EmProfilePage *self = EM_PROFILE_PAGE(widget);
+  const EmFunction *function = chosen_function(self);
+  const gboolean by_library = g_str_equal(action, "profile.library-rule");
   const char *name = g_variant_get_string(verb, NULL);
   const EmRuleKind kind = g_str_equal(name, "focus")   ? EM_FOCUS
                           : g_str_equal(name, "prune") ? (by_library ? EM_PRUNE_LIBRARY : EM_PRUNE_SYMBOL)
                                                        : (by_library ? EM_HIDE_LIBRARY : EM_HIDE_SYMBOL);
   em_stack_options_add(self->options, kind, by_library ? function->library : function->name);
-  apply_options(self);
+  apply_rules(self);
 }
 
-static void remove_rule(GSimpleAction *action, GVariant *index, gpointer data) {
-  EmProfilePage *self = data;
-  g_array_remove_index(self->options->rules, g_variant_get_uint32(index));
-  apply_options(self);
+static void remove_rule(GtkWidget *widget, const char *action, GVariant *index) {
+  g_array_remove_index(EM_PROFILE_PAGE(widget)->options->rules, g_variant_get_uint32(index));
+  apply_rules(EM_PROFILE_PAGE(widget));
 }
 
-static gboolean is_on(EmProfilePage *self, const char *name) {
-  g_autoptr(GVariant) state = g_action_group_get_action_state(G_ACTION_GROUP(self->actions), name);
-  return g_variant_get_boolean(state);
+static void set_scope(EmProfilePage *self, const char *title, const EmStackScope *scope) {
+  g_autofree char *printable = em_text_printable(title);
+  gtk_label_set_text(self->scope_title, printable);
+  em_stack_options_set_scope(self->options, scope);
+  em_tree_views_go_to(self->trees, 0);
+  invalidate_scoped(self);
+  fit_controls(self);
 }
 
-static void on_switches_changed(EmProfilePage *self) {
-  self->options->invert = is_on(self, "invert");
-  self->options->hide_system = is_on(self, "hide-system");
-  self->options->only_kernel = is_on(self, "only-kernel");
-  self->options->roots = is_on(self, "hide-threads") ? EM_ROOTS_PROCESSES : EM_ROOTS_THREADS;
-  apply_options(self);
+static void show_flame(GtkWidget *widget, const char *action, GVariant *parameter) {
+  EmProfilePage *self = EM_PROFILE_PAGE(widget);
+  const char *title = NULL;
+  EmStackScope scope = {0};
+  g_variant_get(parameter, "(&suum&sm&sb)", &title, &scope.upid, &scope.utid, &scope.library, &scope.function,
+                &scope.is_own);
+  set_scope(self, title, &scope);
+  gtk_stack_set_visible_child_name(self->stack, "flame");
+}
+
+static void close_scope(GtkWidget *widget, const char *action, GVariant *unused) {
+  set_scope(EM_PROFILE_PAGE(widget), "", NULL);
+}
+
+/* Without a parameter, of the chosen frame. */
+static void show_source(GtkWidget *widget, const char *action, GVariant *parameter) {
+  EmProfilePage *self = EM_PROFILE_PAGE(widget);
+  const char *symbol = chosen_function(self)->name, *library = chosen_function(self)->library;
+  if (parameter)
+    g_variant_get(parameter, "(&s&s)", &symbol, &library);
+  em_source_view_show(self->views[SOURCE], symbol, library);
+  gtk_stack_set_visible_child(self->stack, self->views[SOURCE]);
 }
 
 static void on_menu_requested(EmProfilePage *self, double x, double y) {
-  gtk_widget_translate_coordinates(GTK_WIDGET(self->flame),
-                                   gtk_widget_get_parent(GTK_WIDGET(self->frame_menu)), x, y, &x, &y);
+  gtk_widget_translate_coordinates(GTK_WIDGET(self->trees), gtk_widget_get_parent(GTK_WIDGET(self->frame_menu)),
+                                   x, y, &x, &y);
   gtk_popover_set_pointing_to(self->frame_menu, &(GdkRectangle){(int)x, (int)y, 1, 1});
   gtk_popover_popup(self->frame_menu);
 }
 
-static void on_event_chosen(EmProfilePage *self) {
-  const guint index = gtk_drop_down_get_selected(self->events);
-  EmSelection *selection = em_selection_copy(em_document_selection(self->document));
-  selection->event = index ? g_array_index(self->event_list, EmEventCount, index).name : 0;
-  em_document_select(self->document, selection);
+void em_profile_page_search(EmProfilePage *self, const char *text) {
+  if (!shows_tree(self))
+    gtk_stack_set_visible_child_name(self->stack, "flame");
+  em_tree_search_set_text(EM_TREE_SEARCH(adw_bin_get_child(self->search_slot)), text);
 }
 
-static void follow_event(EmProfilePage *self) {
-  guint index = self->event_list->len - 1;
-  while (index && g_array_index(self->event_list, EmEventCount, index).name !=
-                      em_document_selection(self->document)->event)
-    index--;
-  gtk_drop_down_set_selected(self->events, index);
+static void follow(EmProfilePage *self, gpointer source, const char *signal, GCallback handler) {
+  g_signal_connect_object(source, signal, handler, self, G_CONNECT_SWAPPED);
 }
 
-static void list_events(EmProfilePage *self) {
-  const EmCatalog *catalog = em_document_digest(self->document)->catalog;
-  g_autoptr(GArray) events = em_events_list(catalog);
-  if (self->event_list && self->event_list->len == events->len && events->len &&
-      g_array_index(self->event_list, EmEventCount, 0).name == g_array_index(events, EmEventCount, 0).name)
-    return;
-  g_autoptr(GtkStringList) names = gtk_string_list_new(NULL);
-  g_clear_pointer(&self->event_list, g_array_unref);
-  self->event_list = g_steal_pointer(&events);
-  for (guint i = 0; i < self->event_list->len; i++) {
-    const char *name = em_catalog_text(catalog, g_array_index(self->event_list, EmEventCount, i).name);
-    gtk_string_list_take(names, em_text_printable(name ? name : ""));
+static void add_control(EmProfilePage *self, AdwBin *slot, GtkWidget *control, GCallback on_changed) {
+  adw_bin_set_child(slot, control);
+  follow(self, control, "changed", on_changed);
+}
+
+static void add_views(EmProfilePage *self, EmDocument *document) {
+  const struct {
+    const char *name, *title;
+    GtkWidget *(*make)(EmDocument *document, const EmStackOptions *options);
+  } views[N_VIEWS] = {[FUNCTIONS] = {"functions", _("Functions"), em_functions_view_new},
+                      [BREAKDOWN] = {"breakdown", _("Breakdown"), em_breakdown_view_new},
+                      [SAMPLES] = {"samples", _("Sample List"), em_samples_view_new},
+                      [SOURCE] = {"source", _("Source"), em_source_view_new}};
+  for (int view = 0; view < N_VIEWS; view++) {
+    self->views[view] = views[view].make(document, view == BREAKDOWN ? self->unscoped : self->options);
+    gtk_stack_add_titled(self->stack, self->views[view], views[view].name, views[view].title);
   }
-  g_signal_handlers_block_by_func(self->events, on_event_chosen, self);
-  gtk_drop_down_set_model(self->events, G_LIST_MODEL(names));
-  follow_event(self);
-  g_signal_handlers_unblock_by_func(self->events, on_event_chosen, self);
-  gtk_widget_set_visible(GTK_WIDGET(self->events), self->event_list->len > 1);
-}
-
-static void set_up_events(EmProfilePage *self) {
-  list_events(self);
-  g_signal_connect_object(self->document, "digest-changed", G_CALLBACK(list_events), self, G_CONNECT_SWAPPED);
-  g_signal_connect_object(self->events, "notify::selected", G_CALLBACK(on_event_chosen), self,
-                          G_CONNECT_SWAPPED);
-  g_signal_connect_object(self->document, "selection-changed", G_CALLBACK(follow_event), self,
-                          G_CONNECT_SWAPPED);
 }
 
 GtkWidget *em_profile_page_new(EmDocument *document) {
-  static const EmUpdaterClass updates = {compute, show, (GDestroyNotify)em_table_unref};
   EmProfilePage *self = g_object_new(EM_TYPE_PROFILE_PAGE, NULL);
-  self->document = g_object_ref(document);
-  self->flame = EM_FLAME_GRAPH(em_flame_graph_new(em_document_title(document)));
-  self->calls = EM_TABLE_VIEW(em_table_view_new(document, &em_table_call_tree));
-  self->heaviest = EM_TABLE_VIEW(em_table_view_new(document, &em_table_stack));
-  gtk_stack_add_titled(self->views, em_canvas_with_scrollbar(EM_CANVAS(self->flame)), "flame",
-                       _("Flame Graph"));
-  gtk_stack_add_titled(self->views, GTK_WIDGET(self->calls), "tree", _("Call Tree"));
-  gtk_paned_set_end_child(self->paned, GTK_WIDGET(self->heaviest));
-  em_state_keep_end_pane(self->paned, "stack-width", 250);
-  g_signal_connect_object(self->flame, "node-chosen", G_CALLBACK(choose), self, G_CONNECT_SWAPPED);
-  g_signal_connect_object(self->flame, "menu-requested", G_CALLBACK(on_menu_requested), self,
-                          G_CONNECT_SWAPPED);
-  g_signal_connect_object(self->calls, "row-selected", G_CALLBACK(on_call_selected), self, G_CONNECT_SWAPPED);
-  g_signal_connect_object(self->calls, "map", G_CALLBACK(on_calls_shown), self, G_CONNECT_SWAPPED);
-  g_signal_connect_object(self->heaviest, "row-activated", G_CALLBACK(on_stack_selected), self,
-                          G_CONNECT_SWAPPED);
-  set_up_events(self);
-  self->updater = em_updater_attach(GTK_WIDGET(self), document, &updates, NULL, self->options);
+  self->trees = EM_TREE_VIEWS(em_tree_views_new(document, self->options));
+  self->stack = em_tree_views_stack(self->trees);
+  add_views(self, document);
+  adw_bin_set_child(self->content, GTK_WIDGET(self->trees));
+  adw_bin_set_child(self->search_slot, em_tree_search_new(self->trees));
+  gtk_stack_switcher_set_stack(self->switcher, self->stack);
+  add_control(self, self->events, em_event_chooser_new(document, self->options), G_CALLBACK(apply_options));
+  add_control(self, self->options_slot, em_options_button_new(document, self->options), G_CALLBACK(apply_options));
+  add_control(self, self->rules_slot, em_rule_list_new(self->options), G_CALLBACK(apply_rules));
+  g_object_bind_property(adw_bin_get_child(self->rules_slot), "visible", self->rules_slot, "visible", G_BINDING_SYNC_CREATE);
+  follow(self, self->trees, "tree-changed", G_CALLBACK(show_notes));
+  follow(self, self->trees, "node-chosen", G_CALLBACK(enable_frame_actions));
+  follow(self, self->trees, "menu-requested", G_CALLBACK(on_menu_requested));
+  follow(self, self->stack, "notify::visible-child", G_CALLBACK(fit_controls));
+  follow(self, self->icicle, "toggled", G_CALLBACK(fit_controls));
+  follow(self, self->shows_stack, "toggled", G_CALLBACK(fit_controls));
+  enable_frame_actions(self);
+  apply_options(self);
   return GTK_WIDGET(self);
 }
 
-static void finalize(GObject *object) {
+static void dispose(GObject *object) {
   EmProfilePage *self = EM_PROFILE_PAGE(object);
-  g_clear_pointer(&self->tree, em_call_tree_unref);
-  g_clear_pointer(&self->path, g_array_unref);
-  g_array_unref(self->event_list);
-  em_stack_options_free(self->options);
-  g_object_unref(self->actions);
-  g_object_unref(self->document);
+  if (self->stack)
+    g_signal_handlers_disconnect_by_data(g_steal_pointer(&self->stack), self);
+  G_OBJECT_CLASS(em_profile_page_parent_class)->dispose(object);
+}
+
+static void finalize(GObject *object) {
+  em_stack_options_free(EM_PROFILE_PAGE(object)->options);
+  em_stack_options_free(EM_PROFILE_PAGE(object)->unscoped);
   G_OBJECT_CLASS(em_profile_page_parent_class)->finalize(object);
+}
+
+static void install_style(void) {
+  g_autoptr(GtkCssProvider) style = gtk_css_provider_new();
+  g_resources_register(em_profile_get_resource());
+  gtk_css_provider_load_from_resource(style, "/io/github/emberline/Emberline/profile/profile.css");
+  gtk_style_context_add_provider_for_display(gdk_display_get_default(), GTK_STYLE_PROVIDER(style),
+                                             GTK_STYLE_PROVIDER_PRIORITY_APPLICATION);
 }
 
 static void em_profile_page_class_init(EmProfilePageClass *class) {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+  G_OBJECT_CLASS(class)->dispose = dispose;
   G_OBJECT_CLASS(class)->finalize = finalize;
+  install_style();
+  gtk_widget_class_set_css_name(widget_class, "profile");
   gtk_widget_class_set_template_from_resource(widget_class, "/io/github/emberline/Emberline/profile-page.ui");
-  gtk_widget_class_bind_template_child(widget_class, EmProfilePage, views);
-  gtk_widget_class_bind_template_child(widget_class, EmProfilePage, paned);
-  gtk_widget_class_bind_template_child(widget_class, EmProfilePage, search);
-  gtk_widget_class_bind_template_child(widget_class, EmProfilePage, matched);
+  gtk_widget_class_bind_template_child(widget_class, EmProfilePage, switcher);
   gtk_widget_class_bind_template_child(widget_class, EmProfilePage, events);
-  gtk_widget_class_bind_template_child(widget_class, EmProfilePage, rules);
+  gtk_widget_class_bind_template_child(widget_class, EmProfilePage, options_slot);
+  gtk_widget_class_bind_template_child(widget_class, EmProfilePage, rules_slot);
+  gtk_widget_class_bind_template_child(widget_class, EmProfilePage, search_slot);
+  gtk_widget_class_bind_template_child(widget_class, EmProfilePage, content);
+  gtk_widget_class_bind_template_child(widget_class, EmProfilePage, prune);
+  gtk_widget_class_bind_template_child(widget_class, EmProfilePage, chip_scroller);
+  gtk_widget_class_bind_template_child(widget_class, EmProfilePage, scope_bar);
+  gtk_widget_class_bind_template_child(widget_class, EmProfilePage, icicle);
+  gtk_widget_class_bind_template_child(widget_class, EmProfilePage, shows_stack);
+  gtk_widget_class_bind_template_child(widget_class, EmProfilePage, filter);
+  gtk_widget_class_bind_template_child(widget_class, EmProfilePage, chips);
+  gtk_widget_class_bind_template_child(widget_class, EmProfilePage, scope_title);
+  gtk_widget_class_bind_template_child(widget_class, EmProfilePage, notes);
   gtk_widget_class_bind_template_child(widget_class, EmProfilePage, frame_menu);
-  gtk_widget_class_bind_template_callback(widget_class, on_search_changed);
-  gtk_widget_class_bind_template_callback(widget_class, on_next_match);
-  gtk_widget_class_bind_template_callback(widget_class, on_previous_match);
-  gtk_widget_class_bind_template_callback(widget_class, on_stop_search);
+  gtk_widget_class_bind_template_callback(widget_class, on_filter_changed);
+  gtk_widget_class_bind_template_callback(widget_class, clear_filter);
+  gtk_widget_class_install_action(widget_class, "profile.symbol-rule", "s", add_rule);
+  gtk_widget_class_install_action(widget_class, "profile.library-rule", "s", add_rule);
+  gtk_widget_class_install_action(widget_class, "profile.remove-rule", "u", remove_rule);
+  gtk_widget_class_install_action(widget_class, "profile.show-flame", EM_SCOPE_VARIANT, show_flame);
+  gtk_widget_class_install_action(widget_class, "profile.close-scope", NULL, close_scope);
+  gtk_widget_class_install_action(widget_class, "profile.show-source", "(ss)", show_source);
+  gtk_widget_class_install_action(widget_class, "profile.frame-source", NULL, show_source);
 }
 
 static void em_profile_page_init(EmProfilePage *self) {
-  static const GActionEntry entries[] = {
-      {"symbol-rule", add_rule, "s"},    {"library-rule", add_rule, "s"},
-      {"remove-rule", remove_rule, "u"}, {"invert", .state = "false"},
-      {"hide-system", .state = "false"}, {"hide-threads", .state = "false"},
-      {"only-kernel", .state = "false"},
-  };
-  GtkEventController *shortcuts = gtk_shortcut_controller_new();
-  gtk_widget_init_template(GTK_WIDGET(self));
   self->options = em_stack_options_new();
-  self->actions = g_simple_action_group_new();
-  g_action_map_add_action_entries(G_ACTION_MAP(self->actions), entries, G_N_ELEMENTS(entries), self);
-  for (int i = 0; i < 2; i++)
-    g_simple_action_set_enabled(
-        G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self->actions), entries[i].name)), FALSE);
-  g_signal_connect_object(self->actions, "action-state-changed", G_CALLBACK(on_switches_changed), self,
-                          G_CONNECT_SWAPPED | G_CONNECT_AFTER);
-  gtk_widget_insert_action_group(GTK_WIDGET(self), "profile", G_ACTION_GROUP(self->actions));
-  gtk_event_controller_set_propagation_phase(shortcuts, GTK_PHASE_CAPTURE);
-  gtk_shortcut_controller_add_shortcut(
-      GTK_SHORTCUT_CONTROLLER(shortcuts),
-      gtk_shortcut_new(gtk_keyval_trigger_new(GDK_KEY_Return, GDK_SHIFT_MASK),
-                       gtk_callback_action_new(on_shift_enter, self, NULL)));
-  gtk_widget_add_controller(GTK_WIDGET(self->search), shortcuts);
+  self->unscoped = em_stack_options_new();
+  gtk_widget_init_template(GTK_WIDGET(self));
 }

@@ -1,5 +1,5 @@
-/* The flame graph and the call tree as two views of one filtered tree, with its heaviest stack beside them.
- */
+/* The views of one filtered profile, with the controls that filter it. It fits a pane 280 pixels high.
+ * It installs the actions "profile.show-flame" and "profile.show-source"; see analysis/stack-options.h. */
 #pragma once
 
 #include "widgets/document.h"
@@ -10,4 +10,5 @@
 G_DECLARE_FINAL_TYPE(EmProfilePage, em_profile_page, EM, PROFILE_PAGE, AdwBin)
 
 GtkWidget *em_profile_page_new(EmDocument *document);
+/* Highlights the text in the flame graph, or in the call tree if that is shown. */
 void em_profile_page_search(EmProfilePage *self, const char *text);
