@@ -1,6 +1,7 @@
 #include "analysis/table.h"
 
 #include "analysis/call-table.h"
+#include "analysis/library-table.h"
 #include "analysis/metric-tables.h"
 #include "analysis/names.h"
 #include "analysis/syscall-table.h"
@@ -18,7 +19,7 @@ const EmTableSpec *const em_table_specs[] = {&em_table_cpu,
                                              &em_table_cpu_by_thread,
                                              &em_table_thread_states,
                                              &em_table_slices,
-                                             &em_table_functions,
+                                             &em_table_functions, &em_table_libraries,
                                              NULL};
 
 const EmTableSpec *em_table_spec_find(const char *name) {
@@ -36,6 +37,8 @@ gboolean em_table_spec_is_available(const EmTableSpec *spec, const EmRecording *
     return FALSE;
   if (parts && spec->collect && spec->describe)
     return TRUE;
+  if (spec == &em_table_libraries && g_strcmp0(em_catalog_get(catalog, EM_KEY_FORMAT), "folded") == 0)
+    return FALSE; /* The format has no place for them. */
   for (int kind = 0; kind < EM_N_TRACK_KINDS; kind++)
     if (spec->kinds & 1U << kind && em_catalog_count_rows(catalog, kind) > 0)
       return TRUE;

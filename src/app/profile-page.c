@@ -1,6 +1,8 @@
 #include "app/profile-page.h"
 
+#include "analysis/library-table.h"
 #include "app/profile/event-chooser.h"
+#include "app/profile/libraries-view.h"
 #include "app/profile/options-button.h"
 #include "app/profile/rule-list.h"
 #include "app/profile/tree-search.h"
@@ -16,7 +18,7 @@ struct _EmProfilePage {
   AdwBin parent_instance;
   GtkStackSwitcher *switcher;
   AdwBin *events, *options_slot, *rules_slot, *search_slot, *content;
-  GtkWidget *prune, *chip_scroller, *scope_bar;
+  GtkWidget *tools, *prune, *chip_scroller, *scope_bar;
   GtkToggleButton *icicle, *shows_stack;
   GtkEntry *filter;
   GtkBox *chips;
@@ -49,14 +51,17 @@ static void show_notes(EmProfilePage *self) {
 }
 
 static void fit_controls(EmProfilePage *self) {
-  GtkWidget *const for_trees[] = {self->prune, adw_bin_get_child(self->search_slot), GTK_WIDGET(self->shows_stack)};
+  GtkWidget *const for_trees[] = {self->prune, adw_bin_get_child(self->search_slot),
+                                  GTK_WIDGET(self->shows_stack)};
   for (guint i = 0; i < G_N_ELEMENTS(for_trees); i++)
     gtk_widget_set_visible(for_trees[i], shows_tree(self));
+  gtk_widget_set_visible(self->tools, !shows(self, "libraries"));
+  gtk_widget_set_visible(self->chip_scroller, self->options->rules->len > 0 && !shows(self, "libraries"));
   gtk_widget_set_visible(GTK_WIDGET(self->icicle), shows(self, "flame"));
   gtk_widget_set_visible(em_tree_views_heaviest(self->trees),
                          shows_tree(self) && gtk_toggle_button_get_active(self->shows_stack));
-  gtk_widget_set_visible(self->scope_bar, *gtk_label_get_text(self->scope_title) && !shows(self, "breakdown") &&
-                                              !shows(self, "libraries"));
+  gtk_widget_set_visible(self->scope_bar, *gtk_label_get_text(self->scope_title) &&
+                                              !shows(self, "breakdown") && !shows(self, "libraries"));
   em_flame_graph_set_icicle(em_tree_views_flame(self->trees), gtk_toggle_button_get_active(self->icicle));
   show_notes(self);
 }
@@ -82,7 +87,7 @@ static void apply_rules(EmProfilePage *self) {
     g_autofree char *text = em_rule_describe(&g_array_index(rules, EmStackRule, i));
     gtk_box_append(self->chips, em_chip_new(text, "profile.remove-rule", i));
   }
-  gtk_widget_set_visible(self->chip_scroller, rules->len > 0);
+  fit_controls(self);
   em_rule_list_update(EM_RULE_LIST(adw_bin_get_child(self->rules_slot)));
   apply_options(self);
 }
@@ -91,7 +96,8 @@ static void on_filter_changed(EmProfilePage *self) {
   const char *text = gtk_editable_get_text(GTK_EDITABLE(self->filter));
   g_free(self->options->filter);
   self->options->filter = g_strdup(text);
-  gtk_entry_set_icon_from_icon_name(self->filter, GTK_ENTRY_ICON_SECONDARY, *text ? "edit-clear-symbolic" : NULL);
+  gtk_entry_set_icon_from_icon_name(self->filter, GTK_ENTRY_ICON_SECONDARY,
+                                    *text ? "edit-clear-symbolic" : NULL);
   apply_options(self);
 }
 
@@ -163,8 +169,8 @@ static void show_source(GtkWidget *widget, const char *action, GVariant *paramet
 }
 
 static void on_menu_requested(EmProfilePage *self, double x, double y) {
-  gtk_widget_translate_coordinates(GTK_WIDGET(self->trees), gtk_widget_get_parent(GTK_WIDGET(self->frame_menu)),
-                                   x, y, &x, &y);
+  gtk_widget_translate_coordinates(GTK_WIDGET(self->trees),
+                                   gtk_widget_get_parent(GTK_WIDGET(self->frame_menu)), x, y, &x, &y);
   gtk_popover_set_pointing_to(self->frame_menu, &(GdkRectangle){(int)x, (int)y, 1, 1});
   gtk_popover_popup(self->frame_menu);
 }
@@ -196,6 +202,8 @@ static void add_views(EmProfilePage *self, EmDocument *document) {
     self->views[view] = views[view].make(document, view == BREAKDOWN ? self->unscoped : self->options);
     gtk_stack_add_titled(self->stack, self->views[view], views[view].name, views[view].title);
   }
+  if (em_table_spec_is_available(&em_table_libraries, em_document_digest(document)->recording))
+    gtk_stack_add_titled(self->stack, em_libraries_view_new(document), "libraries", _("Libraries"));
 }
 
 GtkWidget *em_profile_page_new(EmDocument *document) {
@@ -207,9 +215,11 @@ GtkWidget *em_profile_page_new(EmDocument *document) {
   adw_bin_set_child(self->search_slot, em_tree_search_new(self->trees));
   gtk_stack_switcher_set_stack(self->switcher, self->stack);
   add_control(self, self->events, em_event_chooser_new(document, self->options), G_CALLBACK(apply_options));
-  add_control(self, self->options_slot, em_options_button_new(document, self->options), G_CALLBACK(apply_options));
+  add_control(self, self->options_slot, em_options_button_new(document, self->options),
+              G_CALLBACK(apply_options));
   add_control(self, self->rules_slot, em_rule_list_new(self->options), G_CALLBACK(apply_rules));
-  g_object_bind_property(adw_bin_get_child(self->rules_slot), "visible", self->rules_slot, "visible", G_BINDING_SYNC_CREATE);
+  g_object_bind_property(adw_bin_get_child(self->rules_slot), "visible", self->rules_slot, "visible",
+                         G_BINDING_SYNC_CREATE);
   follow(self, self->trees, "tree-changed", G_CALLBACK(show_notes));
   follow(self, self->trees, "node-chosen", G_CALLBACK(enable_frame_actions));
   follow(self, self->trees, "menu-requested", G_CALLBACK(on_menu_requested));
@@ -256,6 +266,7 @@ static void em_profile_page_class_init(EmProfilePageClass *class) {
   gtk_widget_class_bind_template_child(widget_class, EmProfilePage, search_slot);
   gtk_widget_class_bind_template_child(widget_class, EmProfilePage, content);
   gtk_widget_class_bind_template_child(widget_class, EmProfilePage, prune);
+  gtk_widget_class_bind_template_child(widget_class, EmProfilePage, tools);
   gtk_widget_class_bind_template_child(widget_class, EmProfilePage, chip_scroller);
   gtk_widget_class_bind_template_child(widget_class, EmProfilePage, scope_bar);
   gtk_widget_class_bind_template_child(widget_class, EmProfilePage, icicle);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "config.h"
 #include "export/picture.h"
+#include "import/symbols.h"
 
 void em_question_add_selection_options(EmQuestion *question, GOptionContext *options) {
   const GOptionEntry entries[] = {{"from", 0, 0, G_OPTION_ARG_FILENAME, &question->from,
@@ -53,6 +54,8 @@ static void add_stack_options(EmQuestion *question, GOptionContext *options) {
        N_("Only stacks through this function, rooted there"), N_("NAME")},
       {"filter", 0, 0, G_OPTION_ARG_FILENAME, &question->filter,
        N_("Only stacks with a frame that contains this text"), N_("TEXT")},
+      {"symbols", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &question->symbols, N_("Add names and lines from this ELF file or folder, for good"), N_("PATH")},
+      {"debuginfod", 0, 0, G_OPTION_ARG_NONE, &question->debuginfod, N_("Ask the servers in DEBUGINFOD_URLS for missing symbols"), NULL},
       {NULL}};
   g_option_context_add_main_entries(options, entries, GETTEXT_PACKAGE);
 }
@@ -196,6 +199,29 @@ static gboolean fit_stack_options(const EmQuestion *question, GError **error) {
                  _("Wall time needs samples on and off a CPU. Record with --collect samples,off-cpu."));
 }
 
+/* From these files or folders, or for NULL from debuginfod servers. */
+static gboolean add_symbols(const char *path, const char *const *files, GError **error) {
+  g_auto(EmSymbolsOutcome) outcome = {0};
+  EmProgress progress = {0};
+  EmCliMeter *meter = em_cli_meter_start(&progress);
+  const gboolean succeeded = files ? em_symbols_import(path, files, &progress, &outcome, error)
+                                   : em_symbols_download(path, &progress, &outcome, error);
+  g_clear_pointer(&meter, em_cli_meter_stop);
+  for (char **skipped = outcome.skipped; skipped && *skipped; skipped++)
+    em_cli_say(_("warning: %s"), *skipped);
+  if (succeeded && outcome.libraries)
+    em_cli_say(ngettext("Added symbols to %u library.", "Added symbols to %u libraries.", outcome.libraries), outcome.libraries);
+  else if (succeeded)
+    em_cli_say(_("No new symbols were found."));
+  return succeeded;
+}
+
+static gboolean open_with_symbols(EmQuestion *question, const char *path, GError **error) {
+  return (!question->symbols || add_symbols(path, (const char *const *)question->symbols, error)) &&
+         (!question->debuginfod || add_symbols(path, NULL, error)) &&
+         (question->recording = em_cli_open(path, error));
+}
+
 gboolean em_question_open(EmQuestion *question, const char *path, GError **error) {
   EmRange offsets = {0, G_MAXINT64};
   if (!parse_time(question->from, &offsets.from, error) || !parse_time(question->to, &offsets.to, error))
@@ -204,7 +230,7 @@ gboolean em_question_open(EmQuestion *question, const char *path, GError **error
     return em_fail(error, EM_ERROR_USAGE, _("--to has to be later than --from."));
   question->selection = em_selection_new();
   question->stacks = make_stack_options(question);
-  return check_stack_options(question, error) && (question->recording = em_cli_open(path, error)) &&
+  return check_stack_options(question, error) && open_with_symbols(question, path, error) &&
          fit_stack_options(question, error) && select_range(question, offsets, error) &&
          select_ids(question, EM_PICK_PROCESS, error) && select_ids(question, EM_PICK_THREAD, error) &&
          select_ids(question, EM_PICK_CPU, error) && select_event(question, error);
@@ -246,6 +272,7 @@ void em_question_clear(EmQuestion *question) {
     g_strfreev(question->picks[i]);
   for (guint i = 0; i < G_N_ELEMENTS(question->rules); i++)
     g_strfreev(question->rules[i]);
+  g_strfreev(question->symbols);
   g_clear_pointer(&question->stacks, em_stack_options_free);
   g_clear_pointer(&question->selection, em_selection_free);
   g_clear_pointer(&question->recording, em_recording_unref);

@@ -9,7 +9,8 @@ typedef struct {
   char *from, *to, *event, *focus, *filter, *min_samples, *max_samples;
   char **picks[3]; /* By EmPickKind. */
   char **rules[4]; /* By EmRuleKind. */
-  gboolean invert, hide_system, hide_threads, hide_states, show_states, only_kernel, wall_time;
+  char **symbols;
+  gboolean debuginfod, invert, hide_system, hide_threads, hide_states, show_states, only_kernel, wall_time;
 
   EmRecording *recording;
   EmSelection *selection;

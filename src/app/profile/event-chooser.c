@@ -88,7 +88,8 @@ GtkWidget *em_event_chooser_new(EmDocument *document, EmStackOptions *options) {
   list_events(self);
   g_signal_connect_object(self->list, "notify::selected", G_CALLBACK(on_chosen), self, G_CONNECT_SWAPPED);
   g_signal_connect_object(document, "digest-changed", G_CALLBACK(list_events), self, G_CONNECT_SWAPPED);
-  g_signal_connect_object(document, "selection-changed", G_CALLBACK(follow_selection), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object(document, "selection-changed", G_CALLBACK(follow_selection), self,
+                          G_CONNECT_SWAPPED);
   return GTK_WIDGET(self);
 }
 

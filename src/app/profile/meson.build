@@ -1,5 +1,6 @@
 profile_sources = files(
   'event-chooser.c',
+  'libraries-view.c',
   'options-button.c',
   'rule-list.c',
   'tree-search.c',

@@ -21,7 +21,8 @@ char *em_rule_describe(const EmStackRule *rule) {
                                [EM_HIDE_LIBRARY] = _("Hidden"),
                                [EM_FOCUS] = _("Focus")};
   const gboolean is_library = rule->kind == EM_PRUNE_LIBRARY || rule->kind == EM_HIDE_LIBRARY;
-  return g_strdup_printf(_("%s: %s"), verbs[rule->kind], is_library ? em_text_basename(rule->name) : rule->name);
+  return g_strdup_printf(_("%s: %s"), verbs[rule->kind],
+                         is_library ? em_text_basename(rule->name) : rule->name);
 }
 
 static void on_ticked(EmRuleList *self) {
@@ -51,10 +52,12 @@ void em_rule_list_update(EmRuleList *self) {
   em_box_clear(self->ticks);
   for (guint i = 0; i < rules->len; i++) {
     g_autofree char *text = em_rule_describe(&g_array_index(rules, EmStackRule, i));
-    GtkWidget *label = em_label_new(text, NULL), *tick = g_object_new(GTK_TYPE_CHECK_BUTTON, "child", label, NULL);
+    GtkWidget *label = em_label_new(text, NULL),
+              *tick = g_object_new(GTK_TYPE_CHECK_BUTTON, "child", label, NULL);
     gtk_label_set_max_width_chars(GTK_LABEL(label), 50);
     gtk_widget_set_margin_start(label, 4);
-    gtk_accessible_update_relation(GTK_ACCESSIBLE(tick), GTK_ACCESSIBLE_RELATION_LABELLED_BY, label, NULL, -1);
+    gtk_accessible_update_relation(GTK_ACCESSIBLE(tick), GTK_ACCESSIBLE_RELATION_LABELLED_BY, label, NULL,
+                                   -1);
     g_signal_connect_swapped(tick, "toggled", G_CALLBACK(on_ticked), self);
     gtk_box_append(self->ticks, tick);
   }
@@ -87,11 +90,12 @@ static void em_rule_list_init(EmRuleList *self) {
   gtk_box_append(GTK_BOX(buttons), self->reset);
   gtk_box_append(GTK_BOX(form),
                  g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", self->ticks, "hscrollbar-policy",
-                              GTK_POLICY_NEVER, "propagate-natural-height", TRUE, "propagate-natural-width", TRUE,
-                              "max-content-height", 240, NULL));
+                              GTK_POLICY_NEVER, "propagate-natural-height", TRUE, "propagate-natural-width",
+                              TRUE, "max-content-height", 240, NULL));
   gtk_box_append(GTK_BOX(form), buttons);
-  self->button = g_object_new(GTK_TYPE_MENU_BUTTON, "popover", g_object_new(GTK_TYPE_POPOVER, "child", form, NULL),
-                              "tooltip-text", _("What was pruned, hidden or focused on"), NULL);
+  self->button =
+      g_object_new(GTK_TYPE_MENU_BUTTON, "popover", g_object_new(GTK_TYPE_POPOVER, "child", form, NULL),
+                   "tooltip-text", _("What was pruned, hidden or focused on"), NULL);
   adw_bin_set_child(ADW_BIN(self), GTK_WIDGET(self->button));
   g_signal_connect_swapped(all, "clicked", G_CALLBACK(tick_all), self);
   g_signal_connect_swapped(self->reset, "clicked", G_CALLBACK(reset_ticked), self);

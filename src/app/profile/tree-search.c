@@ -34,7 +34,8 @@ static void step(EmTreeSearch *self, gboolean backwards) {
   g_autofree guint8 *matches = em_call_tree_search(tree, text, &weight);
   const guint32 count = tree->node_count;
   for (guint32 distance = 1; distance <= count; distance++) {
-    const guint32 node = (em_tree_views_chosen(self->views) + (backwards ? count - distance : distance)) % count;
+    const guint32 node =
+        (em_tree_views_chosen(self->views) + (backwards ? count - distance : distance)) % count;
     if (matches[tree->nodes[node].function]) {
       em_tree_views_go_to(self->views, node);
       return;
@@ -71,14 +72,13 @@ GtkWidget *em_tree_search_new(EmTreeViews *views) {
   return GTK_WIDGET(self);
 }
 
-static void em_tree_search_class_init(EmTreeSearchClass *class) {
-}
+static void em_tree_search_class_init(EmTreeSearchClass *class) {}
 
 static void em_tree_search_init(EmTreeSearch *self) {
   GtkEventController *shortcuts = gtk_shortcut_controller_new();
   self->matched = GTK_LABEL(em_label_new("", "numeric"));
-  self->entry = g_object_new(GTK_TYPE_SEARCH_ENTRY, "placeholder-text", _("Search functions"), "width-chars", 6,
-                             "max-width-chars", 18, NULL);
+  self->entry = g_object_new(GTK_TYPE_SEARCH_ENTRY, "placeholder-text", _("Search functions"), "width-chars",
+                             6, "max-width-chars", 18, NULL);
   gtk_widget_add_css_class(GTK_WIDGET(self->matched), "dim-label");
   gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->matched));
   gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->entry));

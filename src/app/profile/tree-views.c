@@ -158,13 +158,15 @@ GtkWidget *em_tree_views_new(EmDocument *document, const EmStackOptions *options
   gtk_stack_add_titled(self->stack, em_canvas_with_scrollbar(EM_CANVAS(self->flame)), "flame",
                        _("Flame Graph"));
   gtk_stack_add_titled(self->stack, GTK_WIDGET(self->calls), "tree", _("Call Tree"));
-  GtkPaned *paned = g_object_new(GTK_TYPE_PANED, "start-child", self->stack, "end-child", self->heaviest, NULL);
+  GtkPaned *paned =
+      g_object_new(GTK_TYPE_PANED, "start-child", self->stack, "end-child", self->heaviest, NULL);
   adw_bin_set_child(ADW_BIN(self), GTK_WIDGET(paned));
   em_state_keep_end_pane(paned, "stack-width", 250);
   g_signal_connect_object(self->flame, "node-chosen", G_CALLBACK(choose), self, G_CONNECT_SWAPPED);
   g_signal_connect_object(self->flame, "menu-requested", G_CALLBACK(on_flame_menu), self, G_CONNECT_SWAPPED);
   g_signal_connect_object(self->calls, "row-selected", G_CALLBACK(on_call_selected), self, G_CONNECT_SWAPPED);
-  g_signal_connect_object(self->calls, "row-activated", G_CALLBACK(on_call_activated), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object(self->calls, "row-activated", G_CALLBACK(on_call_activated), self,
+                          G_CONNECT_SWAPPED);
   g_signal_connect_object(self->calls, "map", G_CALLBACK(on_calls_shown), self, G_CONNECT_SWAPPED);
   g_signal_connect_object(self->heaviest, "row-selected", G_CALLBACK(on_stack_selected), self,
                           G_CONNECT_SWAPPED);

@@ -1,0 +1,43 @@
+#include "app/profile/libraries-view.h"
+
+#include "analysis/library-table.h"
+#include "base/error.h"
+#include "widgets/table-view.h"
+
+/* The table cuts long texts, so these of the selected row are spelled out. */
+static const char *const advice_keys[] = {"reason", "fix", NULL};
+
+static void show_advice(EmTableView *view, guint row, GtkLabel *label) {
+  const EmTable *table = em_table_view_table(view);
+  g_autoptr(GString) advice = g_string_new(NULL);
+  for (guint column = 0; column < table->spec->column_count; column++) {
+    if (!g_strv_contains(advice_keys, table->spec->columns[column].key) ||
+        !em_table_cell(table, row, column).text)
+      continue;
+    g_autofree char *text = em_table_format(table, row, column);
+    g_string_append_printf(advice, "%s%s", advice->len ? " · " : "", text);
+  }
+  gtk_label_set_text(label, advice->str);
+}
+
+static void show_hint(GtkLabel *label) {
+  gtk_label_set_text(label, _("Select a library to see why it lacks names or lines."));
+}
+
+GtkWidget *em_libraries_view_new(EmDocument *document) {
+  GtkWidget *view = gtk_box_new(GTK_ORIENTATION_VERTICAL, 0),
+            *bar = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6),
+            *table = em_table_view_new(document, &em_table_libraries),
+            *advice = g_object_new(GTK_TYPE_LABEL, "xalign", 0.0, "wrap", TRUE, "hexpand", TRUE,
+                                   "margin-start", 6, NULL);
+  gtk_widget_add_css_class(bar, "bar");
+  gtk_widget_set_vexpand(table, TRUE);
+  gtk_box_append(GTK_BOX(bar), advice);
+  gtk_box_append(GTK_BOX(bar), g_object_new(GTK_TYPE_BUTTON, "label", _("Import Symbols…"), "action-name",
+                                            "win.import-symbols", "valign", GTK_ALIGN_CENTER, NULL));
+  gtk_box_append(GTK_BOX(view), bar);
+  gtk_box_append(GTK_BOX(view), table);
+  g_signal_connect_object(table, "row-selected", G_CALLBACK(show_advice), advice, 0);
+  g_signal_connect_object(table, "table-changed", G_CALLBACK(show_hint), advice, G_CONNECT_SWAPPED);
+  return view;
+}
