@@ -187,6 +187,7 @@ static void follow(EmProfilePage *self, gpointer source, const char *signal, GCa
 
 static void add_control(EmProfilePage *self, AdwBin *slot, GtkWidget *control, GCallback on_changed) {
   adw_bin_set_child(slot, control);
+  g_object_bind_property(control, "visible", slot, "visible", G_BINDING_SYNC_CREATE);
   follow(self, control, "changed", on_changed);
 }
 
@@ -218,8 +219,6 @@ GtkWidget *em_profile_page_new(EmDocument *document) {
   add_control(self, self->options_slot, em_options_button_new(document, self->options),
               G_CALLBACK(apply_options));
   add_control(self, self->rules_slot, em_rule_list_new(self->options), G_CALLBACK(apply_rules));
-  g_object_bind_property(adw_bin_get_child(self->rules_slot), "visible", self->rules_slot, "visible",
-                         G_BINDING_SYNC_CREATE);
   follow(self, self->trees, "tree-changed", G_CALLBACK(show_notes));
   follow(self, self->trees, "node-chosen", G_CALLBACK(enable_frame_actions));
   follow(self, self->trees, "menu-requested", G_CALLBACK(on_menu_requested));

@@ -1,4 +1,4 @@
-foreach name : ['call-tree', 'metrics', 'ranking', 'table-order', 'trace-tables']
+foreach name : ['call-tree', 'metrics', 'ranking', 'stack-options', 'table-order', 'trace-tables']
   program = executable('test-' + name, 'test-' + name + '.c', dependencies: [support_dep, analysis_dep])
   test('analysis/' + name, program, kwargs: test_options)
 endforeach

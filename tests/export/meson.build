@@ -1,1 +1,4 @@
-test('export/browser', executable('test-browser', 'test-browser.c', dependencies: support_dep), kwargs: test_options)
+foreach name : ['browser', 'stacks']
+  program = executable('test-' + name, 'test-' + name + '.c', dependencies: support_dep)
+  test('export/' + name, program, kwargs: test_options)
+endforeach
