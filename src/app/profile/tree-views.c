@@ -39,13 +39,15 @@ static void show_stack(EmTreeViews *self, guint32 node) {
 
 static void choose(EmTreeViews *self, guint node) {
   show_stack(self, node);
-  if (node)
-    em_table_view_reveal(self->heaviest, self->tree->nodes[node].depth - 1, TRUE);
+  em_table_view_select(self->heaviest, node ? self->tree->nodes[node].depth - 1 : EM_NO_ROW, TRUE);
 }
 
 static void reveal_chosen(EmTreeViews *self) {
-  if (self->chosen && gtk_widget_get_mapped(GTK_WIDGET(self->calls)))
-    em_table_view_reveal(self->calls, self->chosen - 1, TRUE);
+  if (!gtk_widget_get_mapped(GTK_WIDGET(self->calls)))
+    return;
+  if (self->chosen)
+    em_table_view_reveal(self->calls, self->chosen - 1, FALSE);
+  em_table_view_select(self->calls, self->chosen ? self->chosen - 1 : EM_NO_ROW, TRUE);
 }
 
 void em_tree_views_go_to(EmTreeViews *self, guint32 node) {
@@ -97,31 +99,13 @@ static void on_flame_menu(EmTreeViews *self, double x, double y) {
   request_menu(self, x, y, GTK_WIDGET(self->flame));
 }
 
-static void on_row_clicked(GtkEventController *click, int presses, double x, double y, EmTreeViews *self) {
-  GtkWidget *table = gtk_event_controller_get_widget(click),
-            *picked = gtk_widget_pick(table, x, y, GTK_PICK_DEFAULT);
-  if (picked && gtk_widget_activate_action(picked, "listitem.select", "(bb)", FALSE, FALSE))
-    request_menu(self, x, y, table);
-}
-
-static gboolean on_menu_key(GtkWidget *table, GVariant *arguments, gpointer self) {
-  GtkWidget *row = gtk_root_get_focus(gtk_widget_get_root(table));
-  request_menu(self, gtk_widget_get_width(row) / 4.0, gtk_widget_get_height(row), row);
-  return TRUE;
+static void on_row_menu(EmTreeViews *self, guint row, double x, double y, GtkWidget *table) {
+  request_menu(self, x, y, table);
 }
 
 static EmTableView *table_new(EmTreeViews *self, EmDocument *document, const EmTableSpec *spec) {
   GtkWidget *table = em_table_view_new(document, spec);
-  GtkGesture *click = gtk_gesture_click_new();
-  GtkEventController *keys = gtk_shortcut_controller_new();
-  gtk_gesture_single_set_button(GTK_GESTURE_SINGLE(click), GDK_BUTTON_SECONDARY);
-  g_signal_connect(click, "released", G_CALLBACK(on_row_clicked), self);
-  gtk_event_controller_set_propagation_phase(GTK_EVENT_CONTROLLER(click), GTK_PHASE_CAPTURE);
-  gtk_shortcut_controller_add_shortcut(GTK_SHORTCUT_CONTROLLER(keys),
-                                       gtk_shortcut_new(gtk_shortcut_trigger_parse_string("Menu|<Shift>F10"),
-                                                        gtk_callback_action_new(on_menu_key, self, NULL)));
-  gtk_widget_add_controller(table, GTK_EVENT_CONTROLLER(click));
-  gtk_widget_add_controller(table, keys);
+  g_signal_connect_object(table, "row-menu", G_CALLBACK(on_row_menu), self, G_CONNECT_SWAPPED);
   return EM_TABLE_VIEW(table);
 }
 
