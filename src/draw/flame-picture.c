@@ -66,9 +66,11 @@ gboolean em_flame_node_at(const EmFlamePicture *picture, double x, double y, gui
 }
 
 EmColor em_flame_color(const EmTheme *theme, const EmFunction *function) {
-  return function->state ? em_color_mix(em_color_of_state(theme, em_state_class(function->state)),
-                                        theme->background, 0.45)
-                         : em_color_of_function(theme, function);
+  const EmStateClass state = em_state_class(function->state);
+  /* Sleep has no colour of its own. */
+  return state == EM_STATE_CLASS_SLEEPING || state == EM_STATE_CLASS_OTHER
+             ? em_color_of_function(theme, function)
+             : em_color_mix(em_color_of_state(theme, state), theme->background, 0.45);
 }
 
 void em_flame_paint(EmPainter *painter, const EmFlamePicture *picture) {

@@ -7,6 +7,7 @@
 #include "widgets/parts.h"
 #include "widgets/table-view.h"
 #include "widgets/time-bar.h"
+#include "widgets/views/pie-chart.h"
 
 typedef struct {
   EmWindow *window;
@@ -77,7 +78,7 @@ static void test_from_range_to_line(void) {
   g_assert_cmpint(count_samples(&scene), ==, 80);
   g_assert_nonnull(
       em_driver_find_label(root, "1 sample has neither a function nor an address, and is left out."));
-  em_driver_drag(bar, 2, gtk_widget_get_width(bar) * 0.4, 30);
+  em_driver_drag(bar, gtk_widget_get_width(bar) * 0.4, 1, 30);
   em_wait_for(count_samples(&scene) == 60 && !find_node(&scene, "sweep"));
 
   click_frame(&scene, "price", 3);
@@ -93,7 +94,25 @@ static void test_from_range_to_line(void) {
   em_wait_for(find_node(&scene, "price") && em_driver_find_label(root, "Restore (1)"));
   g_assert_cmpuint(find_node(&scene, "ring"), ==, 0);
 
-  /* DRILL */
+  /* The first slice is the heaviest: the shop, then its main thread, then the cart's library. */
+  em_driver_click_label(root, "Breakdown", 1);
+  gtk_widget_grab_focus(em_driver_find(scene.window, EM_TYPE_PIE_CHART));
+  for (const char *const *next = (const char *const[]){"By Thread", "By Library", NULL}; *next; next++) {
+    em_xdotool("key Right Return");
+    em_wait_for(em_driver_find_label(root, *next));
+    em_driver_find(scene.window, EM_TYPE_PIE_CHART);
+  }
+  em_wait_for(em_driver_find_label(root, "libcart.so"));
+  em_driver_click(em_driver_find_label(root, "libcart.so"), 3);
+  em_wait_for(gtk_widget_get_mapped(GTK_WIDGET(scene.flame)) && count_samples(&scene) == 30);
+  em_wait_for(em_driver_find_label(root, "Library: shop 7 › shop 7 › libcart.so"));
+  GtkWidget *title = em_driver_find_label(root, "Library: shop 7 › shop 7 › libcart.so");
+  em_driver_click(gtk_widget_get_next_sibling(title), 1);
+  em_wait_for(count_samples(&scene) == 60 && !gtk_widget_get_mapped(title));
+
+  click_frame(&scene, "price", 3);
+  em_driver_click_label(root, "Show Source", 1);
+  em_wait_for(em_driver_find_label(root, "  return sum * discount;") && em_driver_find_label(root, "300 ms"));
   em_driver_close_window(scene.window);
 }
 
