@@ -3,6 +3,7 @@ analysis_sources += files(
   'flows.c',
   'state-tables.c',
   'stays.c',
+  'story.c',
   'tables.c',
   'tally.c',
   'waits.c',

@@ -257,6 +257,17 @@ EmTable *em_state_list_build(EmRecording *recording, const EmSelection *selectio
   return table;
 }
 
+EmItem em_stay_of_row(const EmTable *table, guint32 row) {
+  const EmStayFilter filter = em_stay_filter_of_row(table, row);
+  const EmTrackId track = em_state_track(table->catalog, filter.utid);
+  const gint64 ts = em_time_of_cell(table, em_table_cell_by_key(table, row, "start_s"));
+  g_auto(EmScan) scan = em_scan(table->recording, track, (EmRange){ts, ts + 1});
+  for (const EmStateRow *stay; (stay = em_scan_next(&scan));)
+    if (stay->ts == ts && stay->state == filter.state)
+      return em_stay_item(track, stay);
+  return (EmItem){0};
+}
+
 static const EmColumn thread_columns[] = {EM_THREAD_COLUMN, EM_TID_COLUMN,        EM_STATE_COLUMN,
                                           EM_TOTAL_COLUMN,  EM_AVERAGE_COLUMN,    EM_LONGEST_COLUMN,
                                           EM_COUNT_COLUMN,  EM_UNFINISHED_COLUMN, EM_SHORTEST_COLUMN,

@@ -2,6 +2,7 @@
  * all threads, where only runs on its ticked CPUs count. */
 #pragma once
 
+#include "analysis/items.h"
 #include "analysis/table.h"
 
 /* By thread and state; by state, process and thread; by process, thread and state. A thread whose process is
@@ -24,3 +25,5 @@ EmStayFilter em_stay_filter_of_row(const EmTable *table, guint32 row);
 /* The earliest `most` of those stays, as em_table_state_list. `count` gets the number of all. */
 EmTable *em_state_list_build(EmRecording *recording, const EmSelection *selection, EmStayFilter filter,
                              guint most, guint64 *count);
+/* The stay in a row of that list. */
+EmItem em_stay_of_row(const EmTable *table, guint32 row);

@@ -1,84 +1,234 @@
+/* Every tab has a page from the start, which is hidden while it does not fit the selection, and is filled
+ * when it is first shown. */
 #include "app/details/details.h"
 
-#include "analysis/call-table.h"
+#include "analysis/metric-tables.h"
+#include "analysis/syscall-table.h"
+#include "analysis/timeline/cpu-tables.h"
+#include "analysis/timeline/waits.h"
+#include "analysis/timeline/wakeups.h"
 #include "analysis/trace-tables.h"
+#include "app/details/tabs.h"
+#include "app/profile-page.h"
 #include "base/error.h"
-#include "widgets/parts.h"
-#include "widgets/table-view.h"
 
-#define FACT_COLUMNS 2
+#define KEY "em-details"
+#define LANE(kind) (1U << EM_LANE_##kind)
+#define LEAST_HEIGHT 120
 
-static GtkWidget *make_value(const EmFact *fact) {
-  GtkWidget *label = em_label_new(fact->value, "numeric");
-  gtk_widget_set_hexpand(label, TRUE);
-  gtk_label_set_selectable(GTK_LABEL(label), !fact->has_link);
-  if (!fact->has_link)
-    return label;
-  GtkWidget *link = g_object_new(GTK_TYPE_BUTTON, "child", label, "has-frame", FALSE, "halign",
-                                 GTK_ALIGN_START, "tooltip-text", _("Select it on all pages"),
-                                 "action-target", g_variant_new("(uu)", fact->link.kind, fact->link.id),
-                                 "action-name", "document.pick", NULL);
-  gtk_widget_add_css_class(link, "fact-link");
-  return link;
+/* It needs more room than a low pane has, and must not make the pane ask for that. */
+static GtkWidget *make_profile(EmDetails *details, const EmTableSpec *unused) {
+  return g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child",
+                      em_profile_page_new(em_timeline_sample_document(details->timeline)), NULL);
 }
 
-static void show_details(EmTimeline *timeline, GtkBox *details) {
-  em_box_clear(details);
-  if (!em_timeline_item(timeline)->track) {
-    gtk_box_append(
-        details,
-        em_label_new(_("Click an item for its details. Drag to select a range. W and S zoom; A and D pan."),
-                     "dim-label"));
+enum { ITEM, WAKEUPS, WHY_SLOW, FIRST_TABLE };
+
+static const struct {
+  const EmTableSpec *spec;
+  guint lanes; /* It fits a selection that has any of these kinds. */
+  GtkWidget *(*make)(EmDetails *details, const EmTableSpec *spec);
+  const char *title; /* Where there is no spec. */
+} tabs[] = {
+    [ITEM] = {.title = N_("Details")},
+    [WAKEUPS] = {&em_table_wakeups},
+    [WHY_SLOW] = {&em_table_why_slow},
+    {&em_table_cpu_by_thread, LANE(CPU), em_table_tab_new},
+    {&em_table_cpu_by_process, LANE(CPU), em_table_tab_new},
+    {&em_table_cpu_usage, LANE(CPU), em_table_tab_new},
+    {&em_table_thread_states, LANE(STATE), em_state_tab_new},
+    {&em_table_slices, LANE(CALL), em_slice_tab_new},
+    {&em_table_thread_switches, LANE(CPU) | LANE(STATE), em_state_tab_new},
+    {&em_table_state_tree, LANE(CPU) | LANE(STATE), em_state_tab_new},
+    {&em_table_priorities, LANE(CPU) | LANE(STATE), em_table_tab_new},
+    {&em_table_frequencies, LANE(FREQUENCY), em_reading_tab_new},
+    {&em_table_idle_states, LANE(IDLE), em_reading_tab_new},
+    {&em_table_counters, LANE(COUNTER), em_table_tab_new},
+    {NULL, LANE(SAMPLE), make_profile, N_("Profile")},
+    {&em_table_cpu, LANE(METRIC), em_metric_tab_new},
+    {&em_table_memory, LANE(METRIC), em_metric_tab_new},
+    {&em_table_io, LANE(METRIC), em_metric_tab_new},
+    {&em_table_switches, LANE(METRIC), em_metric_tab_new},
+    {&em_table_syscalls, LANE(METRIC), em_metric_tab_new},
+    {&em_table_gpu, LANE(METRIC), em_metric_tab_new},
+};
+
+typedef struct {
+  EmDetails shared;
+  GtkNotebook *notebook;
+  int last_table; /* The tab that a new box shows, if it fits. */
+  gboolean is_fitting;
+} Details;
+
+static Details *details_of(gpointer notebook) {
+  return g_object_get_data(notebook, KEY);
+}
+
+static void free_details(gpointer details) {
+  g_object_unref(((Details *)details)->shared.document);
+  g_free(details);
+}
+
+static GtkWidget *page_at(const Details *details, int index) {
+  return gtk_notebook_get_nth_page(details->notebook, index);
+}
+
+static const char *title_at(int index) {
+  return _(tabs[index].spec ? tabs[index].spec->title : tabs[index].title);
+}
+
+/* A bit for each EmLaneKind. */
+static guint find_lanes(const EmCatalog *catalog, const EmSelection *selection) {
+  guint lanes = 0;
+  for (EmTrackId id = 1; id < em_catalog_count(catalog, EM_TRACKS); id++) {
+    const EmTrack *track = em_catalog_track(catalog, id);
+    const guint lane = 1U << em_lane_key_of_track(catalog, track).kind;
+    const gboolean has_lane = track->kind == EM_TRACK_METRIC ||
+                              (em_kind_has_summaries(track->kind) &&
+                               g_strcmp0(em_catalog_text(catalog, track->name), EM_COUNTER_LOAD) != 0);
+    if (!(lanes & lane) && has_lane && em_selection_covers_track(selection, catalog, track))
+      lanes |= lane;
+  }
+  /* A box may be on the samples of a CPU, which are in the tracks of threads. */
+  return em_selection_has_box(selection) && em_selection_covers_kind(selection, EM_LANE_SAMPLE)
+             ? lanes | LANE(SAMPLE)
+             : lanes;
+}
+
+static void fit_tabs(GtkNotebook *notebook) {
+  Details *details = details_of(notebook);
+  const EmDigest *digest = em_document_digest(details->shared.document);
+  const guint lanes = find_lanes(digest->catalog, em_document_selection(details->shared.document));
+  const int current = gtk_notebook_get_current_page(notebook);
+  gboolean fits[G_N_ELEMENTS(tabs)];
+  int first = ITEM;
+  for (int i = G_N_ELEMENTS(tabs) - 1; i >= FIRST_TABLE; i--) {
+    fits[i] = tabs[i].lanes & lanes &&
+              (!tabs[i].spec || em_table_spec_is_available(tabs[i].spec, digest->recording));
+    first = fits[i] ? i : first;
+    if (fits[i])
+      gtk_widget_set_visible(page_at(details, i), TRUE);
+  }
+  details->is_fitting = TRUE;
+  if (current >= FIRST_TABLE && !fits[current])
+    gtk_notebook_set_current_page(notebook, first);
+  for (int i = FIRST_TABLE; i < (int)G_N_ELEMENTS(tabs); i++)
+    gtk_widget_set_visible(page_at(details, i), fits[i]);
+  details->is_fitting = FALSE;
+}
+
+static void on_selection_changed(GtkNotebook *notebook) {
+  const Details *details = details_of(notebook);
+  fit_tabs(notebook);
+  if (!em_selection_has_box(em_document_selection(details->shared.document)) ||
+      gtk_notebook_get_current_page(notebook) >= FIRST_TABLE)
     return;
-  }
-  g_autoptr(GArray) facts =
-      em_facts_of_item(em_document_digest(em_time_canvas_document(EM_TIME_CANVAS(timeline)))->recording,
-                       em_timeline_item(timeline));
-  GtkGrid *grid = g_object_new(GTK_TYPE_GRID, "row-spacing", 4, "column-spacing", 18, NULL);
-  const int count = (int)facts->len - 1, rows = (count + FACT_COLUMNS - 1) / FACT_COLUMNS;
-  for (int i = 0; i < count; i++) {
-    const EmFact *fact = &g_array_index(facts, EmFact, i + 1);
-    GtkWidget *name = em_label_new(fact->name, "dim-label");
-    gtk_label_set_ellipsize(GTK_LABEL(name), PANGO_ELLIPSIZE_NONE);
-    gtk_grid_attach(grid, name, i / rows * 2, i % rows, 1, 1);
-    gtk_grid_attach(grid, make_value(fact), i / rows * 2 + 1, i % rows, 1, 1);
-  }
-  gtk_box_append(details, em_label_new(g_array_index(facts, EmFact, 0).value, "heading"));
-  gtk_box_append(details, GTK_WIDGET(grid));
-  GtkWidget *tabs = gtk_widget_get_ancestor(GTK_WIDGET(details), GTK_TYPE_NOTEBOOK);
-  gtk_notebook_set_current_page(GTK_NOTEBOOK(tabs), 0);
+  int index =
+      gtk_widget_get_visible(page_at(details, details->last_table)) ? details->last_table : FIRST_TABLE;
+  while (page_at(details, index) && !gtk_widget_get_visible(page_at(details, index)))
+    index++;
+  if (page_at(details, index))
+    gtk_notebook_set_current_page(notebook, index);
 }
 
-/* Those that have data and no tab yet. */
-static void add_tables(EmDocument *document, GtkNotebook *tabs) {
-  const EmTableSpec *const specs[] = {&em_table_cpu_by_thread, &em_table_cpu_by_process,
-                                      &em_table_thread_states, &em_table_slices, &em_table_functions};
-  int position = 1;
-  for (guint i = 0; i < G_N_ELEMENTS(specs); i++) {
-    if (!em_table_spec_is_available(specs[i], em_document_digest(document)->recording))
-      continue;
-    GtkWidget *there = gtk_notebook_get_nth_page(tabs, position);
-    if (!there || !g_str_equal(gtk_widget_get_name(there), specs[i]->name)) {
-      GtkWidget *view = em_table_view_new(document, specs[i]);
-      gtk_widget_set_name(view, specs[i]->name);
-      gtk_notebook_insert_page(tabs, view, gtk_label_new(_(specs[i]->title)), position);
-    }
-    position++;
-  }
+static void on_switch(GtkNotebook *notebook, GtkWidget *page, guint index) {
+  Details *details = details_of(notebook);
+  if (index >= FIRST_TABLE && !details->is_fitting)
+    details->last_table = (int)index;
+}
+
+static void fill_page(AdwBin *page, Details *details) {
+  const int index = gtk_notebook_page_num(details->notebook, GTK_WIDGET(page));
+  if (tabs[index].make && !adw_bin_get_child(page))
+    adw_bin_set_child(page, tabs[index].make(&details->shared, tabs[index].spec));
+}
+
+/* NULL hides the tab. */
+static void set_item_tab(const Details *details, int index, GtkWidget *tab) {
+  adw_bin_set_child(ADW_BIN(page_at(details, index)), tab);
+  gtk_widget_set_visible(page_at(details, index), tab != NULL);
+  if (tab)
+    gtk_notebook_set_current_page(details->notebook, index);
+}
+
+static void on_item_changed(GtkNotebook *notebook) {
+  const Details *details = details_of(notebook);
+  const EmItem *item = em_timeline_item(details->shared.timeline);
+  const int current = gtk_notebook_get_current_page(notebook);
+  GtkWidget *tab = adw_bin_get_child(ADW_BIN(page_at(details, current)));
+  if (details->shared.is_revealing)
+    return;
+  if (current < FIRST_TABLE ||
+      (item->track && !(tab && tabs[current].make == em_slice_tab_new && em_slice_tab_has_found(tab, item))))
+    gtk_notebook_set_current_page(notebook, ITEM);
+  set_item_tab(details, WAKEUPS, NULL);
+  set_item_tab(details, WHY_SLOW, NULL);
+}
+
+void em_details_reveal(EmDetails *details, const EmItem *item) {
+  details->is_revealing = TRUE;
+  em_timeline_reveal(details->timeline, item);
+  details->is_revealing = FALSE;
+}
+
+static void show_wakeups(GSimpleAction *action, GVariant *pin, gpointer data) {
+  Details *details = data;
+  const EmItem *item = em_timeline_item(details->shared.timeline);
+  if (item->track)
+    set_item_tab(details, WAKEUPS, em_wakeup_tab_new(&details->shared, item, g_variant_get_boolean(pin)));
+}
+
+static void show_why_slow(GSimpleAction *action, GVariant *unused, gpointer data) {
+  Details *details = data;
+  const EmItem *item = em_timeline_item(details->shared.timeline);
+  if (item->track)
+    set_item_tab(details, WHY_SLOW, em_why_slow_tab_new(&details->shared, item));
+}
+
+static void show_tab(GSimpleAction *action, GVariant *index, gpointer details) {
+  gtk_notebook_set_current_page(((Details *)details)->notebook, g_variant_get_int32(index));
+}
+
+/* In a narrow window, most tabs are scrolled out of sight. */
+static void list_tabs(GtkMenuButton *button, gpointer details) {
+  g_autoptr(GMenu) menu = g_menu_new();
+  for (int i = 0; i < (int)G_N_ELEMENTS(tabs); i++)
+    if (gtk_widget_get_visible(page_at(details, i)))
+      g_menu_append(menu, title_at(i), em_label("details.tab(%d)", i).text);
+  gtk_menu_button_set_menu_model(button, G_MENU_MODEL(menu));
+}
+
+static void add_actions(Details *details) {
+  static const GActionEntry entries[] = {
+      {"wakeups", show_wakeups, "b"}, {"why-slow", show_why_slow}, {"tab", show_tab, "i"}};
+  g_autoptr(GSimpleActionGroup) group = g_simple_action_group_new();
+  g_action_map_add_action_entries(G_ACTION_MAP(group), entries, G_N_ELEMENTS(entries), details);
+  gtk_widget_insert_action_group(GTK_WIDGET(details->notebook), "details", G_ACTION_GROUP(group));
+  GtkWidget *menu = g_object_new(GTK_TYPE_MENU_BUTTON, "icon-name", "view-list-symbolic", "has-frame", FALSE,
+                                 "direction", GTK_ARROW_UP, "tooltip-text", _("All Tabs"), NULL);
+  gtk_menu_button_set_create_popup_func(GTK_MENU_BUTTON(menu), list_tabs, details, NULL);
+  gtk_notebook_set_action_widget(details->notebook, menu, GTK_PACK_END);
 }
 
 GtkWidget *em_details_new(EmDocument *document, EmTimeline *timeline) {
-  GtkWidget *details = gtk_box_new(GTK_ORIENTATION_VERTICAL, 6);
-  GtkNotebook *tabs =
-      g_object_new(GTK_TYPE_NOTEBOOK, "show-border", FALSE, "scrollable", TRUE, "height-request", 120, NULL);
-  gtk_widget_add_css_class(details, "details");
-  gtk_notebook_append_page(
-      tabs,
-      g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", details, "hscrollbar-policy", GTK_POLICY_NEVER, NULL),
-      gtk_label_new(_("Details")));
-  g_signal_connect_object(document, "digest-changed", G_CALLBACK(add_tables), tabs, 0);
-  add_tables(document, tabs);
-  g_signal_connect_object(timeline, "item-changed", G_CALLBACK(show_details), details, 0);
-  show_details(timeline, GTK_BOX(details));
-  return GTK_WIDGET(tabs);
+  GtkNotebook *notebook = g_object_new(GTK_TYPE_NOTEBOOK, "show-border", FALSE, "scrollable", TRUE,
+                                       "height-request", LEAST_HEIGHT, NULL);
+  Details *details = g_new(Details, 1);
+  *details = (Details){{g_object_ref(document), timeline, FALSE}, notebook, .last_table = FIRST_TABLE};
+  g_object_set_data_full(G_OBJECT(notebook), KEY, details, free_details);
+  gtk_widget_add_css_class(GTK_WIDGET(notebook), "details-tabs");
+  add_actions(details);
+  for (int i = 0; i < (int)G_N_ELEMENTS(tabs); i++) {
+    GtkWidget *page = g_object_new(ADW_TYPE_BIN, "visible", i == ITEM, NULL);
+    gtk_notebook_append_page(notebook, page, gtk_label_new(title_at(i)));
+    g_signal_connect(page, "map", G_CALLBACK(fill_page), details);
+  }
+  adw_bin_set_child(ADW_BIN(page_at(details, ITEM)), em_item_tab_new(&details->shared));
+  g_signal_connect(notebook, "switch-page", G_CALLBACK(on_switch), NULL);
+  g_signal_connect_object(document, "digest-changed", G_CALLBACK(fit_tabs), notebook, G_CONNECT_SWAPPED);
+  g_signal_connect_object(document, "selection-changed", G_CALLBACK(on_selection_changed), notebook,
+                          G_CONNECT_SWAPPED);
+  g_signal_connect_object(timeline, "item-changed", G_CALLBACK(on_item_changed), notebook, G_CONNECT_SWAPPED);
+  fit_tabs(notebook);
+  return GTK_WIDGET(notebook);
 }
