@@ -57,30 +57,60 @@ static gboolean export_timeline(const EmQuestion *question, const char *output, 
   return TRUE;
 }
 
+/* EM_N_LEVELS without a name. */
+static gboolean find_level(const char *name, EmLevel *level, GError **error) {
+  static const char *const names[EM_N_LEVELS] = {"process", "thread", "library", "function"};
+  for (*level = 0; *level < EM_N_LEVELS; ++*level)
+    if (g_strcmp0(name, names[*level]) == 0)
+      return TRUE;
+  return !name || em_fail(error, EM_ERROR_USAGE, _("--by has to be process, thread, library or function."));
+}
+
+static gboolean export_pie(const EmQuestion *question, const char *path, EmLevel level, const char *output,
+                           GError **error) {
+  if (!em_table_spec_is_available(em_breakdown_specs, question->recording))
+    return em_fail(error, EM_ERROR_INPUT, _("The file has no data for the view “%s”."), "pie");
+  g_autoptr(EmDigest) digest = em_digest_new(question->recording);
+  const EmDrill drill = {level < EM_N_LEVELS ? level : em_breakdown_first_level(digest->catalog)};
+  g_autoptr(EmBreakdown) breakdown =
+      em_breakdown_build(digest, question->selection, question->stacks, &drill);
+  g_autofree char *title = g_strjoin(" · ", em_text_basename(path), _(breakdown->table->spec->title),
+                                     breakdown->event, NULL),
+                  *printable = em_text_printable(title);
+  if (breakdown->samples == 0)
+    em_cli_say(_("warning: %s"), _("No samples in the selection"));
+  return em_recording_check(question->recording, error) && em_export_pie(breakdown, printable, output, error);
+}
+
 static gboolean run(const EmCommand *command, char ***argv, GError **error) {
   g_auto(EmQuestion) question = {0};
-  g_autofree char *view = NULL, *output = NULL, *rank = NULL, *top = NULL;
+  g_autofree char *view = NULL, *output = NULL, *rank = NULL, *top = NULL, *by = NULL;
+  EmLevel level = EM_N_LEVELS;
   const GOptionEntry entries[] = {
-      {"view", 0, 0, G_OPTION_ARG_FILENAME, &view, N_("cpu, memory, io, switches, timeline or flame"),
+      {"view", 0, 0, G_OPTION_ARG_FILENAME, &view, N_("cpu, memory, io, switches, timeline, flame or pie"),
        N_("VIEW")},
       {"rank", 0, 0, G_OPTION_ARG_FILENAME, &rank,
        N_("The column that chooses the lines of a chart, such as wait_pct"), N_("COLUMN")},
       {"top", 0, 0, G_OPTION_ARG_FILENAME, &top,
        N_("How many processes and threads get a line; 10 by default"), N_("N")},
+      {"by", 0, 0, G_OPTION_ARG_FILENAME, &by, N_("What divides a pie: process, thread, library or function"),
+       N_("LEVEL")},
       {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
        N_("The picture to write: .svg, .png or .pdf. Without it, SVG is printed."), N_("OUT")},
       {NULL}};
   g_autoptr(GOptionContext) options = em_question_stack_options(&question, command, entries);
-  if (!em_cli_parse(command, options, argv, 1, 1, error))
+  if (!em_cli_parse(command, options, argv, 1, 1, error) || !find_level(by, &level, error))
     return FALSE;
   EmChartSpec spec = {0};
   for (int i = 0; i < EM_N_CHARTS; i++)
     if (g_strcmp0(view, em_chart_specs[i].table->name) == 0)
       spec = em_chart_specs[i];
-  const gboolean is_flame = g_strcmp0(view, "flame") == 0;
-  if (!spec.table && !is_flame && g_strcmp0(view, "timeline") != 0)
+  const gboolean is_flame = g_strcmp0(view, "flame") == 0, is_pie = g_strcmp0(view, "pie") == 0;
+  if (!spec.table && !is_flame && !is_pie && g_strcmp0(view, "timeline") != 0)
     return em_fail(error, EM_ERROR_USAGE,
-                   _("--view has to be cpu, memory, io, switches, timeline or flame."));
+                   _("--view has to be cpu, memory, io, switches, timeline, flame or pie."));
+  if (by && !is_pie)
+    return em_fail(error, EM_ERROR_USAGE, _("--by applies only to the view pie."));
   if (!spec.table && (rank || top))
     return em_fail(error, EM_ERROR_USAGE,
                    _("--rank and --top apply only to the views cpu, memory, io and switches."));
@@ -88,6 +118,8 @@ static gboolean run(const EmCommand *command, char ***argv, GError **error) {
     return FALSE;
   if (!em_cli_check_output((*argv)[1], output, error) || !em_question_open(&question, (*argv)[1], error))
     return FALSE;
+  if (is_pie)
+    return export_pie(&question, (*argv)[1], level, output, error);
   if (is_flame)
     return em_question_export_flame(&question, (*argv)[1], NULL, output, error);
   return (spec.table ? export_chart(&question, &spec, output, error)

@@ -1,4 +1,6 @@
 #include "analysis/timeline/tables.h"
+#include "analysis/views/profile-tables.h"
+#include "base/text.h"
 #include "cli/overview.h"
 #include "cli/question.h"
 #include "export/table-text.h"
@@ -11,17 +13,20 @@ typedef struct {
   gboolean threads, csv, json;
 } Report;
 
-static void print_table(const Report *report, const EmTable *table, gboolean is_first) {
+static void print_table(const Report *report, const EmProfileTable *built, gboolean is_first) {
+  const EmTable *table = built->table;
   const guint top = report->top >= 0 ? (guint)report->top : report->csv || report->json ? 0 : OVERVIEW_ROWS;
-  g_autoptr(GArray) rows = em_table_order(
-      table, &(EmTableOrder){.column = table->spec->sort_column,
-                             .ascending = em_timeline_table_ascends(table->spec),
-                             .top = top,
-                             .open_all = report->threads || em_timeline_table_find(table->spec->name)});
+  /* The top lines of a file are its heaviest, and not its first. */
+  EmTableOrder order = top && built->order.column != table->spec->sort_column
+                           ? (EmTableOrder){table->spec->sort_column}
+                           : built->order;
+  order.top = top;
+  order.open_all = report->threads || em_timeline_table_find(table->spec->name);
+  g_autoptr(GArray) rows = em_table_order(table, &order);
   guint count = 0;
   em_table_children(table, EM_NO_ROW, &count);
   if (report->json) {
-    printf("%s\"%s\": ", is_first ? "" : ",\n", table->spec->name);
+    printf("%s\"%s\": ", is_first ? "{" : ",\n", table->spec->name);
     em_write_table_json(stdout, table, rows);
     return;
   }
@@ -35,6 +40,9 @@ static void print_table(const Report *report, const EmTable *table, gboolean is_
     printf(_("%s (top %u of %u)\n"), _(table->spec->title), top, count);
   else
     puts(_(table->spec->title));
+  g_autofree char *subject = built->subject ? em_text_printable(built->subject) : NULL;
+  if (subject)
+    puts(subject);
   g_autofree char *description = table->spec->describe ? table->spec->describe(table->recording) : NULL;
   if (count || !description)
     em_write_table_text(stdout, table, rows);
@@ -42,32 +50,45 @@ static void print_table(const Report *report, const EmTable *table, gboolean is_
     puts(description);
 }
 
-static gboolean print_report(const Report *report, EmRecording *recording, const EmSelection *selection,
-                             GError **error) {
+static gboolean build_table(const EmTableSpec *spec, const EmProfileQuestion *question,
+                            EmProfileTable *result, GError **error) {
+  const EmTableSpec *of_profile = em_profile_table_spec_find(spec->name);
+  if (!of_profile)
+    *result = (EmProfileTable){em_table_build(spec, question->recording, question->selection),
+                               {spec->sort_column, em_timeline_table_ascends(spec)}};
+  return (!of_profile || em_profile_table_build(of_profile, question, result, error)) &&
+         em_recording_check(question->recording, error);
+}
+
+static gboolean print_report(const Report *report, const EmProfileQuestion *question, GError **error) {
   if (report->specs->len == 0)
     for (const EmTableSpec *const *spec = em_table_specs; *spec; spec++)
-      if (em_table_spec_is_available(*spec, recording))
+      if (em_table_spec_is_available(*spec, question->recording))
         g_ptr_array_add(report->specs, (gpointer)*spec);
-  if (report->json)
-    putchar('{');
   for (guint i = 0; i < report->specs->len; i++) {
     const EmTableSpec *spec = g_ptr_array_index(report->specs, i);
-    g_autoptr(EmTable) table = em_table_build(spec, recording, selection);
-    if (!em_recording_check(recording, error))
+    g_auto(EmProfileTable) built = {0};
+    if (!build_table(spec, question, &built, error))
       return FALSE;
-    if (!em_table_spec_is_available(spec, recording))
+    if (!em_table_spec_is_available(spec, question->recording))
       em_cli_say(_("warning: The file has no data for the table “%s”"), spec->name);
-    print_table(report, table, i == 0);
+    else if (built.advice)
+      em_cli_say(_("warning: %s"), built.advice);
+    if (built.needs_folder)
+      em_cli_say("%s", _("--source-folder points at a source tree."));
+    print_table(report, &built, i == 0);
   }
   if (report->json)
-    puts("}");
+    puts(report->specs->len ? "}" : "{}");
   return TRUE;
 }
 
 gboolean em_cli_print_overview(EmRecording *recording, GError **error) {
   g_autoptr(GPtrArray) specs = g_ptr_array_new();
   g_autoptr(EmSelection) selection = em_selection_new();
-  return print_report(&(Report){.specs = specs, .top = -1}, recording, selection, error);
+  g_autoptr(EmStackOptions) options = em_stack_options_new();
+  return print_report(&(Report){.specs = specs, .top = -1},
+                      &(EmProfileQuestion){recording, selection, options}, error);
 }
 
 static gboolean find_tables(char **names, GPtrArray *specs, GError **error) {
@@ -76,9 +97,13 @@ static gboolean find_tables(char **names, GPtrArray *specs, GError **error) {
     g_string_append_printf(known, "%s%s", known->len ? ", " : "", (*spec)->name);
   for (const EmTableSpec *const *spec = em_timeline_table_specs; *spec; spec++)
     g_string_append_printf(known, ", %s", (*spec)->name);
+  for (const EmTableSpec *const *spec = em_profile_table_specs; *spec; spec++)
+    if (!em_table_spec_find((*spec)->name))
+      g_string_append_printf(known, ", %s", (*spec)->name);
   for (; names && *names; names++) {
     const EmTableSpec *spec = em_table_spec_find(*names);
     spec = spec ? spec : em_timeline_table_find(*names);
+    spec = spec ? spec : em_profile_table_spec_find(*names);
     if (!spec)
       return em_fail(error, EM_ERROR_USAGE, _("There is no table “%s”; there are: %s."), *names, known->str);
     if (!g_ptr_array_find(specs, spec, NULL))
@@ -87,22 +112,43 @@ static gboolean find_tables(char **names, GPtrArray *specs, GError **error) {
   return TRUE;
 }
 
+static gboolean has_name(char **names, const char *name) {
+  return names && g_strv_contains((const char *const *)names, name);
+}
+
+static gboolean check_subject(char **names, const EmProfileQuestion *asked, GError **error) {
+  const gboolean lists_calls = has_name(names, "callers") || has_name(names, "callees");
+  if (!asked->function && (lists_calls || asked->library))
+    return em_fail(error, EM_ERROR_USAGE, _("Name a function with --function."));
+  if (!has_name(names, "source") && (asked->source_folder || (asked->function && !lists_calls)))
+    return em_fail(
+        error, EM_ERROR_USAGE,
+        _("--function applies to the tables callers, callees and source, and --source-folder to source."));
+  return TRUE;
+}
+
 static gboolean run(const EmCommand *command, char ***argv, GError **error) {
   g_autoptr(GPtrArray) specs = g_ptr_array_new();
   g_auto(GStrv) names = NULL;
   g_auto(EmQuestion) question = {0};
+  g_autofree char *function = NULL, *library = NULL, *folder = NULL;
   Report report = {.specs = specs, .top = G_MININT};
   const GOptionEntry entries[] = {
       {"table", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &names,
-       N_("cpu, memory, io, switches, syscalls, gpu, cpu-by-process, cpu-by-thread, cpu-usage, cpu-frequency, cpu-state, thread-states, thread-state-tree, thread-switches, thread-state-list, sched-priority, slices, counters, wakeups, why-slow, waited-for or functions; may be repeated"),
+       N_("cpu, memory, io, switches, syscalls, gpu, cpu-by-process, cpu-by-thread, cpu-usage, cpu-frequency, cpu-state, thread-states, thread-state-tree, thread-switches, thread-state-list, sched-priority, slices, counters, wakeups, why-slow, waited-for, functions, callers, callees, source, samples, samples-by-process, samples-by-thread, samples-by-library or samples-by-function; may be repeated"),
        N_("NAME")},
       {"top", 0, 0, G_OPTION_ARG_INT, &report.top, N_("The first N rows of each table; 0 for all"), N_("N")},
       {"threads", 0, 0, G_OPTION_ARG_NONE, &report.threads, N_("List the threads under each process"), NULL},
+      {"function", 0, 0, G_OPTION_ARG_FILENAME, &function,
+       N_("The function whose callers, callees or source to list"), N_("NAME")},
+      {"library", 0, 0, G_OPTION_ARG_FILENAME, &library,
+       N_("The function’s library, where several have that name"), N_("NAME")},
+      {"source-folder", 0, 0, G_OPTION_ARG_FILENAME, &folder,
+       N_("Where the source tree has moved to; it is remembered"), N_("FOLDER")},
       {"csv", 0, 0, G_OPTION_ARG_NONE, &report.csv, N_("Print CSV"), NULL},
       {"json", 0, 0, G_OPTION_ARG_NONE, &report.json, N_("Print JSON"), NULL},
       {NULL}};
-  g_autoptr(GOptionContext) options = em_cli_options(command, entries);
-  em_question_add_selection_options(&question, options);
+  g_autoptr(GOptionContext) options = em_question_stack_options(&question, command, entries);
   if (!em_cli_parse(command, options, argv, 1, 1, error) || !find_tables(names, specs, error))
     return FALSE;
   if (report.csv && report.json)
@@ -111,8 +157,13 @@ static gboolean run(const EmCommand *command, char ***argv, GError **error) {
     return em_fail(error, EM_ERROR_USAGE, _("--top cannot be negative."));
   if (report.top < 0 && names)
     report.top = 0;
-  return em_question_open(&question, (*argv)[1], error) &&
-         print_report(&report, question.recording, question.selection, error);
+  EmProfileQuestion asked = {.function = function, .library = library, .source_folder = folder};
+  if (!check_subject(names, &asked, error) || !em_question_open(&question, (*argv)[1], error))
+    return FALSE;
+  asked.recording = question.recording;
+  asked.selection = question.selection;
+  asked.options = question.stacks;
+  return print_report(&report, &asked, error);
 }
 
 const EmCommand em_command_report = {"report", N_("FILE"), N_("Print the tables of the window"), run};

@@ -11,6 +11,8 @@
 #define GREATEST_HEIGHT 12000
 #define MARGIN 10
 #define TITLE_HEIGHT 44
+#define PIE_SIZE 460
+#define PIE_WIDTH 1080
 
 typedef enum { SVG, PNG, PDF } Format;
 
@@ -119,5 +121,18 @@ gboolean em_export_flame(const EmFlamePicture *picture, const char *title, const
   em_paint_text(sheet.painter, (EmBox){MARGIN, 0, whole.area.width, TITLE_HEIGHT}, title, EM_TEXT_BOLD,
                 em_theme_light.text);
   em_flame_paint(sheet.painter, &whole);
+  return end(&sheet, error);
+}
+
+gboolean em_export_pie(const EmBreakdown *breakdown, const char *title, const char *path, GError **error) {
+  Sheet sheet;
+  if (!begin(&sheet, path, PIE_WIDTH, TITLE_HEIGHT + PIE_SIZE + MARGIN, error))
+    return FALSE;
+  em_paint_text(sheet.painter, (EmBox){2 * MARGIN, 0, PIE_WIDTH - 4 * MARGIN, TITLE_HEIGHT}, title,
+                EM_TEXT_BOLD, em_theme_light.text);
+  em_pie_paint(sheet.painter, &(EmPiePicture){breakdown, {MARGIN, TITLE_HEIGHT, PIE_SIZE, PIE_SIZE}});
+  em_pie_paint_legend(
+      sheet.painter, breakdown,
+      (EmBox){PIE_SIZE + 4 * MARGIN, TITLE_HEIGHT, PIE_WIDTH - PIE_SIZE - 8 * MARGIN, PIE_SIZE});
   return end(&sheet, error);
 }

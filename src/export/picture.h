@@ -4,6 +4,7 @@
 #include "draw/chart-picture.h"
 #include "draw/flame-picture.h"
 #include "draw/timeline-picture.h"
+#include "draw/views/pie-picture.h"
 
 #define EM_EXPORT_WIDTH 1280
 
@@ -15,3 +16,5 @@ gboolean em_export_timeline(const EmTimelinePicture *picture, const char *path, 
                             GError **error);
 /* As SVG it is interactive, and holds the whole tree; otherwise it shows the picture's zoom. */
 gboolean em_export_flame(const EmFlamePicture *picture, const char *title, const char *path, GError **error);
+/* With a legend beside it. */
+gboolean em_export_pie(const EmBreakdown *breakdown, const char *title, const char *path, GError **error);

@@ -160,7 +160,9 @@ EmBreakdown *em_breakdown_build(EmDigest *digest, const EmSelection *selection, 
   g_array_sort(breakdown->parts, compare_parts);
   for (guint i = 0; i < breakdown->parts->len; i++)
     add_row(breakdown, &g_array_index(breakdown->parts, EmPart, i));
-  breakdown->table->weight_is_time = em_sample_walk_weighing(walk).is_time;
+  const EmWeighing weighing = em_sample_walk_weighing(walk);
+  breakdown->event = weighing.waits ? NULL : em_catalog_text(digest->catalog, weighing.event);
+  breakdown->table->weight_is_time = weighing.is_time;
   em_table_seal(breakdown->table);
   em_id_map_clear(&builder.by_source);
   em_id_map_clear(&builder.by_identity);

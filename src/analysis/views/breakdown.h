@@ -26,8 +26,9 @@ typedef struct {
 typedef struct {
   EmDigest *digest;
   EmLevel level;
-  GArray *parts;  /* EmPart, the heaviest first. */
-  EmTable *table; /* A row for each part. */
+  GArray *parts;     /* EmPart, the heaviest first. */
+  EmTable *table;    /* A row for each part. */
+  const char *event; /* NULL for wall time, and where it has no name. */
   double weight;
   gint64 samples;
 } EmBreakdown;

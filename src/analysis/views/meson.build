@@ -3,6 +3,7 @@ analysis_sources += files(
   'costs.c',
   'function-list.c',
   'listing.c',
+  'profile-tables.c',
   'sample-list.c',
   'source-file.c',
   'source-folders.c',
