@@ -56,8 +56,9 @@ static gboolean show(gpointer data) {
   char *typing_hint = is_secret ? NULL : strstr(prompt, " (yes/no"); /* There are buttons for that. */
   if (typing_hint)
     memcpy(typing_hint, "?", sizeof "?");
-  AdwMessageDialog *dialog =
-      ADW_MESSAGE_DIALOG(adw_message_dialog_new(find_parent(), NULL, g_strstrip(prompt)));
+  AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG(adw_message_dialog_new(find_parent(), NULL, NULL));
+  /* A hyphen at the end of a line would pass for part of a fingerprint. */
+  adw_message_dialog_format_body_markup(dialog, "<span insert_hyphens='false'>%s</span>", g_strstrip(prompt));
   adw_message_dialog_format_heading(dialog, is_secret ? _("Log In to “%s”") : _("Trust “%s”?"), title);
   adw_message_dialog_add_responses(dialog, "cancel", _("_Cancel"), "accept",
                                    is_secret ? _("_Log In") : _("_Trust and Connect"), NULL);

@@ -71,16 +71,42 @@ static void say_how_it_ended(const char *prefix, const EmCatalog *catalog) {
   em_cli_say("%s%s", prefix, ended);
 }
 
+/* `warnings` has each text once, and `nodes` in the same place those that gave it. */
+static void gather_warnings(const EmCatalog *catalog, const char *node, GPtrArray *warnings,
+                            GPtrArray *nodes) {
+  for (guint32 id = 1; id < em_catalog_count(catalog, EM_WARNINGS); id++) {
+    g_autofree char *warning = em_catalog_describe_warning(catalog, em_catalog_warning(catalog, id), TRUE);
+    guint place = 0;
+    if (g_ptr_array_find_with_equal_func(warnings, warning, g_str_equal, &place)) {
+      g_autofree char *others = nodes->pdata[place];
+      nodes->pdata[place] = g_strconcat(others, ", ", node, NULL);
+    } else {
+      g_ptr_array_add(warnings, g_steal_pointer(&warning));
+      g_ptr_array_add(nodes, g_strdup(node));
+    }
+  }
+}
+
+/* Nodes that are alike warn alike, and their failures must not drown in that. */
+static void say_warnings(const EmTask *task) {
+  g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free),
+                       nodes = g_ptr_array_new_with_free_func(g_free);
+  for (guint i = 0; i < task->runs->len; i++) {
+    const EmRun *run = g_ptr_array_index(task->runs, i);
+    g_autoptr(EmRecording) recording = em_run_has_recording(run) ? em_recording_open(run->path, NULL) : NULL;
+    if (recording)
+      gather_warnings(em_recording_catalog(recording), run->node, warnings, nodes);
+  }
+  for (guint i = 0; i < warnings->len; i++) {
+    g_autofree char *line = g_strdup_printf(_("warning: %s"), (const char *)warnings->pdata[i]);
+    em_cli_say("%s: %s", (const char *)nodes->pdata[i], line);
+  }
+}
+
 static void say_about_node(const EmRun *run, const EmRecording *recording) {
   g_autofree char *prefix = g_strconcat(run->node, ": ", NULL);
-  const EmCatalog *catalog = recording ? em_recording_catalog(recording) : NULL;
-  for (guint32 id = 1; catalog && id < em_catalog_count(catalog, EM_WARNINGS); id++) {
-    g_autofree char *warning = em_catalog_describe_warning(catalog, em_catalog_warning(catalog, id), TRUE);
-    g_autofree char *line = g_strdup_printf(_("warning: %s"), warning);
-    em_cli_say("%s%s", prefix, line);
-  }
-  if (catalog)
-    say_how_it_ended(prefix, catalog);
+  if (recording)
+    say_how_it_ended(prefix, em_recording_catalog(recording));
   if (run->failure)
     em_cli_say("%s%s", prefix, run->failure);
 }
@@ -102,6 +128,7 @@ gboolean em_cli_print_nodes(const EmTask *task, GError **error) {
   g_strv_builder_add_many(cells, _("Node"), _("State"), _("Duration"), "%CPU", "RSS", "kB_rd/s", "kB_wr/s",
                           "cswch/s", _("Busiest"), NULL);
   guint unreadable = 0;
+  say_warnings(task);
   for (guint i = 0; i < task->runs->len; i++) {
     const EmRun *run = g_ptr_array_index(task->runs, i);
     g_autoptr(GError) cause = NULL;

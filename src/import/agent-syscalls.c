@@ -1,7 +1,8 @@
 /* Decodes the agent's reports of system calls into one track for each thread.
  *
  * A report follows the sweep that may already have retired its threads, and tells of some that no sweep saw.
- * So a thread is matched with the last one of its tid in the catalog, and added only if there is none. */
+ * So a thread is matched with the last one of its tid in the catalog, and added only if there is none. One
+ * that has ended is retired only after the next sweep, which may bring its exit. */
 #include "agent/protocol-syscalls.h"
 #include "base/error.h"
 #include "import/agent-decoder.h"
@@ -19,6 +20,7 @@ typedef struct {
   EmIdMap names;                        /* By ABI and number. */
   EmIdMap last_threads, last_processes; /* The catalog's, by tid and by pid, */
   guint32 threads_seen, processes_seen; /* as far as these. */
+  GArray *ended;                        /* EmUtid, to be retired. */
 } Decoder;
 
 static const EmObstacle obstacles[EM_N_SYSCALL_OBSTACLES] = {
@@ -80,26 +82,6 @@ static void note_loss(Decoder *decoder, guint64 events) {
       (gint64)MIN(events, G_MAXINT64), (EmSpan){0});
 }
 
-/* An interval ends at the sweep before its report, so that it lines up with the metrics'. A report that no
- * new sweep came before adds to the last interval. */
-static gboolean read_report(Decoder *decoder, EmCursor *payload) {
-  EmIngest *ingest = decoder->ingest;
-  const guint64 ts = em_cursor_varint(payload), lost = em_cursor_varint(payload);
-  decoder->utid = 0;
-  if (payload->failed || ts == 0 || ts >= EM_TIME_MAX)
-    return FALSE;
-  const gint64 end = ingest->first_ts <= ingest->last_ts ? MIN((gint64)ts, ingest->last_ts) : (gint64)ts;
-  if (end > decoder->to) {
-    decoder->from = decoder->to ? decoder->to : end;
-    decoder->to = end;
-  }
-  if (ingest->first_ts <= decoder->to)
-    decoder->from = MAX(decoder->from, ingest->first_ts);
-  if (lost)
-    note_loss(decoder, lost);
-  return TRUE;
-}
-
 static void index_catalog(Decoder *decoder) {
   const EmCatalog *catalog = decoder->ingest->catalog;
   while (decoder->threads_seen + 1 < em_catalog_count(catalog, EM_THREADS)) {
@@ -112,10 +94,53 @@ static void index_catalog(Decoder *decoder) {
   }
 }
 
-/* A thread that has ended stays unknown to the tracker of lives, where nothing would retire it. */
-static EmUtid add_ended_thread(Decoder *decoder, gint64 tid, gint64 pid, gboolean is_reused) {
+static void retire_ended(Decoder *decoder) {
+  index_catalog(decoder);
+  for (guint i = 0; i < decoder->ended->len; i++) {
+    const EmUtid utid = g_array_index(decoder->ended, EmUtid, i);
+    const gint64 tid = em_catalog_thread(decoder->ingest->catalog, utid)->tid;
+    if (em_id_map_get(&decoder->last_threads, tid) == utid)
+      em_threads_retire(decoder->ingest->threads, tid);
+  }
+  g_array_set_size(decoder->ended, 0);
+}
+
+/* An interval ends at the sweep before its report, so that it lines up with the metrics'. A report that no
+ * new sweep came before adds to the last interval. */
+static gboolean read_report(Decoder *decoder, EmCursor *payload) {
+  EmIngest *ingest = decoder->ingest;
+  const guint64 ts = em_cursor_varint(payload), lost = em_cursor_varint(payload);
+  decoder->utid = 0;
+  if (payload->failed || ts == 0 || ts >= EM_TIME_MAX)
+    return FALSE;
+  const gint64 end = ingest->first_ts <= ingest->last_ts ? MIN((gint64)ts, ingest->last_ts) : (gint64)ts;
+  if (end > decoder->to) {
+    decoder->from = decoder->to ? decoder->to : end;
+    decoder->to = end;
+    retire_ended(decoder);
+  }
+  if (ingest->first_ts <= decoder->to)
+    decoder->from = MAX(decoder->from, ingest->first_ts);
+  if (lost)
+    note_loss(decoder, lost);
+  return TRUE;
+}
+
+/* The tracker of lives hands it to the sweeps and the perf events, which may tell of it later. */
+static EmUtid add_ended_thread(Decoder *decoder, gint64 tid, gint64 pid) {
+  const EmUpid upid = em_id_map_get(&decoder->last_processes, pid);
+  /* Given the pid of a process that it has retired, the tracker would start another. */
+  const EmUtid utid = em_threads_get(decoder->ingest->threads, tid, upid ? EM_UNKNOWN : pid);
+  if (upid)
+    em_catalog_thread(decoder->ingest->catalog, utid)->upid = upid;
+  g_array_append_val(decoder->ended, utid);
+  return utid;
+}
+
+/* The tracker's life of its tid is another one, so it stays unknown there. */
+static EmUtid add_ended_namesake(Decoder *decoder, gint64 tid, gint64 pid) {
   EmCatalog *catalog = decoder->ingest->catalog;
-  EmUpid upid = is_reused && tid == pid ? 0 : em_id_map_get(&decoder->last_processes, pid);
+  EmUpid upid = tid == pid ? 0 : em_id_map_get(&decoder->last_processes, pid);
   if (!upid) {
     upid = em_catalog_add(catalog, EM_PROCESSES);
     em_catalog_process(catalog, upid)->pid = pid;
@@ -132,10 +157,10 @@ static EmUtid find_life(Decoder *decoder, gint64 tid, gint64 pid, gboolean has_e
   const gboolean is_taken = last && last == em_id_map_get(&decoder->reported, tid);
   if (last && !is_taken && em_catalog_process(catalog, em_catalog_thread(catalog, last)->upid)->pid == pid)
     return last;
-  if (has_ended)
-    return add_ended_thread(decoder, tid, pid, last != 0);
   if (is_taken)
     em_threads_retire(decoder->ingest->threads, tid);
+  if (has_ended)
+    return last ? add_ended_namesake(decoder, tid, pid) : add_ended_thread(decoder, tid, pid);
   return em_threads_get(decoder->ingest->threads, tid, pid);
 }
 
@@ -222,11 +247,14 @@ static void free_decoder(EmAgentDecoder *base) {
   em_id_map_clear(&decoder->names);
   em_id_map_clear(&decoder->last_threads);
   em_id_map_clear(&decoder->last_processes);
+  g_array_unref(decoder->ended);
   g_free(decoder);
 }
 
 EmAgentDecoder *em_agent_syscalls_new(EmIngest *ingest, const EmAgentStreamSetup *setup) {
   Decoder *decoder = g_new(Decoder, 1);
-  *decoder = (Decoder){.base = {read_frame, flush, free_decoder}, .ingest = ingest};
+  *decoder = (Decoder){.base = {read_frame, flush, free_decoder},
+                       .ingest = ingest,
+                       .ended = g_array_new(FALSE, FALSE, sizeof(EmUtid))};
   return &decoder->base;
 }

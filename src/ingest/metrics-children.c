@@ -46,10 +46,13 @@ gboolean em_metrics_exit(EmMetrics *metrics, gint32 pid, const EmReading *readin
   }
   thread->exit = *reading;
   thread->exit_sweep = metrics->sweep;
-  if (!em_span_is_empty(name))
+  thread->is_name_fresh = !em_span_is_empty(name);
+  if (thread->is_name_fresh)
     thread->name = em_ingest_text(metrics->ingest, name);
-  if (reading->id == pid)
+  if (reading->id == pid) {
     life->name = thread->name;
+    life->is_name_fresh = thread->is_name_fresh;
+  }
   life->exit.start = MIN(life->exit.start, reading->start);
   life->exit.virtual_kb = fmax(life->exit.virtual_kb, reading->virtual_kb);
   life->exit.resident_kb = fmax(life->exit.resident_kb, reading->resident_kb);

@@ -13,6 +13,7 @@ typedef struct {
   EmReading exit;             /* Its last reading. Of a process: its earliest start, and its peak memory. */
   guint64 exit_sweep;         /* The one that brought its exit, or 0. */
   EmStringId name;
+  gboolean is_name_fresh; /* It has been read since the catalog last got it. */
   EmUtid utid;
   EmTrackId track;
 } EmLife;

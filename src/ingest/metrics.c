@@ -56,6 +56,7 @@ static void note_reading(EmMetrics *metrics, EmLife *life, const EmReading *read
     life->exit_sweep = 0;
   life->now = *reading;
   life->name = em_ingest_text(metrics->ingest, name);
+  life->is_name_fresh = TRUE;
   life->sweep = metrics->sweep;
 }
 
@@ -177,14 +178,18 @@ static gboolean wants_threads(const EmMetrics *metrics) {
   return (metrics->setup.wanted & ~(1u << EM_METRIC_GPU | 1u << EM_METRIC_GPU_MEMORY)) != 0;
 }
 
+/* Since an older reading, system calls or perf events may have told of a later name. */
+static void pass_name_on(EmLife *life, EmStringId *name) {
+  if (life->is_name_fresh || !*name)
+    *name = life->name;
+  life->is_name_fresh = FALSE;
+}
+
 /* Adds its growth to `sums`. */
 static void write_thread(EmMetrics *metrics, const EmProcessLife *process, EmLife *thread, double *sums) {
   if (!thread->utid)
     thread->utid = em_threads_get(metrics->ingest->threads, thread->now.id, process->life.now.id);
-  /* Without metrics a thread is read only once, and its events may know a later name. */
-  EmThread *entry = em_catalog_thread(metrics->ingest->catalog, thread->utid);
-  if (wants_threads(metrics) || !entry->name)
-    entry->name = thread->name;
+  pass_name_on(thread, &em_catalog_thread(metrics->ingest->catalog, thread->utid)->name);
   measure(thread);
   if (thread->has_interval && process->life.has_interval && wants_threads(metrics)) {
     if (!thread->track)
@@ -225,7 +230,7 @@ static void describe(EmMetrics *metrics, EmProcessLife *process) {
     process->upid = em_threads_get_process(ingest->threads, process->life.now.id);
   if (!metrics->first_target && process->life.sweep)
     metrics->first_target = process->upid;
-  em_catalog_process(ingest->catalog, process->upid)->name = process->life.name;
+  pass_name_on(&process->life, &em_catalog_process(ingest->catalog, process->upid)->name);
   em_catalog_process(ingest->catalog, process->upid)->cmdline = process->cmdline;
   if (!process->life.now.is_io_denied || process->has_warned)
     return;

@@ -40,6 +40,16 @@ static void test_folder(void) {
   assert_fails(1, "Cannot make the folder", "record", "-o", old, "--node=local", "--node=broken", "true");
 }
 
+static void test_shared_warning(void) {
+  add_nodes();
+  g_autofree char *folder = em_test_path("out");
+  g_auto(EmTestRun) run = em_test_run("record", "-o", folder, "--node=web 1", "--node=WEB_1",
+                                      "--duration=0.1", "--pid=1,4194303");
+  g_auto(GStrv) parts = g_strsplit(run.err, "(4194303)", -1);
+  g_assert_cmpuint(g_strv_length(parts), ==, 2);
+  em_assert_contains(parts[0], "emberline: web 1, WEB_1: warning: Some of the chosen");
+}
+
 static void test_life_of_a_task(void) {
   add_nodes();
   g_autofree char *note = em_test_path("note"), *file = em_test_path("exported");
@@ -131,6 +141,7 @@ static void test_progress(void) {
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/tasks/folder", test_folder);
+  g_test_add_func("/tasks/shared-warning", test_shared_warning);
   g_test_add_func("/tasks/life-of-a-task", test_life_of_a_task);
   g_test_add_func("/tasks/templates", test_templates);
   g_test_add_func("/tasks/refusals", test_refusals);

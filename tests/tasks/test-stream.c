@@ -3,6 +3,7 @@
 #include "support/support.h"
 
 #include "agent/protocol-metrics.h"
+#include "agent/protocol-syscalls.h"
 #include "base/units.h"
 #include "import/agent-stream.h"
 
@@ -128,6 +129,44 @@ static void test_old_process_joins(void) {
   em_assert_rows(recording, ROWS_OF("cpu_pct"), "13000|renamed|25\n");
   em_assert_rows(recording, "SELECT count(*) FROM metric WHERE name LIKE '%_kb_s'", "0\n");
   em_assert_rows(recording, "SELECT kind, count FROM warning", "io_denied|1\n");
+}
+
+/* A process and a thread come and go between a sweep and the report of system calls that follows it. */
+static void test_calls_before_exits(void) {
+  const guint64 brief = EM_SYSCALL_THREAD_IS_NEW | EM_SYSCALL_THREAD_HAS_ENDED;
+  g_autoptr(GByteArray) stream = new_stream();
+  begin(stream, 10000);
+  add_task(stream, "parent", (Task){.pid = 7, .start = 5});
+  end(stream);
+  add_frame(stream, EM_AGENT_SYSCALL_REPORT, (guint64[]){10050 * EM_MILLISECOND, 0}, 2, "");
+  add_frame(stream, EM_AGENT_SYSCALL_THREAD, (guint64[]){8, 8, 7, brief}, 4, "child");
+  add_frame(stream, EM_AGENT_SYSCALL_THREAD, (guint64[]){9, 7, 0, brief}, 4, "worker");
+  add_frame(stream, EM_AGENT_SYSCALL_THREAD, (guint64[]){10, 10, 7, brief}, 4, "unseen");
+  begin(stream, 11000);
+  add_exit(stream, "child", 8, EM_AGENT_IS_LAST, (Task){.pid = 8, .parent = 7, .start = 10010, .user = 20});
+  add_exit(stream, "worker", 9, 0, (Task){.pid = 7, .start = 10010, .user = 20});
+  add_task(stream, "parent", (Task){.pid = 7, .start = 5, .user = 2});
+  end(stream);
+  add_frame(stream, EM_AGENT_SYSCALL_REPORT, (guint64[]){11050 * EM_MILLISECOND, 0}, 2, "");
+  begin(stream, 12000);
+  add_task(stream, "parent", (Task){.pid = 7, .start = 5, .user = 2});
+  add_task(stream, "later", (Task){.pid = 10, .start = 1150});
+  g_autoptr(EmRecording) recording = finish(stream, TRUE);
+  em_assert_rows(recording, "SELECT upid, tid, name FROM thread ORDER BY utid",
+                 "1|7|parent\n2|8|child\n1|9|worker\n3|10|unseen\n4|10|later\n");
+}
+
+/* It is read just after its fork, and only its system calls tell of the exec. */
+static void test_later_name_stays(void) {
+  g_autoptr(GByteArray) stream = new_stream();
+  begin(stream, 10000);
+  add_task(stream, "sh", (Task){.pid = 7, .start = 5});
+  end(stream);
+  add_frame(stream, EM_AGENT_SYSCALL_REPORT, (guint64[]){10050 * EM_MILLISECOND, 0}, 2, "");
+  add_frame(stream, EM_AGENT_SYSCALL_THREAD, (guint64[]){7, 7, 0, EM_SYSCALL_THREAD_IS_NEW}, 4, "cat");
+  begin(stream, 11000);
+  g_autoptr(EmRecording) recording = finish(stream, TRUE);
+  em_assert_rows(recording, "SELECT p.name, t.name FROM process p JOIN thread t USING (upid)", "cat|cat\n");
 }
 
 static void test_short_interval(void) {
@@ -279,6 +318,8 @@ int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/stream/pid-reuse", test_pid_reuse);
   g_test_add_func("/stream/old-process-joins", test_old_process_joins);
+  g_test_add_func("/stream/calls-before-exits", test_calls_before_exits);
+  g_test_add_func("/stream/later-name-stays", test_later_name_stays);
   g_test_add_func("/stream/short-interval", test_short_interval);
   g_test_add_data_func("/stream/reaped-child", GINT_TO_POINTER(TRUE), test_reaped_child);
   g_test_add_data_func("/stream/reaped-child-of-chosen-process", NULL, test_reaped_child);

@@ -27,11 +27,12 @@ static void test_ordinary_user(void) {
 static void test_limited_root(void) {
   g_auto(Scene) root = {0}, user = {0};
   const char *advice = "SELECT message LIKE '%as root%' FROM warning WHERE kind = 'io_denied'";
-  if (!scene_is_root() || !scene_play(&root, "unshare -pf --mount-proc",
-                                      "setpriv --bounding-set -sys_ptrace ./record --duration=1 --pids=1; :"))
+  if (!scene_is_root() ||
+      !scene_play(&root, "unshare -pf --mount-proc",
+                  "setpriv --bounding-set -sys_ptrace ./record " ALL_METRICS " --duration=1 --pids=1; :"))
     return;
   em_assert_rows(root.recording, advice, "0\n");
-  scene_play(&user, "unshare -pf --mount-proc", "$nobody ./record --duration=1 --pids=1; :");
+  scene_play(&user, "unshare -pf --mount-proc", "$nobody ./record " ALL_METRICS " --duration=1 --pids=1; :");
   em_assert_rows(user.recording, advice, "1\n");
 }
 
