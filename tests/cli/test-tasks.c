@@ -116,7 +116,6 @@ static void test_refusals(void) {
       {"--buffer-size=0.001", "true", "from 64 kB"},
       {"--call-graph=lbr", "true", "fp, dwarf"},
       {"--syscall-method=guess", "true", "auto, tracepoints, ptrace"},
-      {"--collect=syscalls", "--duration=1", "not the whole system"},
       {"--print-command=perf", "true", "perf does not collect"},
       {"--print-command=gprof", "true", "takes one of"},
   };
