@@ -26,10 +26,12 @@ typedef struct {
 struct EmNodeFiles {
   EmIngest *ingest;
   const EmPerfMaps *maps;
+  EmPerfTables *tables;
   const EmAgentStreamSetup *setup;
   GArray *turns; /* By module. */
   gint64 time, total;
   gboolean is_last, is_closed;
+  EmModuleId awaited;
 
   EmModuleId module; /* Whose turn it is, or 0. */
   int mapped;        /* Its file, while its debug file is awaited; or -1. */
@@ -38,11 +40,14 @@ struct EmNodeFiles {
   gint64 size;
 };
 
-EmNodeFiles *em_node_files_new(EmIngest *ingest, const EmPerfMaps *maps, const EmAgentStreamSetup *setup) {
+EmNodeFiles *em_node_files_new(EmIngest *ingest, const EmPerfMaps *maps, EmPerfTables *tables,
+                               const EmAgentStreamSetup *setup) {
   EmNodeFiles *files = g_new(EmNodeFiles, 1);
   *files = (EmNodeFiles){
-      ingest, maps, setup, g_array_new(FALSE, TRUE, sizeof(Turn)), .is_closed = !setup->send, .mapped = -1};
+      ingest,      maps, tables, setup, g_array_new(FALSE, TRUE, sizeof(Turn)), .is_closed = !setup->send,
+      .mapped = -1};
   em_samples_await_symbols(ingest->samples);
+  em_perf_tables_await_files(tables);
   return files;
 }
 
@@ -104,6 +109,10 @@ static void end_step(EmNodeFiles *files, int fd) {
     warn(files, EM_WARN_HIDDEN_NODE_KERNEL);
   if (table)
     em_samples_set_symbols(files->ingest->samples, files->module, table);
+  if (files->kind == EM_PERF_FILE_SYMBOLS)
+    em_perf_tables_give(files->tables, files->module, files->mapped, fd);
+  else if (files->kind == EM_PERF_FILE_MAPPED)
+    em_perf_tables_give(files->tables, files->module, fd, -1);
   close_file(fd);
   close_file(files->mapped);
   files->mapped = -1;
@@ -148,7 +157,7 @@ static void begin_step(EmNodeFiles *files, EmPerfFileKind kind) {
 
 static void take_turn(EmNodeFiles *files, EmModuleId id) {
   const EmModule *module = em_catalog_module(files->ingest->catalog, id);
-  const gsize locations = em_samples_count_locations(files->ingest->samples, id);
+  const gsize locations = em_samples_count_locations(files->ingest->samples, id) + (id == files->awaited);
   Turn *turn = &g_array_index(files->turns, Turn, id);
   const gboolean is_jit = (module->flags & EM_FRAME_JIT) != 0;
   const gboolean has_grown =
@@ -161,12 +170,16 @@ static void take_turn(EmNodeFiles *files, EmModuleId id) {
     begin_step(files, is_jit ? EM_PERF_FILE_JIT_MAP : EM_PERF_FILE_KALLSYMS);
   else if (module->build_id || path_of(files)[0] == '/')
     begin_step(files, EM_PERF_FILE_MAPPED);
-  else
+  else {
+    em_perf_tables_give(files->tables, id, -1, -1);
     files->module = 0;
+  }
 }
 
 static void go_on(EmNodeFiles *files) {
   g_array_set_size(files->turns, em_catalog_count(files->ingest->catalog, EM_MODULES));
+  if (files->awaited && !files->module)
+    take_turn(files, files->awaited);
   for (EmModuleId id = 1; id < files->turns->len && !files->module; id++)
     take_turn(files, id);
   if (files->module || !files->is_last || files->is_closed)
@@ -175,8 +188,9 @@ static void go_on(EmNodeFiles *files) {
   files->setup->send(EM_PERF_REQUEST_DONE, "", 0, files->setup->user_data);
 }
 
-void em_node_files_update(EmNodeFiles *files, gint64 time, gboolean is_last) {
+void em_node_files_update(EmNodeFiles *files, gint64 time, EmModuleId awaited, gboolean is_last) {
   files->time = time;
+  files->awaited = awaited;
   files->is_last |= is_last;
   go_on(files);
 }
@@ -217,7 +231,6 @@ gboolean em_node_files_take_state(EmNodeFiles *files, guint64 state) {
   else if (fd < 0 && (files->kind == EM_PERF_FILE_MAPPED || files->kind == EM_PERF_FILE_KALLSYMS))
     warn(files, files->kind == EM_PERF_FILE_MAPPED ? EM_WARN_NO_NODE_FILE : EM_WARN_HIDDEN_NODE_KERNEL);
   end_step(files, fd);
-  go_on(files);
   return TRUE;
 }
 

@@ -1,6 +1,8 @@
 /* Decodes the frames of protocol-perf.h. Records are applied as soon as a round allows, so that they keep in
- * step with the sweeps, and the files behind them are asked for early. */
+ * step with the sweeps, and the files behind them are asked for early. Only a sample that is to be unwound
+ * holds them up, for a while, until its files are here. */
 #include "agent/protocol-perf.h"
+#include "base/units.h"
 #include "import/agent-decoder.h"
 #include "import/agent-perf-files.h"
 #include "import/perf-records.h"
@@ -10,6 +12,8 @@
 #include <linux/perf_event.h>
 
 #define EVENTS_MAX 64
+/* How long a sample waits for its files while recording goes on. */
+#define PATIENCE (30 * EM_SECOND)
 
 typedef struct {
   EmAgentDecoder decoder;
@@ -18,7 +22,7 @@ typedef struct {
   EmNodeFiles *files;
   int long_size;
   gint64 time; /* Of the latest round. */
-  gboolean has_ended;
+  gboolean has_ended, has_applied_all;
   gboolean
       has_stale_sweeps; /* Without metrics of threads, a sweep knows only the name that each had first. */
 } Decoder;
@@ -80,16 +84,28 @@ static gboolean read_records(Decoder *decoder, EmCursor *payload) {
   return TRUE;
 }
 
-static void apply_until(Decoder *decoder, gint64 time, gboolean is_last) {
+/* Applies what can be applied, and asks for the next file. */
+static void go_on(Decoder *decoder) {
   EmPerfRecords *records = decoder->records;
-  decoder->time = MAX(decoder->time, time);
-  em_perf_records_apply_until(records, is_last ? G_MAXINT64 : decoder->time);
+  EmModuleId awaited = 0;
+  do {
+    awaited = em_perf_records_apply_until(records, decoder->has_ended ? G_MAXINT64 : decoder->time,
+                                          decoder->time - PATIENCE);
+    if (decoder->has_ended && !awaited && !decoder->has_applied_all && records->off_cpu)
+      em_off_cpu_finish(records->off_cpu, decoder->time);
+    decoder->has_applied_all = decoder->has_ended && !awaited;
+    em_node_files_update(decoder->files, decoder->time, awaited, decoder->has_applied_all);
+  } while (awaited && !em_perf_tables_is_awaited(records->tables, awaited));
   em_warn(&decoder->ingest->warnings, EM_WARN_LOST_EVENTS, records->lost);
   em_warn(&decoder->ingest->warnings, EM_WARN_LOST_EVENTS, records->lost_samples);
   records->lost = records->lost_samples = 0;
-  if (is_last && records->off_cpu)
-    em_off_cpu_finish(records->off_cpu, decoder->time);
-  decoder->has_ended = is_last;
+}
+
+static gboolean read_file_state(Decoder *decoder, guint64 state) {
+  if (!em_node_files_take_state(decoder->files, state))
+    return FALSE;
+  go_on(decoder);
+  return TRUE;
 }
 
 static gboolean read_round(Decoder *decoder, EmCursor *payload) {
@@ -97,8 +113,9 @@ static gboolean read_round(Decoder *decoder, EmCursor *payload) {
   const gboolean is_last = em_cursor_varint(payload) != 0;
   if (payload->failed || !em_time_is_valid(time))
     return FALSE;
-  apply_until(decoder, time, is_last);
-  em_node_files_update(decoder->files, decoder->time, is_last);
+  decoder->time = MAX(decoder->time, time);
+  decoder->has_ended = is_last;
+  go_on(decoder);
   return TRUE;
 }
 
@@ -131,7 +148,7 @@ static gboolean read_frame(EmAgentDecoder *base, guint32 type, EmCursor *payload
   case EM_PERF_FILE_DATA:
     return em_node_files_take_data(decoder->files, *payload);
   case EM_PERF_FILE_STATE:
-    return em_node_files_take_state(decoder->files, em_cursor_varint(payload));
+    return read_file_state(decoder, em_cursor_varint(payload));
   default:
     return TRUE;
   }
@@ -139,10 +156,11 @@ static gboolean read_frame(EmAgentDecoder *base, guint32 type, EmCursor *payload
 
 static gboolean flush(EmAgentDecoder *base, gboolean is_last, GError **error) {
   Decoder *decoder = (Decoder *)base;
-  if (is_last && !decoder->has_ended)
-    apply_until(decoder, 0, TRUE);
-  if (is_last)
+  if (is_last) {
+    decoder->has_ended = TRUE;
     em_node_files_finish(decoder->files);
+    go_on(decoder);
+  }
   if (decoder->has_stale_sweeps)
     em_threads_restore_names(decoder->ingest->event_threads);
   return em_sorter_check(decoder->records->sorter, error);
@@ -158,10 +176,9 @@ static void free_decoder(EmAgentDecoder *base) {
 EmAgentDecoder *em_agent_perf_new(EmIngest *ingest, const EmAgentStreamSetup *setup) {
   Decoder *decoder = g_new(Decoder, 1);
   *decoder =
-      (Decoder){{read_frame, flush, free_decoder}, ingest, em_perf_records_new(ingest), .long_size = 8};
-  decoder->files = em_node_files_new(ingest, decoder->records->maps, setup);
+      (Decoder){{read_frame, flush, free_decoder}, ingest, em_perf_records_new(ingest, 0), .long_size = 8};
+  decoder->files = em_node_files_new(ingest, decoder->records->maps, decoder->records->tables, setup);
   decoder->has_stale_sweeps = !(setup->wanted & ~(1U << EM_METRIC_GPU | 1U << EM_METRIC_GPU_MEMORY));
-  em_perf_maps_split_jit(decoder->records->maps);
   ingest->event_threads = em_threads_new_peer(ingest->threads);
   return &decoder->decoder;
 }

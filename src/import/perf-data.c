@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "import/formats.h"
 #include "import/perf-features.h"
+#include "import/perf-simpleperf.h"
 
 #include <zstd.h>
 
@@ -32,6 +33,7 @@ typedef struct {
   EmPerfRecords *records;
   ZSTD_DStream *zstd;
   GByteArray *unpacked; /* Compressed records make one stream, in which a record may span two of them. */
+  GByteArray *pieces;   /* Of a long record of simpleperf's. */
 } Decoder;
 
 static int probe(EmSpan head) {
@@ -49,12 +51,14 @@ static EmCursor peek(EmInput *input, gsize size) {
   return em_cursor_take(&all, size);
 }
 
-static guint16 size_of(EmCursor record) {
-  return em_cursor_u64(&record) >> 48;
+static guint32 size_of(EmCursor record) {
+  const guint32 type = em_cursor_u32(&record), misc = em_cursor_u16(&record);
+  return (em_simpleperf_owns_record(type) ? misc << 16 : 0) | em_cursor_u16(&record);
 }
 
 /* Any record that lies within its own size and is not compressed. */
-static void read_record(EmPerfRecords *records, EmCursor record) {
+static void read_record(Decoder *decoder, EmCursor record) {
+  EmPerfRecords *records = decoder->records;
   EmCursor body = record;
   const guint32 type = em_cursor_u64(&body);
   if (type < RECORD_ATTRIBUTES) {
@@ -70,6 +74,9 @@ static void read_record(EmPerfRecords *records, EmCursor record) {
   } else if (type == RECORD_FEATURE) {
     const guint64 feature = em_cursor_u64(&body);
     em_perf_read_feature(records, feature, body);
+  } else if (em_simpleperf_owns_record(type)) {
+    if (!em_simpleperf_read_record(records, decoder->pieces, record))
+      em_warn(&records->ingest->warnings, EM_WARN_BAD_RECORD, 1);
   } else if (type == RECORD_EVENT_UPDATE && em_cursor_u64(&body) == UPDATE_NAME) {
     EmPerfEvent *event = em_perf_events_find(&records->events, em_cursor_u64(&body));
     if (event && !event->name)
@@ -91,8 +98,10 @@ static gboolean read_compressed(Decoder *decoder, EmCursor packed) {
     while (em_cursor_left(&rest) >= EM_PERF_HEADER_SIZE && size_of(rest) <= em_cursor_left(&rest)) {
       if (size_of(rest) < EM_PERF_HEADER_SIZE)
         return FALSE;
-      read_record(decoder->records, em_cursor_take(&rest, size_of(rest)));
+      read_record(decoder, em_cursor_take(&rest, size_of(rest)));
     }
+    if (em_cursor_left(&rest) > EM_INPUT_ITEM_MAX)
+      return FALSE;
     memmove(unpacked->data, rest.at, em_cursor_left(&rest));
     g_byte_array_set_size(unpacked, em_cursor_left(&rest));
   }
@@ -102,7 +111,9 @@ static gboolean read_compressed(Decoder *decoder, EmCursor packed) {
 /* FALSE if the next record is cut or damaged. */
 static gboolean read_next(Decoder *decoder) {
   EmInput *input = decoder->input;
-  const guint16 size = size_of(peek(input, EM_PERF_HEADER_SIZE));
+  const guint32 size = size_of(peek(input, EM_PERF_HEADER_SIZE));
+  if (size > EM_INPUT_ITEM_MAX)
+    return FALSE;
   const EmCursor record = peek(input, size);
   if (size < EM_PERF_HEADER_SIZE || record.failed)
     return FALSE;
@@ -128,7 +139,7 @@ static gboolean read_next(Decoder *decoder) {
     return em_input_skip(input, length);
   }
   default:
-    read_record(decoder->records, record);
+    read_record(decoder, record);
     return TRUE;
   }
 }
@@ -194,9 +205,9 @@ static gboolean decode(EmInput *input, EmIngest *ingest, GError **error) {
   if (em_span_has_prefix(input->waiting, SWAPPED_SIGNATURE))
     return em_fail(error, EM_ERROR_INPUT,
                    _("it is from a big-endian machine; open the output of “perf script” instead"));
-  g_autoptr(EmPerfRecords) records = em_perf_records_new(ingest);
-  g_autoptr(GByteArray) unpacked = g_byte_array_new();
-  Decoder decoder = {input, records, NULL, unpacked};
+  g_autoptr(EmPerfRecords) records = em_perf_records_new(ingest, input->modified);
+  g_autoptr(GByteArray) unpacked = g_byte_array_new(), pieces = g_byte_array_new();
+  Decoder decoder = {input, records, NULL, unpacked, pieces};
   EmCursor start = peek(input, PIPE_HEADER_SIZE);
   guint64 end = G_MAXUINT64;
   em_cursor_u64(&start);
@@ -212,7 +223,7 @@ static gboolean decode(EmInput *input, EmIngest *ingest, GError **error) {
   ZSTD_freeDStream(decoder.zstd);
   input->is_cut |=
       !is_whole || unpacked->len > 0 || (end != G_MAXUINT64 && (guint64)em_input_position(input) < end);
-  return !input->error && em_perf_records_finish(records, input->modified, error);
+  return !input->error && em_perf_records_finish(records, error);
 }
 
 const EmFormat em_format_perf_data = {"perf-data", probe, decode};

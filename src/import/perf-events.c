@@ -7,8 +7,14 @@ enum {
   FLAG_FREQUENCY = 1 << 10,
   FLAG_SAMPLE_ID_ALL = 1 << 18,
   FLAG_USE_CLOCK_ID = 1 << 25,
+  FLAG_CONTEXT_SWITCH = 1 << 26,
   FORMAT_LOST = 1 << 4
 };
+
+#define BRANCH_HARDWARE_INDEX (1 << 17)
+#define BRANCH_COUNTERS (1 << 19)
+/* hiperf's, on HongMeng kernels. */
+#define SAMPLE_SERVER_PIDS (1U << 31)
 
 void em_perf_events_add(EmPerfEvents *events, EmCursor attributes, EmCursor ids) {
   EmPerfEvent event = {.uses = EM_SAMPLES_AS_PROFILE | EM_SAMPLES_AS_TRACE,
@@ -19,11 +25,18 @@ void em_perf_events_add(EmPerfEvents *events, EmCursor attributes, EmCursor ids)
   event.sample_type = em_cursor_u64(&attributes);
   event.read_format = em_cursor_u64(&attributes);
   const guint64 flags = em_cursor_u64(&attributes);
-  em_cursor_take(&attributes, offsetof(struct perf_event_attr, sample_regs_user) -
+  em_cursor_take(&attributes, offsetof(struct perf_event_attr, branch_sample_type) -
                                   offsetof(struct perf_event_attr, wakeup_events));
+  event.branch_type = em_cursor_u64(&attributes);
   event.user_registers = em_cursor_u64(&attributes);
   em_cursor_u32(&attributes); /* The size of the user stack. */
-  event.clock = flags & FLAG_USE_CLOCK_ID ? (gint32)em_cursor_u32(&attributes) : -1;
+  const gint32 clock = (gint32)em_cursor_u32(&attributes);
+  event.clock = flags & FLAG_USE_CLOCK_ID ? clock : -1;
+  em_cursor_take(&attributes, offsetof(struct perf_event_attr, sample_max_stack) -
+                                  offsetof(struct perf_event_attr, sample_regs_intr));
+  const guint16 depth_limit = em_cursor_u16(&attributes);
+  event.depth_limit = depth_limit ? depth_limit : PERF_MAX_STACK_DEPTH;
+  event.has_switch_records = (flags & FLAG_CONTEXT_SWITCH) != 0;
   event.period = flags & FLAG_FREQUENCY ? 1 : MAX(period, 1);
   event.has_id_trailer = (flags & FLAG_SAMPLE_ID_ALL) != 0;
   g_array_append_val(events->list, event);
@@ -96,6 +109,27 @@ static void take_origin(EmCursor *body, guint64 type, EmPerfSample *sample) {
     sample->cpu = (gint32)em_cursor_u64(body);
 }
 
+static void skip_branches(EmCursor *body, guint64 type) {
+  const guint64 count = em_cursor_u64(body);
+  em_cursor_take(body, size_of(type, BRANCH_HARDWARE_INDEX));
+  em_cursor_take_items(body, count, sizeof(struct perf_branch_entry) + size_of(type, BRANCH_COUNTERS));
+}
+
+/* A stack's field has a fixed size, and ends with the number of bytes that were filled. */
+static void take_user_state(EmCursor *body, const EmPerfEvent *event, EmPerfSample *sample) {
+  if (event->sample_type & PERF_SAMPLE_BRANCH_STACK)
+    skip_branches(body, event->branch_type);
+  const guint64 abi = event->sample_type & PERF_SAMPLE_REGS_USER ? em_cursor_u64(body) : 0;
+  sample->is_32_bit = abi == PERF_SAMPLE_REGS_ABI_32;
+  sample->registers = em_cursor_take(body, abi ? size_of(event->user_registers, G_MAXUINT64) : 0);
+  if (event->sample_type & SAMPLE_SERVER_PIDS)
+    em_cursor_take_items(body, em_cursor_u64(body), sizeof(guint64));
+  const guint64 size = event->sample_type & PERF_SAMPLE_STACK_USER ? em_cursor_u64(body) : 0;
+  EmCursor field = em_cursor_take(body, size);
+  const guint64 filled = size ? em_cursor_u64(body) : 0;
+  sample->stack = em_cursor_take(&field, MIN(filled, size));
+}
+
 gboolean em_perf_parse_sample(const EmPerfEvents *events, EmCursor body, EmPerfSample *sample) {
   *sample = (EmPerfSample){.event = event_of(events, body, TRUE), .pid = -1, .tid = -1, .ts = -1, .cpu = -1};
   if (!sample->event)
@@ -113,6 +147,10 @@ gboolean em_perf_parse_sample(const EmPerfEvents *events, EmCursor body, EmPerfS
     sample->chain = em_cursor_take_items(&body, em_cursor_u64(&body), sizeof(guint64));
   if (type & PERF_SAMPLE_RAW)
     sample->raw = em_cursor_take(&body, em_cursor_u32(&body));
+  if (type & PERF_SAMPLE_STACK_USER || events->has_stack_ids)
+    take_user_state(&body, sample->event, sample);
+  if (events->has_stack_ids && !em_cursor_left(&sample->chain) && em_cursor_left(&body) >= sizeof(guint64))
+    sample->stack_id = em_cursor_u64(&body);
   sample->end = body.at;
   return !body.failed;
 }

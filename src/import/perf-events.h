@@ -18,9 +18,11 @@ typedef struct {
   guint32 type;
   guint64 config, sample_type, read_format;
   guint64 period; /* What a sample weighs if it does not say. */
-  guint64
-      user_registers; /* A bit for each that its samples hold, as the recorded architecture numbers them. */
-  gboolean has_id_trailer;
+  /* A bit for each that its samples hold, as the recorded architecture numbers them. */
+  guint64 user_registers;
+  guint64 branch_type;
+  guint32 depth_limit; /* Of the kernel's call chains. */
+  gboolean has_id_trailer, has_switch_records;
   gint32 clock; /* A clockid_t, or -1 for perf's own. */
   EmStringId name;
 } EmPerfEvent;
@@ -29,6 +31,8 @@ typedef struct {
 typedef struct {
   GArray *list; /* EmPerfEvent */
   EmIdMap by_id;
+  gboolean has_stack_ids;      /* Samples may end with one of hiperf's, in place of a call chain. */
+  gboolean has_call_addresses; /* Call chains point into calls, not behind them, as simpleperf's do. */
 } EmPerfEvents;
 
 /* Absent numbers are -1. */
@@ -39,6 +43,9 @@ typedef struct {
   gint64 pid, tid, ts, cpu;
   guint64 period;
   EmCursor chain, raw;
+  EmCursor registers, stack; /* The user's; empty without them. */
+  gboolean is_32_bit;
+  guint64 stack_id;  /* 0 without one. */
   const guint8 *end; /* Nothing after this is needed to parse the record again. */
 } EmPerfSample;
 

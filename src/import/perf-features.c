@@ -1,5 +1,8 @@
 #include "import/perf-features.h"
 
+#include "import/perf-hiperf.h"
+#include "import/perf-simpleperf.h"
+
 #include <linux/perf_event.h>
 
 #define MISC_BUILD_ID_SIZE (1 << 15)
@@ -89,6 +92,9 @@ void em_perf_read_feature(EmPerfRecords *records, guint64 feature, EmCursor data
     read_clock_data(records->ingest, data);
     break;
   default:
+    if (!em_hiperf_read_feature(records, feature, data) ||
+        !em_simpleperf_read_feature(records, feature, data))
+      em_warn(&records->ingest->warnings, EM_WARN_BAD_RECORD, 1);
     break;
   }
 }

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
   guint64 device, inode, generation;
   guint32 jit_pid;
+  EmPerfPlacement placement;
 } Identity;
 
 struct EmPerfMaps {
@@ -30,7 +31,7 @@ struct EmPerfMaps {
   EmIdMap module_by_path, build_id_by_path; /* SEVERAL where a path has more than one. */
   GArray *identities;                       /* By module. */
   EmModuleId kernel;
-  gboolean splits_jit;
+  gint64 recorded;
   gint64 last_pid; /* Neighbouring frames mostly lie in the same mapping. */
   Map last;
 };
@@ -46,7 +47,7 @@ static void set_once(EmIdMap *map, guint64 key, guint32 id) {
 
 static EmModuleId get_module(EmPerfMaps *maps, const EmPerfMapping *mapping, EmFrameFlags flags) {
   const EmStringId path = em_ingest_text(maps->ingest, mapping->path);
-  const guint32 jit_pid = flags & EM_FRAME_JIT && maps->splits_jit ? mapping->pid : 0;
+  const guint32 jit_pid = flags & EM_FRAME_JIT ? mapping->pid : 0;
   const guint64 key = em_pair(path, mapping->build_id ? mapping->build_id
                                     : flags           ? jit_pid
                                                       : (guint32)mapping->inode);
@@ -55,17 +56,24 @@ static EmModuleId get_module(EmPerfMaps *maps, const EmPerfMapping *mapping, EmF
     return module;
   module = em_samples_add_module(maps->ingest->samples, path, flags);
   em_catalog_module(maps->ingest->catalog, module)->build_id = mapping->build_id;
+  em_catalog_module(maps->ingest->catalog, module)->base =
+      flags & EM_FRAME_KERNEL ? (gint64)mapping->start : jit_pid;
   em_id_map_set(&maps->modules, key, module);
   set_once(&maps->module_by_path, path, module);
   g_array_set_size(maps->identities, module + 1);
   g_array_index(maps->identities, Identity, module) =
-      (Identity){mapping->device, mapping->inode, mapping->generation, jit_pid};
+      (Identity){mapping->device,
+                 mapping->inode,
+                 mapping->generation,
+                 jit_pid,
+                 {mapping->pid, mapping->start, mapping->size, mapping->offset}};
   return module;
 }
 
-EmPerfMaps *em_perf_maps_new(EmIngest *ingest) {
+EmPerfMaps *em_perf_maps_new(EmIngest *ingest, gint64 recorded) {
   EmPerfMaps *maps = g_new0(EmPerfMaps, 1);
   maps->ingest = ingest;
+  maps->recorded = recorded;
   maps->spaces = g_ptr_array_new_with_free_func(free_space);
   g_ptr_array_add(maps->spaces, g_array_new(FALSE, FALSE, sizeof(Map)));
   maps->identities = g_array_new(FALSE, TRUE, sizeof(Identity));
@@ -83,8 +91,8 @@ void em_perf_maps_free(EmPerfMaps *maps) {
   g_free(maps);
 }
 
-void em_perf_maps_split_jit(EmPerfMaps *maps) {
-  maps->splits_jit = TRUE;
+const EmPerfPlacement *em_perf_maps_placement(const EmPerfMaps *maps, EmModuleId module) {
+  return &g_array_index(maps->identities, Identity, module).placement;
 }
 
 guint64 em_perf_maps_identify(const EmPerfMaps *maps, EmModuleId module) {
@@ -147,9 +155,9 @@ void em_perf_maps_add(EmPerfMaps *maps, const EmPerfMapping *mapping) {
                          em_ingest_text(maps->ingest, base_symbol), kernel->flags};
     return;
   }
-  const EmFrameFlags flags = mapping->in_kernel            ? EM_FRAME_KERNEL
-                             : is_anonymous(mapping->path) ? EM_FRAME_JIT
-                                                           : 0;
+  const EmFrameFlags flags = mapping->in_kernel                                     ? EM_FRAME_KERNEL
+                             : mapping->is_generated || is_anonymous(mapping->path) ? EM_FRAME_JIT
+                                                                                    : 0;
   const Map map = {mapping->start, mapping->start + MIN(mapping->size, G_MAXUINT64 - mapping->start),
                    flags ? 0 : mapping->offset - mapping->start, get_module(maps, mapping, flags)};
   if (map.end > map.start)
@@ -172,8 +180,8 @@ void em_perf_maps_set_build_id(EmPerfMaps *maps, EmSpan path, gboolean in_kernel
     set_once(&maps->build_id_by_path, em_ingest_text(maps->ingest, path), build_id);
 }
 
-EmLocationId em_perf_maps_locate(EmPerfMaps *maps, gint64 pid, gboolean in_kernel, guint64 address,
-                                 gboolean is_return) {
+EmModuleId em_perf_maps_find(EmPerfMaps *maps, gint64 pid, gboolean in_kernel, guint64 address,
+                             guint64 *offset) {
   const gint64 owner = in_kernel ? G_MININT64 : pid;
   if (owner != maps->last_pid || address < maps->last.start || address >= maps->last.end) {
     const GArray *space = in_kernel ? g_ptr_array_index(maps->spaces, 0) : space_of(maps, pid);
@@ -182,7 +190,8 @@ EmLocationId em_perf_maps_locate(EmPerfMaps *maps, gint64 pid, gboolean in_kerne
     maps->last_pid = owner;
     maps->last = is_mapped ? g_array_index(space, Map, index) : (Map){.module = in_kernel ? maps->kernel : 0};
   }
-  return em_samples_locate(maps->ingest->samples, maps->last.module, address + maps->last.bias, is_return);
+  *offset = address + maps->last.bias;
+  return maps->last.module;
 }
 
 /* A rebuilt program often gets its old inode back, under a new generation. Not all file systems tell. */
@@ -209,22 +218,51 @@ static gboolean is_unchanged(const char *path, const Identity *identity, gboolea
              : is_this_machine;
 }
 
-void em_perf_maps_finish(EmPerfMaps *maps, gint64 recorded) {
-  EmCatalog *catalog = maps->ingest->catalog;
+static gboolean is_from_this_machine(const EmCatalog *catalog) {
   struct utsname machine;
-  const gboolean is_this_machine = uname(&machine) == 0 &&
-                                   g_strcmp0(em_catalog_get(catalog, EM_KEY_HOST), machine.nodename) == 0 &&
-                                   g_strcmp0(em_catalog_get(catalog, EM_KEY_KERNEL), machine.release) == 0;
+  return uname(&machine) == 0 && g_strcmp0(em_catalog_get(catalog, EM_KEY_HOST), machine.nodename) == 0 &&
+         g_strcmp0(em_catalog_get(catalog, EM_KEY_KERNEL), machine.release) == 0;
+}
+
+/* Whether the file was replaced while it was recorded, so that perf has listed its successor. */
+static gboolean was_replaced(const EmPerfMaps *maps, const char *path, const Identity *identity) {
+  struct stat status;
+  return identity->inode && path && is_from_this_machine(maps->ingest->catalog) && stat(path, &status) == 0 &&
+         identity->device == status.st_dev && em_time_of(status.st_ctim) <= maps->recorded &&
+         (identity->inode != status.st_ino || has_other_generation(path, identity->generation));
+}
+
+/* perf lists build ids by path, which says nothing where several files had that path. */
+static EmStringId build_id_of(const EmPerfMaps *maps, const EmModule *module) {
+  const guint32 listed = em_id_map_get(&maps->build_id_by_path, module->path);
+  if (module->build_id || listed == SEVERAL || em_id_map_get(&maps->module_by_path, module->path) == SEVERAL)
+    return module->build_id;
+  return listed;
+}
+
+static gboolean can_vouch_for(const EmPerfMaps *maps, EmModuleId id) {
+  const EmCatalog *catalog = maps->ingest->catalog;
+  return is_unchanged(em_catalog_text(catalog, em_catalog_module(catalog, id)->path),
+                      &g_array_index(maps->identities, Identity, id), is_from_this_machine(catalog),
+                      maps->recorded);
+}
+
+EmWantedFile em_perf_maps_describe_file(const EmPerfMaps *maps, EmModuleId id) {
+  const EmCatalog *catalog = maps->ingest->catalog;
+  const EmModule *module = em_catalog_module(catalog, id);
+  EmWantedFile wanted = {em_catalog_text(catalog, module->path)};
+  /* The successor's mapping may be yet to come. */
+  if (module->build_id || !was_replaced(maps, wanted.path, &g_array_index(maps->identities, Identity, id)))
+    wanted.build_id = em_catalog_text(catalog, build_id_of(maps, module));
+  wanted.is_vouched_for = !wanted.build_id && can_vouch_for(maps, id);
+  return wanted;
+}
+
+void em_perf_maps_finish(EmPerfMaps *maps) {
   for (EmModuleId id = maps->kernel; id < maps->identities->len; id++) {
-    EmModule *module = em_catalog_module(catalog, id);
-    /* perf lists build ids by path, which says nothing where several files had that path. */
-    const guint32 listed = em_id_map_get(&maps->build_id_by_path, module->path);
-    if (!module->build_id && listed != SEVERAL &&
-        em_id_map_get(&maps->module_by_path, module->path) != SEVERAL)
-      module->build_id = listed;
-    if (!module->build_id &&
-        is_unchanged(em_catalog_text(catalog, module->path), &g_array_index(maps->identities, Identity, id),
-                     is_this_machine, recorded))
+    EmModule *module = em_catalog_module(maps->ingest->catalog, id);
+    module->build_id = build_id_of(maps, module);
+    if (!module->build_id && can_vouch_for(maps, id))
       em_samples_vouch_for(maps->ingest->samples, id);
   }
 }

@@ -1,5 +1,6 @@
 #include "import/perf-records.h"
 
+#include "base/error.h"
 #include "ingest/sched.h"
 #include "ingest/threads.h"
 #include "symbols/provider.h"
@@ -10,28 +11,35 @@
 #include <time.h>
 
 #define SORT_BUDGET (128 << 20)
-/* What follows this marker is a cookie, not an address. */
-#define CONTEXT_USER_DEFERRED ((guint64)-640)
+/* simpleperf maps a file of symbols, which have their true addresses, over the code that a runtime has made.
+ */
+#define PROTECTION_JIT_SYMBOLS 0x4000
 
-EmPerfRecords *em_perf_records_new(EmIngest *ingest) {
+EmPerfRecords *em_perf_records_new(EmIngest *ingest, gint64 recorded) {
   EmPerfRecords *records = g_new0(EmPerfRecords, 1);
   records->ingest = ingest;
   records->events.list = g_array_new(FALSE, FALSE, sizeof(EmPerfEvent));
-  records->maps = em_perf_maps_new(ingest);
+  records->maps = em_perf_maps_new(ingest, recorded);
+  records->tables = em_perf_tables_new(ingest, records->maps);
+  records->stacks = em_perf_stacks_new(ingest, &records->events, records->maps, records->tables);
+  records->embedded = em_embedded_new(ingest);
   records->tracepoints = em_tracepoints_new(ingest);
   records->sorter = em_sorter_new(SORT_BUDGET);
-  records->frames = g_array_new(FALSE, FALSE, sizeof(EmLocationId));
+  records->held = g_byte_array_new();
   return records;
 }
 
 void em_perf_records_free(EmPerfRecords *records) {
   g_array_unref(records->events.list);
   em_id_map_clear(&records->events.by_id);
+  em_embedded_free(records->embedded);
+  em_perf_stacks_free(records->stacks);
+  em_perf_tables_free(records->tables);
   em_perf_maps_free(records->maps);
   em_tracepoints_free(records->tracepoints);
   g_clear_pointer(&records->off_cpu, em_off_cpu_free);
   em_sorter_free(records->sorter);
-  g_array_unref(records->frames);
+  g_byte_array_unref(records->held);
   g_free(records);
 }
 
@@ -44,43 +52,24 @@ static gboolean is_in_kernel(guint16 misc) {
   return (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
 }
 
-typedef enum { IN_USER, IN_KERNEL, ELSEWHERE } Context;
-
-static EmLocationId locate(EmPerfRecords *records, gint64 pid, Context context, guint64 address,
-                           gboolean is_return) {
-  if (context == ELSEWHERE)
-    return em_samples_locate(records->ingest->samples, 0, address, FALSE); /* A guest or hypervisor. */
-  return em_perf_maps_locate(records->maps, pid, context == IN_KERNEL, address, is_return);
-}
-
-static EmStackId intern_stack(EmPerfRecords *records, const EmPerfSample *sample, guint16 misc) {
-  const guint16 mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
-  const Context own = mode == PERF_RECORD_MISC_KERNEL ? IN_KERNEL
-                      : mode == PERF_RECORD_MISC_USER ? IN_USER
-                                                      : ELSEWHERE;
-  EmCursor chain = sample->chain;
-  g_array_set_size(records->frames, em_cursor_left(&chain) / sizeof(guint64) + 1);
-  EmLocationId *frames = (void *)records->frames->data;
-  guint count = 0;
-  Context context = own;
-  for (gboolean is_return = FALSE; em_cursor_left(&chain);) {
-    const guint64 address = em_cursor_u64(&chain);
-    if (address == CONTEXT_USER_DEFERRED)
-      break;
-    if (address >= PERF_CONTEXT_MAX)
-      context = address == PERF_CONTEXT_KERNEL ? IN_KERNEL
-                : address == PERF_CONTEXT_USER ? IN_USER
-                                               : ELSEWHERE;
-    else
-      frames[count++] = locate(records, sample->pid, context, address, is_return);
-    is_return = address < PERF_CONTEXT_MAX;
+void em_perf_records_track_off_cpu(EmPerfRecords *records) {
+  const EmStringId name = em_ingest_text(records->ingest, em_span("sched:sched_switch"));
+  gboolean has_switch_records = FALSE;
+  for (guint i = 0; i < records->events.list->len; i++) {
+    EmPerfEvent *event = &g_array_index(records->events.list, EmPerfEvent, i);
+    has_switch_records |= event->has_switch_records;
+    if (event->name != name)
+      continue;
+    event->uses = EM_SAMPLES_AS_PROFILE | EM_SAMPLES_AS_OFF_CPU;
+    if (!records->off_cpu)
+      records->off_cpu = em_off_cpu_new(records->ingest);
   }
-  if (count == 0 && sample->has_ip)
-    frames[count++] = locate(records, sample->pid, own, sample->ip, FALSE);
-  EmStackId stack = 0;
-  while (count > 0)
-    stack = em_samples_push(records->ingest->samples, stack, frames[--count]);
-  return stack;
+  records->guesses_returns = records->off_cpu && !has_switch_records;
+  if (records->guesses_returns)
+    em_warn_as(
+        &records->ingest->warnings, "off_cpu_estimated",
+        N_("The file does not say when threads ran again, so each off-CPU time lasts until the thread's next sample, and is too long"),
+        0, (EmSpan){0});
 }
 
 static EmStringId name_of(EmPerfRecords *records, EmPerfEvent *event) {
@@ -94,15 +83,24 @@ static EmStringId name_of(EmPerfRecords *records, EmPerfEvent *event) {
   return event->name;
 }
 
-static void apply_sample(EmPerfRecords *records, const EmPerfSample *sample, guint16 misc) {
+/* Returns 0, or the module whose file it has to wait for. */
+static EmModuleId apply_sample(EmPerfRecords *records, const EmPerfSample *sample, guint16 misc,
+                               gint64 overdue) {
   EmIngest *ingest = records->ingest;
+  const EmSampleUses uses = sample->event->uses;
+  EmStackId stack = 0;
+  const EmModuleId awaited =
+      uses == EM_SAMPLES_AS_TRACE
+          ? 0
+          : em_perf_stacks_intern(records->stacks, sample, misc, sample->ts > overdue, &stack);
+  if (awaited)
+    return awaited;
   const EmUtid utid = em_threads_get(ingest->event_threads, sample->tid, sample->pid);
   if (sample->ts >= 0)
     em_ingest_note_time(ingest, sample->ts);
-  const EmSampleUses uses = sample->event->uses;
-  const EmSampleRow row = {MAX(sample->ts, 0), MAX(sample->cpu, EM_NO_CPU),
-                           uses == EM_SAMPLES_AS_TRACE ? 0 : intern_stack(records, sample, misc),
-                           (double)sample->period};
+  const EmSampleRow row = {MAX(sample->ts, 0), MAX(sample->cpu, EM_NO_CPU), stack, (double)sample->period};
+  if (records->guesses_returns)
+    em_off_cpu_return(records->off_cpu, utid, row.ts);
   if (uses & EM_SAMPLES_AS_PROFILE)
     em_samples_add(ingest->samples, utid, name_of(records, sample->event), row);
   if (uses & EM_SAMPLES_AS_OFF_CPU)
@@ -111,8 +109,7 @@ static void apply_sample(EmPerfRecords *records, const EmPerfSample *sample, gui
     em_tracepoints_decode(records->tracepoints, sample, utid);
   if (sample->event->sample_type & PERF_SAMPLE_READ && sample->event->read_format & PERF_FORMAT_GROUP)
     em_warn(&ingest->warnings, EM_WARN_GROUP_COUNTS, 1);
-  if (sample->event->sample_type & PERF_SAMPLE_STACK_USER)
-    em_warn(&ingest->warnings, EM_WARN_NOT_UNWOUND, 1);
+  return 0;
 }
 
 static void apply_mapping(EmPerfRecords *records, EmCursor *body, guint32 type, guint16 misc) {
@@ -122,6 +119,10 @@ static void apply_mapping(EmPerfRecords *records, EmCursor *body, guint32 type, 
   mapping.offset = em_cursor_u64(body);
   if (type == PERF_RECORD_MMAP2) {
     EmCursor identity = em_cursor_take(body, 32); /* With the protection and flags at its end. */
+    EmCursor protection = identity;
+    em_cursor_take(&protection, 24);
+    mapping.is_generated = (em_cursor_u32(&protection) & PROTECTION_JIT_SYMBOLS) != 0;
+    mapping.offset = mapping.is_generated ? mapping.start : mapping.offset;
     const guint32 major_or_size = em_cursor_u32(&identity);
     if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
       mapping.build_id =
@@ -134,7 +135,7 @@ static void apply_mapping(EmPerfRecords *records, EmCursor *body, guint32 type, 
   }
   mapping.path = em_cursor_string(body);
   if (em_span_is(mapping.path, EM_VDSO_PATH) && mapping.start <= G_MAXUINT32)
-    mapping.path = em_span("[vdso32]"); /* Other code, and perf lists its build id under this name. */
+    mapping.path = em_span(EM_VDSO_32_PATH);
   const gboolean is_guest = (misc & PERF_RECORD_MISC_CPUMODE_MASK) >= PERF_RECORD_MISC_GUEST_KERNEL;
   if (!body->failed && !is_guest && !(misc & PERF_RECORD_MISC_MMAP_DATA))
     em_perf_maps_add(records->maps, &mapping);
@@ -183,8 +184,13 @@ static void apply_fork(EmPerfRecords *records, EmCursor *body, guint16 misc) {
 
 static void apply_exit(EmPerfRecords *records, EmCursor *body) {
   const gint32 pid = (gint32)em_cursor_u64(body), tid = (gint32)em_cursor_u64(body);
-  if (!body->failed)
-    em_off_cpu_set_exited(records->off_cpu, em_threads_get(records->ingest->event_threads, tid, pid), TRUE);
+  const gint64 ts = (gint64)em_cursor_u64(body);
+  if (body->failed)
+    return;
+  const EmUtid utid = em_threads_get(records->ingest->event_threads, tid, pid);
+  if (records->guesses_returns && em_time_is_valid(ts))
+    em_off_cpu_return(records->off_cpu, utid, ts);
+  em_off_cpu_set_exited(records->off_cpu, utid, TRUE);
 }
 
 static void apply_switch(EmPerfRecords *records, EmCursor *body, guint16 misc) {
@@ -193,7 +199,7 @@ static void apply_switch(EmPerfRecords *records, EmCursor *body, guint16 misc) {
   if (body->failed)
     return;
   em_cursor_take(body, em_cursor_left(body) - sizeof(guint64));
-  const gboolean is_made_up = em_cursor_u64(body) == 0; /* Its id. */
+  const gboolean is_made_up = origin.event->sample_type & PERF_SAMPLE_IDENTIFIER && em_cursor_u64(body) == 0;
   const EmUtid utid = em_threads_get(records->ingest->event_threads, origin.tid, origin.pid);
   if (misc & PERF_RECORD_MISC_SWITCH_OUT)
     em_off_cpu_leave(records->off_cpu, utid, origin.ts, MAX(origin.cpu, EM_NO_CPU), is_made_up);
@@ -215,7 +221,8 @@ static void apply_loss(EmPerfRecords *records, EmCursor *body) {
     em_sched_lose(records->ingest->sched, origin.cpu, 0, (gint64)MIN(count, G_MAXINT64));
 }
 
-static void apply(EmPerfRecords *records, EmCursor body) {
+/* Returns what apply_sample() does. */
+static EmModuleId apply(EmPerfRecords *records, EmCursor body, gint64 overdue) {
   const guint32 type = em_cursor_u32(&body);
   const guint16 misc = em_cursor_u32(&body);
   EmPerfSample sample;
@@ -223,7 +230,7 @@ static void apply(EmPerfRecords *records, EmCursor body) {
   case PERF_RECORD_SAMPLE:
     body.failed = !em_perf_parse_sample(&records->events, body, &sample) || sample.ts >= EM_TIME_MAX;
     if (!body.failed)
-      apply_sample(records, &sample, misc);
+      return apply_sample(records, &sample, misc, overdue);
     break;
   case PERF_RECORD_MMAP:
   case PERF_RECORD_MMAP2:
@@ -260,6 +267,7 @@ static void apply(EmPerfRecords *records, EmCursor body) {
   }
   if (body.failed)
     em_warn(&records->ingest->warnings, EM_WARN_BAD_RECORD, 1);
+  return 0;
 }
 
 void em_perf_records_push(EmPerfRecords *records, EmCursor record) {
@@ -271,20 +279,27 @@ void em_perf_records_push(EmPerfRecords *records, EmCursor record) {
   else if (em_perf_parse_sample(&records->events, body, &sample))
     record.end = sample.end;
   if (sample.ts <= 0 || sample.ts >= EM_TIME_MAX) {
-    apply(records, record);
+    apply(records, record, G_MAXINT64);
     return;
   }
   records->latest = MAX(records->latest, sample.ts);
   em_sorter_push(records->sorter, sample.ts, record.at, em_cursor_left(&record));
 }
 
-void em_perf_records_apply_until(EmPerfRecords *records, gint64 limit) {
-  for (EmCursor record; em_sorter_pop(records->sorter, limit, &record);)
-    apply(records, record);
+EmModuleId em_perf_records_apply_until(EmPerfRecords *records, gint64 limit, gint64 overdue) {
+  GByteArray *held = records->held;
+  EmModuleId awaited = held->len ? apply(records, em_cursor(held->data, held->len), overdue) : 0;
+  if (!awaited)
+    g_byte_array_set_size(held, 0);
+  for (EmCursor record; !awaited && em_sorter_pop(records->sorter, limit, &record);)
+    if ((awaited = apply(records, record, overdue)))
+      g_byte_array_append(held, record.at, em_cursor_left(&record));
+  em_perf_stacks_warn(records->stacks);
+  return awaited;
 }
 
 void em_perf_records_end_round(EmPerfRecords *records) {
-  em_perf_records_apply_until(records, records->round_limit);
+  em_perf_records_apply_until(records, records->round_limit, G_MAXINT64);
   records->round_limit = records->latest;
 }
 
@@ -305,9 +320,12 @@ static const char *name_clock(const EmPerfEvents *events) {
   }
 }
 
-gboolean em_perf_records_finish(EmPerfRecords *records, gint64 recorded, GError **error) {
-  em_perf_records_apply_until(records, G_MAXINT64);
-  em_perf_maps_finish(records->maps, recorded);
+gboolean em_perf_records_finish(EmPerfRecords *records, GError **error) {
+  em_perf_records_apply_until(records, G_MAXINT64, G_MAXINT64);
+  if (records->off_cpu)
+    em_off_cpu_finish(records->off_cpu, records->ingest->last_ts);
+  em_perf_maps_finish(records->maps);
+  em_embedded_apply(records->embedded, records->maps);
   em_catalog_set(records->ingest->catalog, EM_KEY_CLOCK, em_span(name_clock(&records->events)));
   /* Newer perf sums up the same losses once more at the end, as lost samples. */
   em_warn(&records->ingest->warnings, EM_WARN_LOST_EVENTS, MAX(records->lost, records->lost_samples));

@@ -2,39 +2,48 @@
  * order before they are applied, since a sample means nothing without the mappings of its moment. */
 #pragma once
 
-#include "import/perf-events.h"
-#include "import/perf-maps.h"
+#include "import/perf-embedded.h"
+#include "import/perf-stacks.h"
 #include "import/perf-tracepoints.h"
 #include "ingest/off-cpu.h"
 #include "ingest/sorter.h"
 
 #define EM_PERF_HEADER_SIZE 8
 
-/* The carrier describes events, layouts and build ids through the first five fields. */
+/* The carrier describes events, layouts and build ids through the fields before the sorter. */
 typedef struct {
   EmIngest *ingest;
   EmPerfEvents events;
   EmPerfMaps *maps;
   EmTracepoints *tracepoints;
+  EmPerfTables *tables;
+  EmPerfStacks *stacks;
+  EmEmbedded *embedded;
   EmOffCpu *off_cpu; /* NULL unless the carrier sets one, which it then gives up. */
 
   EmSorter *sorter;
   gint64 latest, round_limit;
-  GArray *frames;
+  GByteArray *held;         /* A sample that waits for a file, and so holds up all later records; or empty. */
+  gboolean guesses_returns; /* Nothing says when a thread regains its CPU, so its next sample does. */
   gint64 lost, lost_samples;
 } EmPerfRecords;
 
-EmPerfRecords *em_perf_records_new(EmIngest *ingest);
+/* `recorded` is as for em_perf_maps_new(). */
+EmPerfRecords *em_perf_records_new(EmIngest *ingest, gint64 recorded);
 void em_perf_records_free(EmPerfRecords *records);
+
+/* Says that the samples of sched_switch, which has its name by now, also stand for off-CPU time. */
+void em_perf_records_track_off_cpu(EmPerfRecords *records);
 
 /* One whole record, header included. */
 void em_perf_records_push(EmPerfRecords *records, EmCursor record);
 /* Says that every CPU's buffer has been read once more: no later record is older than the round before. */
 void em_perf_records_end_round(EmPerfRecords *records);
-/* For a carrier that knows that no later record is older than `limit`. */
-void em_perf_records_apply_until(EmPerfRecords *records, gint64 limit);
-/* Applies the rest. `recorded` is as for em_perf_maps_finish(). The error gives the bare cause. */
-gboolean em_perf_records_finish(EmPerfRecords *records, gint64 recorded, GError **error);
+/* For a carrier that knows that no later record is older than `limit`. It stops at a sample later than
+ * `overdue` that needs an awaited file, and returns that file's module; or else 0. */
+EmModuleId em_perf_records_apply_until(EmPerfRecords *records, gint64 limit, gint64 overdue);
+/* Applies the rest. The error gives the bare cause. */
+gboolean em_perf_records_finish(EmPerfRecords *records, GError **error);
 
 /* Interns the build id in a field of 20 bytes, of which `size` count. */
 EmStringId em_perf_intern_build_id(EmIngest *ingest, EmCursor bytes, gsize size);

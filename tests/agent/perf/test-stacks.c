@@ -199,8 +199,11 @@ static void test_events(void) {
 
   g_autoptr(EmRecording) dwarf =
       record("--collect=samples", "--event=task-clock", "--call-graph=dwarf", "--", workload, "clock");
-  em_assert_rows(dwarf, OTHER_WARNINGS, "not_unwound\n");
-  g_assert_cmpfloat(weigh(dwarf, "task-clock", "*", "*clock_gettime*"), >, 0);
+  /* The C library has no frame pointers, and the leaf is in the vDSO or the kernel. */
+  const double in_clock = weigh(dwarf, "task-clock", "*", "*clock_gettime*");
+  g_assert_cmpfloat(in_clock, >, 0);
+  g_assert_cmpfloat(weigh(dwarf, "task-clock", "*", "_start;*;main;burn;*now;*clock_gettime*"), >=,
+                    0.95 * in_clock);
 }
 
 /* The workload stops the agent while it runs, so the rings fill, and nothing is written to them afterwards.
