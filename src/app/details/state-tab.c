@@ -95,7 +95,7 @@ GtkWidget *em_state_tab_new(EmDetails *details, const EmTableSpec *spec) {
                                   "tooltip-text", _("Close the List"), NULL);
   Tab *tab = g_new(Tab, 1);
   *tab = (Tab){details, EM_TABLE_VIEW(em_table_tab_new(details, spec)),
-               em_tab_view_new(details, &em_table_state_list), .title = em_label_new(NULL, "heading")};
+               em_tab_view_new(details, &em_table_state_list), .title = em_label_new("", "heading")};
   em_tab_view_trim(tab->list, &em_table_state_list);
   tab->side = em_tab_heading_new(tab->title, close, GTK_WIDGET(tab->list));
   gtk_widget_set_visible(tab->side, FALSE);

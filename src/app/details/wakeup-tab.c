@@ -139,7 +139,7 @@ GtkWidget *em_wakeup_tab_new(EmDetails *details, const EmItem *item, gboolean pi
                kind == EM_TRACK_SCHED,
                pin_lanes,
                em_tab_view_new(details, &em_table_wakeups),
-               em_label_new(NULL, "dim-label"),
+               em_label_new("", "dim-label"),
                NULL};
   em_tab_view_trim(tab->view, &em_table_wakeups);
   for (guint column = 0; column < em_table_wakeups.column_count; column++) {

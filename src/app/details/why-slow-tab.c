@@ -114,7 +114,7 @@ GtkWidget *em_why_slow_tab_new(EmDetails *details, const EmItem *item) {
   static const EmUpdaterClass updates = {compute, show, free_result, ask, g_free};
   Tab *tab = g_new(Tab, 1);
   *tab = (Tab){.item = *item,
-               .title = em_label_new(NULL, "heading"),
+               .title = em_label_new("", "heading"),
                .wakers = em_tab_view_new(details, &em_table_waited_for)};
   em_tab_view_trim(tab->wakers, &em_table_waited_for);
   GtkGrid *grid = g_object_new(GTK_TYPE_GRID, "row-spacing", 6, "column-spacing", 12, NULL);
