@@ -142,6 +142,31 @@ static void test_perf_data(gconstpointer options) {
   assert_query(converted, INLINED_SAMPLES, "1\n");
 }
 
+/* Two processes run a copy of one function at one address, each under a name of its own. */
+static void test_perf_jit_map(void) {
+  shell(
+      "cat >main.c <<END\n"
+      "#include <stdio.h>\n#include <string.h>\n#include <sys/mman.h>\n#include <sys/wait.h>\n#include <unistd.h>\n"
+      "static void spin(void) { for (volatile long i = 0; i < 60000000; i++); }\n"
+      "int main(void) { fork();\n"
+      "  char *code = mmap(0, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), name[40];\n"
+      "  memcpy(code, spin, 256); __builtin___clear_cache(code, code + 256);\n"
+      "  sprintf(name, \"perf-%d.map\", getpid());\n"
+      "  fprintf(fopen(name, \"w\"), \"%p 100 code of %d\\n\", code, getpid());\n"
+      "  ((void (*)(void))code)(); wait(0); }\n"
+      "END\n"
+      "gcc -O1 -fno-stack-protector main.c -o oven");
+  if (!record_with_perf(""))
+    return;
+  g_autofree char *path = em_test_path("perf.data");
+  g_assert_cmpuint(import_symbols(path, ".", NULL), ==, 2);
+  assert_query(
+      path,
+      "SELECT count(DISTINCT pid), min(symbol IS 'code of ' || pid) FROM sample JOIN thread USING (utid)"
+      " JOIN process USING (upid) JOIN stack ON stack.id = stack_id JOIN frame ON frame.id = frame_id WHERE library = '//anon'",
+      "2|1\n");
+}
+
 static void test_agent(gconstpointer script) {
   shell(script);
   if (!record_with_perf(""))
@@ -163,6 +188,8 @@ int main(int argc, char **argv) {
   g_test_add_func("/places/given-jit-map", test_given_jit_map);
   g_test_add_func("/places/container", test_container);
   g_test_add_data_func("/places/perf-data", "-g", test_perf_data);
+  g_test_add_data_func("/places/perf-data-unwound-again", "--call-graph dwarf,2048", test_perf_data);
+  g_test_add_func("/places/perf-jit-map", test_perf_jit_map);
   g_test_add_data_func("/places/agent", PROGRAM, test_agent);
   g_test_add_data_func("/places/agent-without-build-id", PROGRAM "=none", test_agent);
   return g_test_run();
