@@ -10,7 +10,7 @@
 #define TASK(pid) ((guint64)(pid) << 32 | (pid))
 #define FILE_HEADER_WORDS 13
 
-enum { RECORD_ATTRIBUTES = 64, RECORD_FINISHED_ROUND = 68, RECORD_COMPRESSED = 81 };
+enum { RECORD_ATTRIBUTES = 64, RECORD_FINISHED_ROUND = 68, RECORD_FEATURE = 80, RECORD_COMPRESSED = 81 };
 
 #define WORDS(...) (const guint64[]){__VA_ARGS__}, sizeof((const guint64[]){__VA_ARGS__})
 
@@ -148,6 +148,116 @@ static void test_damaged_sample(void) {
   em_assert_rows(recording, WARNINGS, "bad_record|1\n");
 }
 
+/* The kernel stops at 127 frames unless it is told otherwise. */
+static void test_depth_limit(void) {
+  g_autoptr(GByteArray) bytes = start_pipe();
+  for (guint64 depth = PERF_MAX_STACK_DEPTH - 1; depth <= PERF_MAX_STACK_DEPTH; depth++) {
+    const guint64 body[5 + PERF_MAX_STACK_DEPTH] = {0, TASK(10), depth, depth + 1, PERF_CONTEXT_USER};
+    add_record(bytes, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, body, (5 + depth) * sizeof *body);
+  }
+  g_autoptr(EmRecording) recording = em_test_open_bytes(bytes->data, bytes->len);
+  em_assert_rows(recording,
+                 WITH_PATHS
+                 "SELECT ts, substr(text, 1, 13) FROM sample JOIN path ON id = stack_id ORDER BY 1",
+                 "126|?;?;?;?;?;?;?\n127|[truncated];?\n");
+  em_assert_rows(recording, WARNINGS, "truncated_depth|1\n");
+}
+
+#define BYTES(text) text, sizeof text - 1
+#define U32(bytes) bytes "\0\0"
+#define U64(bytes) bytes "\0\0\0\0\0\0"
+
+static void add_feature(GByteArray *out, guint64 number, const void *data, gsize size) {
+  g_autoptr(GByteArray) body = g_byte_array_new();
+  add(body, &number, sizeof number);
+  add(body, data, size);
+  add_record(out, RECORD_FEATURE, 0, body->data, body->len);
+}
+
+/* In each, the offset 0x1000 of /no/a is linked at 0x7000, "leaf" lies at 0x7800 and "root" at 0x7f00. */
+typedef struct {
+  guint64 feature;
+  const char *data;
+  gsize size;
+} Symbols;
+
+/* clang-format off */
+static const Symbols hiperf = {192, BYTES(
+    U32("\1\0") U32("\6\0") "/no/a\0" U32("\3\0") U64("\0\x70") U64("\0\x10") U32("\1\0") "\0" U32("\2\0")
+    U64("\0\x78") U32("\x20\0") U32("\5\0") "leaf\0" U64("\0\x7f") U32("\0\1") U32("\5\0") "root\0")};
+static const Symbols old_simpleperf = {128, BYTES(
+    U32("\x38\0") "/no/a\0" U32("\2\0") U64("\0\x70") U32("\2\0")
+    U64("\0\x78") U32("\x20\0") "leaf\0" U64("\0\x7f") U32("\0\1") "root\0")};
+static const Symbols simpleperf = {128, BYTES(
+    U32("\x40\0") "/no/a\0" U32("\2\0") U64("\0\x60") U32("\2\0")
+    U64("\0\x78") U32("\x20\0") "leaf\0" U64("\0\x7f") U32("\0\1") "root\0" U64("\0\0"))};
+static const Symbols simpleperf_messages = {132, BYTES(
+    U32("\x2f\0") "\x0a\5/no/a" "\x10\2" "\x18\x80\xe0\1"
+    "\x22\x0c\x08\x80\xf0\1\x10\x20\x1a\4leaf" "\x22\x0d\x08\x80\xfe\1\x10\x80\2\x1a\4root" "\x32\3\x08\x80\x20")};
+/* clang-format on */
+
+static EmRecording *open_with_symbols(const Symbols *symbols) {
+  g_autoptr(GByteArray) bytes = start_pipe();
+  add_feature(bytes, symbols->feature, symbols->data, symbols->size);
+  add_mapping(bytes, 100, 0x4000, 0x1000, "/no/a");
+  add_sample(bytes, 200, 10, 0x481f);
+  add_sample(bytes, 300, 10, 0x4820);
+  return em_test_open_bytes(bytes->data, bytes->len);
+}
+
+static void test_embedded_symbols(gconstpointer data) {
+  const Symbols *symbols = data;
+  g_autoptr(EmRecording) recording = open_with_symbols(symbols);
+  em_assert_rows(recording, FOLDED, "root;?|250\nroot;leaf|250\n");
+  em_assert_rows(recording, WARNINGS, "");
+  for (guint round = 0; round < 10; round++) {
+    g_autofree char *damaged = g_memdup2(symbols->data, symbols->size);
+    if (round)
+      damaged[g_test_rand_int_range(0, (gint32)symbols->size)] = (char)g_test_rand_int();
+    g_autoptr(EmRecording) rest =
+        open_with_symbols(&(Symbols){symbols->feature, damaged, symbols->size - !round});
+    em_assert_rows(rest, "SELECT count(*) FROM sample", "2\n");
+    if (!round)
+      em_assert_rows(rest, "SELECT count FROM warning WHERE kind = 'bad_record'", "1\n");
+  }
+}
+
+static void test_hiperf_stack_table(void) {
+  const struct __attribute__((packed)) {
+    guint32 processes, pid, size, count;
+    struct __attribute__((packed)) {
+      guint32 index;
+      guint64 node;
+    } nodes[3];
+  } table = {
+      1,
+      10,
+      0,
+      3,
+      {{5, 0x4ff0}, {6, G_GUINT64_CONSTANT(5) << 40 | 0x4810}, {7, G_GUINT64_CONSTANT(0x800006fffffffe00)}}};
+  g_autoptr(GByteArray) bytes = start_pipe();
+  add_feature(bytes, hiperf.feature, hiperf.data, hiperf.size);
+  add_feature(bytes, 197, &table, sizeof table);
+  add_mapping(bytes, 100, 0x4000, 0x1000, "/no/a");
+  add_record(bytes, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, WORDS(0x4810, TASK(10), 200, 0, 3 << 23 | 7));
+  g_autoptr(EmRecording) recording = em_test_open_bytes(bytes->data, bytes->len);
+  em_assert_rows(recording, FOLDED, "root;leaf|250\n");
+}
+
+/* The event is named, as simpleperf does it, and then said to stand for off-CPU time, as hiperf does. */
+static void test_off_cpu_until_next_sample(void) {
+  g_autoptr(GByteArray) bytes = start_pipe();
+  add_feature(bytes, 129, BYTES("event_type_info\0sched:sched_switch,1,0\0"));
+  add_feature(bytes, 195, WORDS(1));
+  add_sample(bytes, 200, 10, 1);
+  add_sample(bytes, 250, 20, 1);
+  add_sample(bytes, 500, 10, 1);
+  g_autoptr(EmRecording) recording = em_test_open_bytes(bytes->data, bytes->len);
+  em_assert_rows(recording, "SELECT ts, weight FROM sample WHERE event = 'off-cpu' ORDER BY 1",
+                 "200|300\n250|250\n");
+  em_assert_rows(recording, WARNINGS, "off_cpu_estimated|1\n");
+}
+
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_data_func("/perf-data/file", &(Container){make_file}, test_container);
@@ -155,5 +265,12 @@ int main(int argc, char **argv) {
   g_test_add_data_func("/perf-data/compressed", &(Container){make_compressed}, test_container);
   g_test_add_func("/perf-data/cut-anywhere", test_cut_anywhere);
   g_test_add_func("/perf-data/damaged-sample", test_damaged_sample);
+  g_test_add_func("/perf-data/depth-limit", test_depth_limit);
+  g_test_add_data_func("/perf-data/hiperf/symbols", &hiperf, test_embedded_symbols);
+  g_test_add_func("/perf-data/hiperf/stack-table", test_hiperf_stack_table);
+  g_test_add_func("/perf-data/hiperf/off-cpu", test_off_cpu_until_next_sample);
+  g_test_add_data_func("/perf-data/simpleperf/old", &old_simpleperf, test_embedded_symbols);
+  g_test_add_data_func("/perf-data/simpleperf/symbols", &simpleperf, test_embedded_symbols);
+  g_test_add_data_func("/perf-data/simpleperf/messages", &simpleperf_messages, test_embedded_symbols);
   return g_test_run();
 }

@@ -35,7 +35,8 @@ static guint to_dwarf(const EmMachine *machine, guint bit) {
 
 gboolean em_thread_state_init(EmThreadState *state, const char *architecture, gboolean is_32_bit,
                               guint64 mask, EmCursor words) {
-  *state = (EmThreadState){.machine = find_machine(architecture ? architecture : guess(mask), is_32_bit)};
+  *state = (EmThreadState){
+      .machine = find_machine(architecture && *architecture ? architecture : guess(mask), is_32_bit)};
   if (!state->machine)
     return FALSE;
   gboolean has_pc = FALSE;

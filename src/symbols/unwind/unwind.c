@@ -49,12 +49,23 @@ static gboolean follow_rule(Walk *walk, const EmRule *rule, const Dwarf_Op *oper
   return TRUE;
 }
 
+/* Read as Clang's, a record of GCC's on ARM has its return address in place of the frame pointer. */
+static gboolean is_other_layout(const Walk *walk, guint variant) {
+  const EmMachine *machine = walk->state->machine;
+  EmCode code;
+  return machine->kind == EM_MACHINE_ARM && variant == 0 &&
+         walk->find(walk->data, walk->caller->values[machine->frame_pointer], &code);
+}
+
 static gboolean follow_record(Walk *walk, EmCode *frame, EmStackEnd *end) {
   const EmMachine *machine = walk->state->machine;
   const EmStackEnd cause = frame->is_file_missing ? EM_STACK_NO_FILE : EM_STACK_NO_RULE;
   guint64 record = 0;
   *end = cause;
+  /* Where a function keeps no record, the pointer is that of a caller further out, and the walk would skip
+   * frames. That is the rule in ARM's files. */
   if ((frame->is_file_missing && machine->kind != EM_MACHINE_ARM64) ||
+      (frame->table && machine->kind == EM_MACHINE_ARM) ||
       !em_registers_get(walk->callee, machine->frame_pointer, &record))
     return FALSE;
   if (record == 0 && walk->came_by_record)
@@ -63,7 +74,7 @@ static gboolean follow_record(Walk *walk, EmCode *frame, EmStackEnd *end) {
     return FALSE;
   EmRule rule;
   for (guint variant = 0; em_idiom_frame_record(machine, variant, &rule); variant++)
-    if (follow_rule(walk, &rule, NULL, frame, end)) {
+    if (follow_rule(walk, &rule, NULL, frame, end) && !is_other_layout(walk, variant)) {
       /* Nothing says where the other registers went. */
       walk->caller->known &= 1U << machine->stack_pointer | 1U << machine->frame_pointer;
       return walk->came_by_record = TRUE;

@@ -10,6 +10,7 @@
 
 #define PROFILE_ID 7
 #define OFF_CPU_ID 8
+#define DWARF_ID 9
 #define CODE 0x400000
 
 typedef struct {
@@ -262,6 +263,53 @@ static void test_files(void) {
   assert_outcome(&node, "", "three_parts|1\n", "");
 }
 
+#ifdef __x86_64__
+/* A sample at the first instruction of three_parts(), which has called itself, from the start of a thread. */
+static void send_dwarf_sample(Node *node) {
+  struct __attribute__((packed)) {
+    char name[2], format;
+    struct perf_event_attr attributes;
+  } event = {"d",
+             0,
+             {.sample_period = 10,
+              .sample_regs_user = 0xff0fff,
+              .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+                             PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER}};
+  send_frame(node, EM_PERF_EVENT, NUMBERS(EM_PERF_USE_PROFILE), &event, sizeof event);
+  send_numbers(node, EM_PERF_IDS, 2, DWARF_ID);
+  send_record(node, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER,
+              NUMBERS(DWARF_ID, em_pair(10, 10), 3 * EM_MILLISECOND / 2,
+                      PERF_SAMPLE_REGS_ABI_64, [11] = 0x1000, program.address, [24] = 16, program.address + 1,
+                      0, 16));
+  send_program(node);
+}
+
+static void test_unwinding_waits(void) {
+  const char *const cut = "?|1\n[truncated];?|10\n";
+  Node node;
+  g_autofree char *cached = g_build_filename(g_get_user_cache_dir(), "emberline", "symbols", NULL);
+  g_assert_true(succeeds(WORDS("rm", "-rf", cached)));
+
+  greet(&node); /* The connection drops. */
+  send_dwarf_sample(&node);
+  assert_outcome(&node, "F", cut, "symbols_not_fetched|1\ntruncated_no_file|1\n");
+
+  greet(&node); /* The file takes too long, and samples show before it is here. */
+  send_dwarf_sample(&node);
+  send_round(&node, 31000, FALSE);
+  g_assert_true(em_agent_stream_flush(node.stream, FALSE, NULL) && em_ingest_commit(node.ingest, NULL));
+  g_autoptr(EmRecording) live = em_recording_open(node.path, NULL);
+  em_assert_rows(live, FOLDED, cut);
+  assert_outcome(&node, "F", cut, "symbols_not_fetched|1\ntruncated_no_file|1\n");
+
+  greet(&node); /* It comes after the last round. */
+  send_dwarf_sample(&node);
+  send_round(&node, 4, TRUE);
+  send_file(&node, program.bytes, program.size, EM_PERF_FILE_ENDED);
+  assert_outcome(&node, "FD", "three_parts|1\nthree_parts;three_parts|10\n", "");
+}
+#endif
+
 static void test_endless_file(void) {
   static const char block[EM_AGENT_PAYLOAD_MAX / 2];
   Node node;
@@ -313,6 +361,9 @@ int main(int argc, char **argv) {
   g_test_add_func("/perf-stream/reused-pid", test_reused_pid);
   g_test_add_func("/perf-stream/waits", test_waits);
   g_test_add_func("/perf-stream/files", test_files);
+#ifdef __x86_64__
+  g_test_add_func("/perf-stream/unwinding-waits", test_unwinding_waits);
+#endif
   g_test_add_func("/perf-stream/endless-file", test_endless_file);
   g_test_add_func("/perf-stream/damage", test_damage);
   return g_test_run();
