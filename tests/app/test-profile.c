@@ -98,7 +98,7 @@ static void test_from_range_to_line(void) {
   em_driver_click_label(root, "Breakdown", 1);
   gtk_widget_grab_focus(em_driver_find(scene.window, EM_TYPE_PIE_CHART));
   for (const char *const *next = (const char *const[]){"By Thread", "By Library", NULL}; *next; next++) {
-    em_xdotool("key Right Return");
+    em_xdotool("key Return");
     em_wait_for(em_driver_find_label(root, *next));
     em_driver_find(scene.window, EM_TYPE_PIE_CHART);
   }

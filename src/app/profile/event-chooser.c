@@ -5,79 +5,89 @@
 #include "base/error.h"
 #include "base/text.h"
 
+/* In place of an event's EmStringId. */
+#define WALL_TIME G_MAXUINT32
+
+/* It is a menu, since the drop-down of GTK 4.8 loses the click that follows a choice. */
 struct _EmEventChooser {
   AdwBin parent_instance;
   EmDocument *document;
   EmStackOptions *options;
-  GtkDropDown *list;
-  GArray *events;      /* EmEventCount; wall time comes after them in the list. */
+  GtkMenuButton *button;
+  GSimpleAction *choose;
+  guint event_count;
   EmStringId followed; /* The selection's event, as last seen. */
 };
 
 G_DEFINE_FINAL_TYPE(EmEventChooser, em_event_chooser, ADW_TYPE_BIN)
 
-static EmStringId event_at(const EmEventChooser *self, guint index) {
-  return g_array_index(self->events, EmEventCount, index).name;
+static char *name_choice(const EmCatalog *catalog, EmStringId choice) {
+  const char *name = em_catalog_text(catalog, choice);
+  return em_text_printable(choice == WALL_TIME                     ? _("Wall Time")
+                           : !name                                 ? ""
+                           : choice == em_wall_time_event(catalog) ? _("On CPU")
+                           : g_str_equal(name, "off-cpu")          ? _("Off CPU")
+                                                                   : name);
 }
 
-static void on_chosen(EmEventChooser *self) {
-  const guint index = gtk_drop_down_get_selected(self->list);
-  const gboolean wall_time = index == self->events->len;
-  if (self->options->wall_time != wall_time) {
-    self->options->wall_time = wall_time;
+static void show_choice(EmEventChooser *self) {
+  const EmCatalog *catalog = em_document_digest(self->document)->catalog;
+  const EmStringId choice =
+      self->options->wall_time ? WALL_TIME : em_events_choose(catalog, em_document_selection(self->document));
+  g_autofree char *name = name_choice(catalog, choice);
+  gtk_menu_button_set_label(self->button, name);
+  g_simple_action_set_state(self->choose, g_variant_new_uint32(choice));
+}
+
+static void set_wall_time(EmEventChooser *self, gboolean wall_time) {
+  const gboolean changes = self->options->wall_time != wall_time;
+  self->options->wall_time = wall_time;
+  show_choice(self);
+  if (changes)
     g_signal_emit_by_name(self, "changed");
-  }
-  if (index >= self->events->len)
-    return;
-  EmSelection *selection = em_selection_copy(em_document_selection(self->document));
-  selection->event = self->followed = index ? event_at(self, index) : 0;
-  em_document_select(self->document, selection);
 }
 
-static guint find_followed(const EmEventChooser *self) {
-  for (guint index = 0; index < self->events->len; index++)
-    if (event_at(self, index) == self->followed)
-      return index;
-  return 0;
+static void on_chosen(EmEventChooser *self, GVariant *parameter) {
+  const EmStringId choice = g_variant_get_uint32(parameter);
+  if (choice != WALL_TIME) {
+    EmSelection *selection = em_selection_copy(em_document_selection(self->document));
+    selection->event =
+        choice == em_events_choose(em_document_digest(self->document)->catalog, NULL) ? 0 : choice;
+    em_document_select(self->document, selection);
+  }
+  set_wall_time(self, choice == WALL_TIME);
 }
 
 static void follow_selection(EmEventChooser *self) {
   if (self->followed == em_document_selection(self->document)->event)
     return;
   self->followed = em_document_selection(self->document)->event;
-  g_signal_handlers_block_by_func(self->list, on_chosen, self);
-  gtk_drop_down_set_selected(self->list, find_followed(self));
-  g_signal_handlers_unblock_by_func(self->list, on_chosen, self);
-  if (self->options->wall_time) {
-    self->options->wall_time = FALSE;
-    g_signal_emit_by_name(self, "changed");
-  }
+  set_wall_time(self, FALSE);
+}
+
+static void add_choice(GMenu *menu, const EmCatalog *catalog, EmStringId choice) {
+  g_autofree char *name = name_choice(catalog, choice);
+  g_autoptr(GString) label = g_string_new(name);
+  g_string_replace(label, "_", "__", 0); /* Otherwise it marks a mnemonic. */
+  g_autoptr(GMenuItem) item = g_menu_item_new(label->str, NULL);
+  g_menu_item_set_action_and_target(item, "event.choose", "u", choice);
+  g_menu_append_item(menu, item);
 }
 
 static void list_events(EmEventChooser *self) {
   const EmCatalog *catalog = em_document_digest(self->document)->catalog;
   g_autoptr(GArray) events = em_events_list(catalog);
-  if (self->events && self->events->len == events->len &&
-      (!events->len || event_at(self, 0) == g_array_index(events, EmEventCount, 0).name))
+  show_choice(self);
+  gtk_widget_set_visible(GTK_WIDGET(self), events->len > 1);
+  if (self->event_count == events->len)
     return;
-  const EmStringId on_cpu = em_wall_time_event(catalog);
-  g_autoptr(GtkStringList) names = gtk_string_list_new(NULL);
-  g_clear_pointer(&self->events, g_array_unref);
-  self->events = g_steal_pointer(&events);
-  for (guint i = 0; i < self->events->len; i++) {
-    const char *name = em_catalog_text(catalog, event_at(self, i));
-    gtk_string_list_take(names, em_text_printable(on_cpu && event_at(self, i) == on_cpu ? _("On CPU")
-                                                  : g_strcmp0(name, "off-cpu") == 0     ? _("Off CPU")
-                                                  : name                                ? name
-                                                                                        : ""));
-  }
-  if (on_cpu)
-    gtk_string_list_append(names, _("Wall Time"));
-  g_signal_handlers_block_by_func(self->list, on_chosen, self);
-  gtk_drop_down_set_model(self->list, G_LIST_MODEL(names));
-  gtk_drop_down_set_selected(self->list, self->options->wall_time ? self->events->len : find_followed(self));
-  g_signal_handlers_unblock_by_func(self->list, on_chosen, self);
-  gtk_widget_set_visible(GTK_WIDGET(self), self->events->len > 1);
+  g_autoptr(GMenu) menu = g_menu_new();
+  self->event_count = events->len;
+  for (guint i = 0; i < events->len; i++)
+    add_choice(menu, catalog, g_array_index(events, EmEventCount, i).name);
+  if (em_wall_time_event(catalog))
+    add_choice(menu, catalog, WALL_TIME);
+  gtk_menu_button_set_menu_model(self->button, G_MENU_MODEL(menu));
 }
 
 GtkWidget *em_event_chooser_new(EmDocument *document, EmStackOptions *options) {
@@ -86,7 +96,6 @@ GtkWidget *em_event_chooser_new(EmDocument *document, EmStackOptions *options) {
   self->options = options;
   self->followed = em_document_selection(document)->event;
   list_events(self);
-  g_signal_connect_object(self->list, "notify::selected", G_CALLBACK(on_chosen), self, G_CONNECT_SWAPPED);
   g_signal_connect_object(document, "digest-changed", G_CALLBACK(list_events), self, G_CONNECT_SWAPPED);
   g_signal_connect_object(document, "selection-changed", G_CALLBACK(follow_selection), self,
                           G_CONNECT_SWAPPED);
@@ -94,7 +103,7 @@ GtkWidget *em_event_chooser_new(EmDocument *document, EmStackOptions *options) {
 }
 
 static void finalize(GObject *object) {
-  g_array_unref(EM_EVENT_CHOOSER(object)->events);
+  g_object_unref(EM_EVENT_CHOOSER(object)->choose);
   g_object_unref(EM_EVENT_CHOOSER(object)->document);
   G_OBJECT_CLASS(em_event_chooser_parent_class)->finalize(object);
 }
@@ -105,6 +114,11 @@ static void em_event_chooser_class_init(EmEventChooserClass *class) {
 }
 
 static void em_event_chooser_init(EmEventChooser *self) {
-  self->list = g_object_new(GTK_TYPE_DROP_DOWN, "tooltip-text", _("The sampled event"), NULL);
-  adw_bin_set_child(ADW_BIN(self), GTK_WIDGET(self->list));
+  g_autoptr(GSimpleActionGroup) actions = g_simple_action_group_new();
+  self->button = g_object_new(GTK_TYPE_MENU_BUTTON, "tooltip-text", _("The sampled event"), NULL);
+  self->choose = g_simple_action_new_stateful("choose", G_VARIANT_TYPE_UINT32, g_variant_new_uint32(0));
+  g_signal_connect_object(self->choose, "activate", G_CALLBACK(on_chosen), self, G_CONNECT_SWAPPED);
+  g_action_map_add_action(G_ACTION_MAP(actions), G_ACTION(self->choose));
+  gtk_widget_insert_action_group(GTK_WIDGET(self), "event", G_ACTION_GROUP(actions));
+  adw_bin_set_child(ADW_BIN(self), GTK_WIDGET(self->button));
 }
