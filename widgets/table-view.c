@@ -208,6 +208,9 @@ GtkColumnViewColumn *em_table_view_column(EmTableView *self, guint column) {
 }
 
 void em_table_view_sort(EmTableView *self, guint column, gboolean ascending) {
+  /* Otherwise GTK 4.8 leaves the arrow on the column that was sorted before. */
+  if (self->order.column != column)
+    gtk_column_view_sort_by_column(self->view, NULL, GTK_SORT_ASCENDING);
   self->order.column = column;
   gtk_column_view_sort_by_column(self->view, em_table_view_column(self, column),
                                  ascending ? GTK_SORT_ASCENDING : GTK_SORT_DESCENDING);

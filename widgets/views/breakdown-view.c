@@ -217,7 +217,7 @@ static void show_name(GtkWidget *cell, const EmRowItem *item, gpointer data) {
 }
 
 static void add_table(Breakdown *self, EmDocument *document, EmLevel level) {
-  static const EmColumnLook hidden = {LAST_COLUMN}, library = {LAST_COLUMN, 11};
+  static const EmColumnLook hidden = {LAST_COLUMN}, library = {LAST_COLUMN, 15};
   GtkWidget *table = em_table_view_new(document, &em_breakdown_specs[level]);
   self->tables[level] = EM_TABLE_VIEW(table);
   em_view_set_cells(self->tables[level], 0, G_CALLBACK(set_up_name), show_name, self);

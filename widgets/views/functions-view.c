@@ -6,118 +6,151 @@
 
 #define CALLS_WIDTH 240
 
+/* A list, whose ids are those of its own costs. */
 typedef struct {
   EmCosts *costs;
   EmTable *table;
   GArray *ids; /* guint32: each row's function. */
-} Result;
+} List;
+
+/* The callers and callees of a function: at first as a question, without lists. */
+typedef struct {
+  EmCosts *costs; /* May be NULL. */
+  guint32 function;
+  List *callers, *callees;
+} Calls;
 
 typedef struct {
   EmTableView *tables[EM_N_FUNCTION_LISTS];
-  GArray *ids[EM_N_FUNCTION_LISTS];
   GtkWidget *notes[EM_N_FUNCTION_LISTS];
-  EmCosts *costs;
-  guint32 chosen; /* A function, or 0. */
+  List *lists[EM_N_FUNCTION_LISTS];
+  GtkWidget *calls; /* A view of its own, so that a click in the list waits for no analysis. */
+  guint32 chosen;   /* A function of the whole list, or 0. */
 } Functions;
 
-static GArray *ids_new(void) {
-  return g_array_new(FALSE, FALSE, sizeof(guint32));
+static List *list_new(EmCosts *costs, EmFunctionListKind kind, guint32 function) {
+  List *list = g_new(List, 1);
+  list->costs = em_costs_ref(costs);
+  list->ids = g_array_new(FALSE, FALSE, sizeof(guint32));
+  list->table = em_function_list_new(costs, kind, function, list->ids);
+  return list;
 }
 
-static void set_list(Functions *self, EmFunctionListKind kind, EmTable *table, GArray *ids) {
-  g_clear_pointer(&self->ids[kind], g_array_unref);
-  self->ids[kind] = g_array_ref(ids);
-  em_table_view_set_table(self->tables[kind], table);
-  gtk_widget_set_visible(self->notes[kind], ids->len == 0 && (self->chosen || kind == EM_ALL_FUNCTIONS));
+static void list_free(List *list) {
+  em_costs_unref(list->costs);
+  em_table_unref(list->table);
+  g_array_unref(list->ids);
+  g_free(list);
 }
 
-static void choose(Functions *self, guint32 function) {
-  self->chosen = function;
-  for (EmFunctionListKind kind = EM_CALLERS; kind <= EM_CALLEES; kind++) {
-    g_autoptr(GArray) ids = ids_new();
-    g_autoptr(EmTable) table = em_function_list_new(self->costs, kind, function, ids);
-    set_list(self, kind, table, ids);
-    em_table_view_select(self->tables[kind], EM_NO_ROW, FALSE);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(List, list_free)
+
+/* Takes `list`. */
+static void set_list(Functions *self, EmFunctionListKind kind, List *list) {
+  g_clear_pointer(&self->lists[kind], list_free);
+  self->lists[kind] = list;
+  em_table_view_set_table(self->tables[kind], list->table);
+  em_table_view_select(self->tables[kind], EM_NO_ROW, FALSE);
+  gtk_widget_set_visible(self->notes[kind],
+                         list->ids->len == 0 && (self->chosen || kind == EM_ALL_FUNCTIONS));
+}
+
+static void free_calls(gpointer data) {
+  g_autofree Calls *calls = data;
+  g_clear_pointer(&calls->costs, em_costs_unref);
+  g_clear_pointer(&calls->callers, list_free);
+  g_clear_pointer(&calls->callees, list_free);
+}
+
+static gpointer ask_calls(GtkWidget *view) {
+  const Functions *self = em_profile_view_state(view);
+  const List *all = self->lists[EM_ALL_FUNCTIONS];
+  return g_memdup2(&(Calls){all ? em_costs_ref(all->costs) : NULL, self->chosen}, sizeof(Calls));
+}
+
+static gpointer compute_calls(const EmRequest *request) {
+  const Calls *asked = request->question;
+  Calls *calls = g_new0(Calls, 1);
+  if (asked->costs) {
+    calls->callers = list_new(asked->costs, EM_CALLERS, asked->function);
+    calls->callees = list_new(asked->costs, EM_CALLEES, asked->function);
   }
+  return calls;
 }
 
-static void go_to(Functions *self, guint32 function, gboolean center) {
-  const GArray *ids = self->ids[EM_ALL_FUNCTIONS];
+static void show_calls(GtkWidget *view, gpointer result) {
+  Calls *calls = result;
+  if (calls->callers) {
+    set_list(em_profile_view_state(view), EM_CALLERS, g_steal_pointer(&calls->callers));
+    set_list(em_profile_view_state(view), EM_CALLEES, g_steal_pointer(&calls->callees));
+  }
+  free_calls(calls);
+}
+
+static void on_selected(Functions *self, guint row) {
+  self->chosen = g_array_index(self->lists[EM_ALL_FUNCTIONS]->ids, guint32, row);
+  em_profile_view_invalidate(self->calls);
+}
+
+/* To the function of that name, or else to the first on the screen. `function` may be NULL. */
+static void go_to(Functions *self, const EmFunction *function, gboolean center) {
+  const List *all = self->lists[EM_ALL_FUNCTIONS];
+  EmTableView *table = self->tables[EM_ALL_FUNCTIONS];
+  self->chosen = function ? em_costs_find(all->costs, function->name, function->library) : 0;
+  if (!self->chosen && all->ids->len > 0) {
+    g_autoptr(GArray) rows = em_table_order(all->table, em_table_view_order(table));
+    self->chosen = g_array_index(all->ids, guint32, g_array_index(rows, EmShownRow, 0).row);
+  }
   guint32 row = 0;
-  while (row < ids->len && g_array_index(ids, guint32, row) != function)
+  while (row < all->ids->len && g_array_index(all->ids, guint32, row) != self->chosen)
     row++;
-  em_table_view_select(self->tables[EM_ALL_FUNCTIONS], row < ids->len ? row : EM_NO_ROW, center);
-  choose(self, function);
+  em_table_view_select(table, row, center);
+  em_profile_view_invalidate(self->calls);
 }
 
-static guint32 function_at(const Functions *self, const EmTableView *table, guint row) {
+static const EmFunction *function_at(const Functions *self, const EmTableView *table, guint row) {
   EmFunctionListKind kind = EM_ALL_FUNCTIONS;
   while (kind < EM_CALLEES && self->tables[kind] != table)
     kind++;
-  return g_array_index(self->ids[kind], guint32, row);
-}
-
-static void on_selected(EmTableView *table, guint row, Functions *self) {
-  choose(self, function_at(self, table, row));
+  return em_costs_function(self->lists[kind]->costs, g_array_index(self->lists[kind]->ids, guint32, row));
 }
 
 static void on_activated(EmTableView *table, guint row, Functions *self) {
-  const guint32 id = function_at(self, table, row);
-  const EmFunction *function = em_costs_function(self->costs, id);
+  const EmFunction *function = function_at(self, table, row);
   if (table == self->tables[EM_ALL_FUNCTIONS])
     em_view_show_source(GTK_WIDGET(table), function->name, function->library);
   else
-    go_to(self, id, TRUE);
+    go_to(self, function, TRUE);
 }
 
 static void on_menu(EmTableView *table, guint row, double x, double y, Functions *self) {
-  const EmFunction *function = em_costs_function(self->costs, function_at(self, table, row));
+  const EmFunction *function = function_at(self, table, row);
   em_view_offer_function(GTK_WIDGET(table), x, y, function->name, function->library);
 }
 
 static gpointer compute(const EmRequest *request) {
-  Result *result = g_new(Result, 1);
-  result->costs = em_costs_build(request->digest->recording, request->selection, request->stacks);
-  result->ids = ids_new();
-  result->table = em_function_list_new(result->costs, EM_ALL_FUNCTIONS, 0, result->ids);
-  return result;
+  g_autoptr(EmCosts) costs = em_costs_build(request->digest->recording, request->selection, request->stacks);
+  return list_new(costs, EM_ALL_FUNCTIONS, 0);
 }
 
-static void free_result(gpointer data) {
-  g_autofree Result *result = data;
-  g_clear_pointer(&result->costs, em_costs_free);
-  em_table_unref(result->table);
-  g_array_unref(result->ids);
-}
-
-/* The function of the first row on the screen, or 0. */
-static guint32 find_first(const Functions *self, const EmTable *table) {
-  g_autoptr(GArray) rows = em_table_order(table, em_table_view_order(self->tables[EM_ALL_FUNCTIONS]));
-  return rows->len ? function_at(self, self->tables[EM_ALL_FUNCTIONS], g_array_index(rows, EmShownRow, 0).row)
-                   : 0;
-}
-
-static void show(GtkWidget *view, gpointer data) {
+/* While only the recording grows, nothing scrolls. */
+static void show(GtkWidget *view, gpointer result) {
   Functions *self = em_profile_view_state(view);
-  Result *result = data;
-  g_autoptr(EmCosts) old = self->costs;
-  self->costs = g_steal_pointer(&result->costs);
-  const EmFunction *before = old && self->chosen ? em_costs_function(old, self->chosen) : NULL;
-  const guint32 same = before ? em_costs_find(self->costs, before->name, before->library) : 0;
-  set_list(self, EM_ALL_FUNCTIONS, result->table, result->ids);
-  go_to(self, same ? same : find_first(self, result->table), old && old->recording == self->costs->recording);
-  free_result(result);
+  g_autoptr(List) old = g_steal_pointer(&self->lists[EM_ALL_FUNCTIONS]);
+  List *list = result;
+  set_list(self, EM_ALL_FUNCTIONS, list);
+  go_to(self, old && self->chosen ? em_costs_function(old->costs, self->chosen) : NULL,
+        old && old->costs->recording == list->costs->recording);
 }
 
 static void free_functions(gpointer data) {
   g_autofree Functions *self = data;
-  g_clear_pointer(&self->costs, em_costs_free);
   for (guint kind = 0; kind < EM_N_FUNCTION_LISTS; kind++)
-    g_clear_pointer(&self->ids[kind], g_array_unref);
+    g_clear_pointer(&self->lists[kind], list_free);
 }
 
 static GtkWidget *add_list(Functions *self, EmDocument *document, EmFunctionListKind kind) {
-  static const EmColumnLook all_looks[] = {{EM_FUNCTION_SYMBOL, 14, TRUE}, {EM_FUNCTION_LIBRARY, 11}},
+  static const EmColumnLook all_looks[] = {{EM_FUNCTION_SYMBOL, 14, TRUE}, {EM_FUNCTION_LIBRARY, 13}},
                             call_looks[] = {{EM_FUNCTION_SYMBOL, 9, TRUE},
                                             {EM_FUNCTION_OWN},
                                             {EM_FUNCTION_SAMPLES},
@@ -127,7 +160,7 @@ static GtkWidget *add_list(Functions *self, EmDocument *document, EmFunctionList
   self->tables[kind] = EM_TABLE_VIEW(table);
   if (kind == EM_ALL_FUNCTIONS) {
     em_view_set_looks(self->tables[kind], all_looks, G_N_ELEMENTS(all_looks));
-    g_signal_connect(table, "row-selected", G_CALLBACK(on_selected), self);
+    g_signal_connect_swapped(table, "row-selected", G_CALLBACK(on_selected), self);
   } else {
     em_view_set_looks(self->tables[kind], call_looks, G_N_ELEMENTS(call_looks));
     gtk_label_set_text(GTK_LABEL(self->notes[kind]), kind == EM_CALLERS ? _("No callers") : _("No callees"));
@@ -138,12 +171,14 @@ static GtkWidget *add_list(Functions *self, EmDocument *document, EmFunctionList
 }
 
 GtkWidget *em_functions_view_new(EmDocument *document, const EmStackOptions *options) {
-  static const EmUpdaterClass updates = {compute, show, free_result};
+  static const EmUpdaterClass updates = {compute, show, (GDestroyNotify)list_free},
+                              call_updates = {compute_calls, show_calls, free_calls, ask_calls, free_calls};
   Functions *self = g_new0(Functions, 1);
   GtkWidget *calls = g_object_new(GTK_TYPE_PANED, "orientation", GTK_ORIENTATION_VERTICAL, "start-child",
                                   add_list(self, document, EM_CALLERS), "end-child",
                                   add_list(self, document, EM_CALLEES), NULL);
+  self->calls = em_profile_view_new(calls, self, NULL, document, &call_updates, NULL);
   return em_profile_view_new(
-      em_view_split_new(add_list(self, document, EM_ALL_FUNCTIONS), calls, CALLS_WIDTH), self, free_functions,
-      document, &updates, options);
+      em_view_split_new(add_list(self, document, EM_ALL_FUNCTIONS), self->calls, CALLS_WIDTH), self,
+      free_functions, document, &updates, options);
 }

@@ -53,9 +53,16 @@ static guint32 place(Builder *builder, EmStackId stack) {
   return id;
 }
 
+static EmCost *sum_functions(const EmCosts *costs) {
+  g_autofree guint32 *keys = g_new0(guint32, costs->nodes->len);
+  for (guint32 id = 0; id < costs->nodes->len; id++)
+    keys[id] = node_at(costs, id)->function;
+  return em_costs_sum(costs, keys, costs->functions->len);
+}
+
 EmCosts *em_costs_build(EmRecording *recording, const EmSelection *selection, const EmStackOptions *options) {
   g_autoptr(EmSampleWalk) walk = em_sample_walk_new(recording, selection, options);
-  EmCosts *costs = g_new(EmCosts, 1);
+  EmCosts *costs = g_atomic_rc_box_new(EmCosts);
   *costs = (EmCosts){em_recording_ref(recording),
                      em_recording_stacks(recording),
                      em_sample_walk_weighing(walk).is_time,
@@ -63,6 +70,7 @@ EmCosts *em_costs_build(EmRecording *recording, const EmSelection *selection, co
                      options->max_samples,
                      g_array_set_size(g_array_new(FALSE, TRUE, sizeof(EmCostNode)), 1),
                      g_array_set_size(g_array_new(FALSE, TRUE, sizeof(EmFunction)), 1),
+                     NULL,
                      g_string_chunk_new(4096)};
   g_autofree guint32 *node_of = g_new0(guint32, costs->stacks->node_count + 1);
   g_autoptr(GArray) merged = g_array_new(FALSE, TRUE, sizeof(guint32)),
@@ -82,15 +90,25 @@ EmCosts *em_costs_build(EmRecording *recording, const EmSelection *selection, co
     node_at(costs, node->parent)->cost.samples += node->cost.samples;
   }
   em_id_map_clear(&builder.functions);
+  costs->by_function = sum_functions(costs);
   return costs;
 }
 
-void em_costs_free(EmCosts *costs) {
+static void clear(gpointer data) {
+  EmCosts *costs = data;
+  g_free(costs->by_function);
   g_array_unref(costs->nodes);
   g_array_unref(costs->functions);
   g_string_chunk_free(costs->texts);
   em_recording_unref(costs->recording);
-  g_free(costs);
+}
+
+EmCosts *em_costs_ref(EmCosts *costs) {
+  return g_atomic_rc_box_acquire(costs);
+}
+
+void em_costs_unref(EmCosts *costs) {
+  g_atomic_rc_box_release_full(costs, clear);
 }
 
 /* Depth first, counting how often each key is on the present path. */
@@ -115,16 +133,9 @@ EmCost *em_costs_sum(const EmCosts *costs, const guint32 *keys, guint32 key_coun
   return sums;
 }
 
-EmCost *em_costs_sum_functions(const EmCosts *costs) {
-  g_autofree guint32 *keys = g_new0(guint32, costs->nodes->len);
-  for (guint32 id = 0; id < costs->nodes->len; id++)
-    keys[id] = node_at(costs, id)->function;
-  return em_costs_sum(costs, keys, costs->functions->len);
-}
-
 guint32 em_costs_find(const EmCosts *costs, const char *name, const char *library) {
   const EmStackRule by_name = {EM_FOCUS, (char *)name}, by_library = {EM_HIDE_LIBRARY, (char *)library};
-  g_autofree EmCost *sums = em_costs_sum_functions(costs);
+  const EmCost *sums = costs->by_function;
   guint32 found = 0;
   for (guint32 id = 1; id < costs->functions->len; id++) {
     const EmFunction *function = em_costs_function(costs, id);

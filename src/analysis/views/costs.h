@@ -23,12 +23,14 @@ typedef struct {
   gboolean weight_is_time;
   gint64 min_samples, max_samples; /* The options' range. */
   GArray *nodes;                   /* EmCostNode */
-  GArray *functions; /* EmFunction from 1 on; one for a name and library, whether it was inlined or not. */
+  GArray *functions;   /* EmFunction from 1 on; one for a name and library, whether it was inlined or not. */
+  EmCost *by_function; /* As em_costs_sum() gives them. */
   GStringChunk *texts;
 } EmCosts;
 
 EmCosts *em_costs_build(EmRecording *recording, const EmSelection *selection, const EmStackOptions *options);
-void em_costs_free(EmCosts *costs);
+EmCosts *em_costs_ref(EmCosts *costs);
+void em_costs_unref(EmCosts *costs);
 
 static inline const EmCostNode *em_costs_node(const EmCosts *costs, guint32 id) {
   return &g_array_index(costs->nodes, EmCostNode, id);
@@ -45,12 +47,10 @@ static inline double em_share(double part, double whole) {
 /* `keys` has a number below `key_count` for each node. Returns a sum for each key, to be freed, in which a
  * stack counts once, however many of its nodes have that key. */
 EmCost *em_costs_sum(const EmCosts *costs, const guint32 *keys, guint32 key_count);
-/* The same with each node's function as its key. */
-EmCost *em_costs_sum_functions(const EmCosts *costs);
 /* The heaviest function of that name, which may lack its parameters, or 0. `library` is a path or a file
  * name; NULL or empty means any. */
 guint32 em_costs_find(const EmCosts *costs, const char *name, const char *library);
 /* An empty table that knows what the weights are. */
 EmTable *em_costs_table_new(const EmCosts *costs, const EmTableSpec *spec);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(EmCosts, em_costs_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(EmCosts, em_costs_unref)

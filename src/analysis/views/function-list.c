@@ -47,8 +47,8 @@ static EmCost *sum_calls(const EmCosts *costs, EmFunctionListKind kind, guint32 
 
 EmTable *em_function_list_new(const EmCosts *costs, EmFunctionListKind kind, guint32 function, GArray *ids) {
   EmTable *table = em_costs_table_new(costs, &em_function_list_specs[kind]);
-  g_autofree EmCost *totals = em_costs_sum_functions(costs),
-                    *calls = kind == EM_ALL_FUNCTIONS ? NULL : sum_calls(costs, kind, function);
+  const EmCost *totals = costs->by_function;
+  g_autofree EmCost *calls = kind == EM_ALL_FUNCTIONS ? NULL : sum_calls(costs, kind, function);
   const double whole = calls ? totals[function].total : em_costs_node(costs, 0)->cost.total;
   for (guint32 id = 1; id < costs->functions->len; id++) {
     const EmCost cost = calls ? calls[id] : totals[id];

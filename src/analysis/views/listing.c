@@ -31,7 +31,7 @@ static Spot spot_of(const EmCosts *costs, guint32 node) {
 }
 
 static guint32 choose_function(const EmCosts *costs) {
-  g_autofree EmCost *sums = em_costs_sum_functions(costs);
+  const EmCost *sums = costs->by_function;
   g_autofree guint8 *has_lines = g_new0(guint8, costs->functions->len);
   guint32 best = 0;
   for (guint32 id = 1; id < costs->nodes->len; id++)

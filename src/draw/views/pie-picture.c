@@ -160,7 +160,7 @@ GArray *em_pie_facts(const EmBreakdown *breakdown, guint index) {
   GArray *facts = em_facts_new();
   em_facts_add(facts, "", name);
   em_facts_add(facts, _("Share"), format_share(slice).text);
-  em_facts_add(facts, _("Total"), em_breakdown_format(breakdown, slice.weight).text);
+  em_facts_add(facts, _("Weight"), em_breakdown_format(breakdown, slice.weight).text);
   em_facts_add(facts, _("Samples"), em_format_count((double)slice.samples).text);
   return facts;
 }
