@@ -171,10 +171,9 @@ static gboolean center_selected(GtkWidget *widget, GdkFrameClock *clock, gpointe
   GtkAdjustment *scroll = gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(self->view));
   if ((*(guint *)ticks)++ == 0 || !gtk_widget_get_mapped(widget))
     return G_SOURCE_CONTINUE;
-  if (selected_position(self) != G_MAXUINT)
-    gtk_adjustment_set_value(scroll, gtk_adjustment_get_upper(scroll) * (selected_position(self) + 0.5) /
-                                             g_list_model_get_n_items(G_LIST_MODEL(self->model)) -
-                                         gtk_adjustment_get_page_size(scroll) / 2);
+  const guint position = selected_position(self), count = g_list_model_get_n_items(G_LIST_MODEL(self->model));
+  const double middle = position < count ? gtk_adjustment_get_upper(scroll) * (position + 0.5) / count : 0;
+  gtk_adjustment_set_value(scroll, middle - gtk_adjustment_get_page_size(scroll) / 2);
   self->centering = 0;
   return G_SOURCE_REMOVE;
 }

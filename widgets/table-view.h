@@ -31,7 +31,8 @@ void em_table_view_set_filter(EmTableView *self, const char *text);
 void em_table_view_fit_height(EmTableView *self, int most);
 /* Opens the rows above `row`, and with `select` also selects it and scrolls there. */
 void em_table_view_reveal(EmTableView *self, guint32 row, gboolean select);
-/* Selects a shown row and emits nothing; EM_NO_ROW selects none. With `center`, scrolls it to the middle. */
+/* Selects a shown row and emits nothing; EM_NO_ROW selects none. With `center`, scrolls it to the middle, or
+ * else to the top. */
 void em_table_view_select(EmTableView *self, guint32 row, gboolean center);
 /* The first selected row, or EM_NO_ROW. */
 guint32 em_table_view_selected(EmTableView *self);

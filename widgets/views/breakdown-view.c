@@ -15,7 +15,7 @@ typedef struct {
 } Step;
 
 typedef struct {
-  GtkWidget *view, *up, *note;
+  GtkWidget *view, *up, *hint, *note;
   GtkBox *crumbs;
   GtkDropDown *levels;
   GtkStack *stack;
@@ -68,6 +68,7 @@ static void show_trail(Breakdown *self) {
                                                         "action-name", "breakdown.go", NULL));
   }
   gtk_widget_set_sensitive(self->up, self->trail->len > 1);
+  gtk_widget_set_opacity(self->hint, self->trail->len == 1);
   gtk_drop_down_set_selected(self->levels, last_step(self)->drill.level);
 }
 
@@ -232,6 +233,7 @@ static GtkWidget *make_bar(Breakdown *self) {
   const char *const choices[] = {_("By Process"), _("By Thread"), _("By Library"), _("By Function"), NULL};
   GtkWidget *bar = em_view_bar_new(),
             *hint = em_label_new(_("Double-click to drill down, right-click for a flame graph"), "dim-label");
+  self->hint = hint;
   self->up = em_icon_button_new("go-up-symbolic", _("Up One Level"), NULL);
   self->crumbs = GTK_BOX(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 0));
   self->levels = GTK_DROP_DOWN(gtk_drop_down_new_from_strings(choices));

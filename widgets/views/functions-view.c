@@ -50,7 +50,7 @@ static void set_list(Functions *self, EmFunctionListKind kind, List *list) {
   g_clear_pointer(&self->lists[kind], list_free);
   self->lists[kind] = list;
   em_table_view_set_table(self->tables[kind], list->table);
-  em_table_view_select(self->tables[kind], EM_NO_ROW, FALSE);
+
   gtk_widget_set_visible(self->notes[kind],
                          list->ids->len == 0 && (self->chosen || kind == EM_ALL_FUNCTIONS));
 }
@@ -87,9 +87,15 @@ static void show_calls(GtkWidget *view, gpointer result) {
   free_calls(calls);
 }
 
+static void follow_choice(Functions *self, gboolean scrolls) {
+  for (EmFunctionListKind kind = EM_CALLERS; scrolls && kind <= EM_CALLEES; kind++)
+    em_table_view_select(self->tables[kind], EM_NO_ROW, TRUE);
+  em_profile_view_invalidate(self->calls);
+}
+
 static void on_selected(Functions *self, guint row) {
   self->chosen = g_array_index(self->lists[EM_ALL_FUNCTIONS]->ids, guint32, row);
-  em_profile_view_invalidate(self->calls);
+  follow_choice(self, TRUE);
 }
 
 /* To the function of that name, or else to the first on the screen. `function` may be NULL. */
@@ -105,7 +111,7 @@ static void go_to(Functions *self, const EmFunction *function, gboolean center) 
   while (row < all->ids->len && g_array_index(all->ids, guint32, row) != self->chosen)
     row++;
   em_table_view_select(table, row, center);
-  em_profile_view_invalidate(self->calls);
+  follow_choice(self, center);
 }
 
 static const EmFunction *function_at(const Functions *self, const EmTableView *table, guint row) {

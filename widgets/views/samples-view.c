@@ -25,7 +25,7 @@ static char *format_state(const EmTable *table, guint32 row, guint column) {
   return em_text_printable(state ? em_sample_state_label(state) : "");
 }
 
-/* "parse · inlined · reader.c:12", or with the library where there is no line. */
+/* "parse (inlined)" for the symbol; for the file "reader.c:12", or the library where there is no line. */
 static char *format_frame(const EmTable *table, guint32 row, guint column) {
   const char *file = em_table_cell(table, row, EM_STACK_FILE).text,
              *library = em_table_cell(table, row, EM_STACK_LIBRARY).text,
@@ -45,7 +45,11 @@ static char *format_frame(const EmTable *table, guint32 row, guint column) {
 static void show_stack(Samples *self, guint row) {
   g_autoptr(EmTable) stack = em_sample_list_stack(self->list, row);
   em_table_view_set_table(self->stack, stack);
-  em_table_view_select(self->stack, EM_NO_ROW, FALSE);
+}
+
+static void on_selected(Samples *self, guint row) {
+  show_stack(self, row);
+  em_table_view_select(self->stack, EM_NO_ROW, TRUE);
 }
 
 static EmFunction top_of(const Samples *self, guint row) {
@@ -120,18 +124,19 @@ GtkWidget *em_samples_view_new(EmDocument *document, const EmStackOptions *optio
   static const EmColumnLook sample_looks[] = {
       {EM_SAMPLE_TIME, 9},
       {EM_SAMPLE_CPU, 3},
-      {EM_SAMPLE_PROCESS, 9, TRUE, format_owner},
+      {EM_SAMPLE_PROCESS, 9, TRUE, format_owner, TRUE},
       {EM_SAMPLE_PID},
-      {EM_SAMPLE_THREAD, 9, TRUE, format_owner},
+      {EM_SAMPLE_THREAD, 9, TRUE, format_owner, TRUE},
       {EM_SAMPLE_TID},
       {EM_SAMPLE_STATE, 8, FALSE, format_state},
       {EM_SAMPLE_SYMBOL, 13, TRUE},
       {EM_SAMPLE_LIBRARY},
       {EM_SAMPLE_WEIGHT},
   };
-  static const EmColumnLook stack_looks[] = {{EM_STACK_DEPTH},   {EM_STACK_SYMBOL, 12, TRUE, format_frame},
-                                             {EM_STACK_LIBRARY}, {EM_STACK_FILE, 9, TRUE, format_frame},
-                                             {EM_STACK_LINE},    {EM_STACK_KIND}};
+  static const EmColumnLook stack_looks[] = {
+      {EM_STACK_DEPTH},   {EM_STACK_SYMBOL, 12, TRUE, format_frame},
+      {EM_STACK_LIBRARY}, {EM_STACK_FILE, 10, TRUE, format_frame, TRUE},
+      {EM_STACK_LINE},    {EM_STACK_KIND}};
   Samples *self = g_new0(Samples, 1);
   self->samples = EM_TABLE_VIEW(em_table_view_new(document, &em_table_samples));
   self->stack = EM_TABLE_VIEW(em_table_view_new(document, &em_table_sample_stack));
@@ -144,7 +149,7 @@ GtkWidget *em_samples_view_new(EmDocument *document, const EmStackOptions *optio
   GtkWidget *split = em_view_split_new(em_view_with_note(GTK_WIDGET(self->samples), &self->note),
                                        GTK_WIDGET(self->stack), STACK_WIDTH);
   GtkWidget *view = em_profile_view_new(split, self, free_samples, document, &updates, options);
-  g_signal_connect_swapped(self->samples, "row-selected", G_CALLBACK(show_stack), self);
+  g_signal_connect_swapped(self->samples, "row-selected", G_CALLBACK(on_selected), self);
   g_signal_connect_object(self->samples, "order-changed", G_CALLBACK(em_profile_view_invalidate), view,
                           G_CONNECT_SWAPPED);
   EmTableView *const tables[] = {self->samples, self->stack};

@@ -49,7 +49,7 @@ GtkWidget *em_view_with_note(GtkWidget *table, GtkWidget **label) {
 static gboolean tell_text(GtkInscription *cell, int x, int y, gboolean by_key, GtkTooltip *tooltip) {
   const char *text = gtk_inscription_get_text(cell);
   gtk_tooltip_set_text(tooltip, text);
-  return text && *text;
+  return text && g_utf8_strlen(text, -1) > gtk_inscription_get_min_chars(cell);
 }
 
 GtkWidget *em_view_text_new(guint characters) {
@@ -70,6 +70,8 @@ void em_view_set_cells(EmTableView *table, guint column, GCallback set_up, EmSho
 static void set_up_text(GtkListItemFactory *factory, GtkListItem *item, const EmColumnLook *look) {
   GtkWidget *text = em_view_text_new(look->characters);
   gtk_widget_add_css_class(text, "numeric");
+  if (look->keeps_end)
+    gtk_inscription_set_text_overflow(GTK_INSCRIPTION(text), GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_MIDDLE);
   gtk_list_item_set_child(item, text);
 }
 

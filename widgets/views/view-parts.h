@@ -25,7 +25,8 @@ typedef struct {
   guint column;
   guint characters; /* Its least width; 0 hides it on the screen, and keeps it in exports. */
   gboolean expands;
-  EmCellText text; /* NULL for em_table_format(). */
+  EmCellText text;    /* NULL for em_table_format(). */
+  gboolean keeps_end; /* It ends in a number, so it is shortened in the middle. */
 } EmColumnLook;
 
 /* `looks` has to last. */
