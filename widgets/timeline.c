@@ -226,6 +226,7 @@ GtkWidget *em_timeline_with_tools(EmTimeline *self) {
   gtk_box_append(GTK_BOX(all), gtk_separator_new(GTK_ORIENTATION_HORIZONTAL));
   gtk_box_append(GTK_BOX(all), em_canvas_with_scrollbar(EM_CANVAS(self)));
   gtk_widget_add_css_class(all, "view");
+  gtk_widget_add_css_class(tools, "timeline-tools");
   return all;
 }
 

@@ -4,6 +4,8 @@
 
 /* A folded group shows where its busiest lanes are active: this many of them. */
 #define LANES_IN_SUMMARY 16
+/* One letter of a thread or a state would say nothing. */
+#define RUN_LABEL_WIDTH 48
 
 EmColor em_lane_color(const EmTheme *theme, const EmDigest *digest, const EmLane *lane) {
   if (lane->key.kind == EM_LANE_FREQUENCY || lane->key.kind == EM_LANE_IDLE)
@@ -57,7 +59,7 @@ static void paint_run_label(EmLanePainter *self, EmBox box, EmUtid utid, EmColor
   g_autofree char *thread = has_ids ? em_pick_label(catalog, (EmPick){EM_PICK_THREAD, utid}) : NULL,
                   *process = has_ids && upid ? em_pick_label(catalog, (EmPick){EM_PICK_PROCESS, upid}) : NULL;
   const char *above = has_ids ? process : em_process_name(catalog, upid);
-  if (above) {
+  if (above && g_strcmp0(above, has_ids ? thread : em_thread_name(catalog, utid)) != 0) {
     box.height /= 2;
     em_paint_text(self->painter, box, above, EM_TEXT_SMALL | EM_TEXT_BOLD, ink);
     box.y += box.height - 1;
@@ -66,7 +68,7 @@ static void paint_run_label(EmLanePainter *self, EmBox box, EmUtid utid, EmColor
 }
 
 static void paint_labels(EmLanePainter *self, EmTrackKind kind, double top, double height) {
-  const gint64 least = (G_GINT64_CONSTANT(1) << self->shift) - 1;
+
   for (guint i = 0; i < self->buckets->len; i++) {
     const EmSummary *bucket = &g_array_index(self->buckets, EmSummary, i);
     const EmRange range = {bucket->ts, em_interval_end(bucket->ts, bucket->dur)};
@@ -75,8 +77,10 @@ static void paint_labels(EmLanePainter *self, EmTrackKind kind, double top, doub
       em_columns_paint_unknown(self, range, top, height);
       continue;
     }
-    if ((bucket->dur >= 0 && bucket->dur < least) ||
-        !em_columns_find(self, range.from, range.to, &first, &after) || after - first < EM_LABEL_WIDTH ||
+    if ((bucket->dur >= 0 && bucket->dur >> self->shift == 0) ||
+        !em_columns_find(self, range.from, range.to, &first, &after) ||
+        after - first <
+            (kind == EM_TRACK_SCHED || kind == EM_TRACK_STATE ? RUN_LABEL_WIDTH : EM_LABEL_WIDTH) ||
         is_asleep(self, kind, bucket->key))
       continue;
     const EmBox box = {self->axis.x + first + 4, top, after - first - 7, height};

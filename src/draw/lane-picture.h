@@ -4,9 +4,8 @@
 
 #include "draw/timeline-picture.h"
 
-/* Of a flame chart: the height of a frame, and how many it shows from the root on. */
+/* The height of a frame in a flame chart. */
 #define EM_CHART_ROW 16
-#define EM_CHART_DEPTH 128
 
 typedef struct EmLanePainter EmLanePainter;
 

@@ -1,4 +1,6 @@
-/* Times the painting of a 1920×1080 timeline and flame graph while zooming in and panning: paint FILE. */
+/* Times the painting of a 1920×1080 timeline and flame graph while zooming in and panning, and of the
+ * timeline while scrolling through all its lanes: paint FILE. It counts the thread's CPU time, which other
+ * load hardly changes. */
 
 #include "draw/flame-picture.h"
 #include "draw/timeline-picture.h"
@@ -6,8 +8,15 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <time.h>
 
-enum { WIDTH = 1920, HEIGHT = 1080, PANS = 5 };
+enum { WIDTH = 1920, HEIGHT = 1080, PANS = 5, SCROLLS = 200 };
+
+static gint64 now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return em_time_of(time) / EM_MICROSECOND;
+}
 
 static gint compare_times(gconstpointer a, gconstpointer b) {
   return (*(const gint64 *)a > *(const gint64 *)b) - (*(const gint64 *)a < *(const gint64 *)b);
@@ -18,14 +27,16 @@ static double percentile(const GArray *times, double share) {
 }
 
 static void report(const char *name, GArray *times) {
+  const double first = percentile(times, 0); /* It loads fonts and blocks. */
+  g_array_remove_index(times, 0);
   g_array_sort(times, compare_times);
-  printf("%-12s %4u frames: median %.1f ms, 95th percentile %.1f ms, worst %.1f ms\n", name, times->len,
-         percentile(times, 0.5), percentile(times, 0.95), percentile(times, 1));
+  printf("%-12s first frame %.1f ms; %u more: median %.1f ms, 95th percentile %.1f ms, worst %.1f ms\n", name,
+         first, times->len, percentile(times, 0.5), percentile(times, 0.95), percentile(times, 1));
   g_array_set_size(times, 0);
 }
 
 static void add_time(GArray *times, gint64 start) {
-  const gint64 time = g_get_monotonic_time() - start;
+  const gint64 time = now() - start;
   g_array_append_val(times, time);
 }
 
@@ -60,17 +71,28 @@ int main(int argc, char **argv) {
     find_view(frame, &from, &to);
     timeline.view = (EmRange){span.from + (gint64)(from * (double)(span.to - span.from)),
                               span.from + (gint64)(to * (double)(span.to - span.from)) + 1};
-    const gint64 start = g_get_monotonic_time();
+    const gint64 start = now();
     em_timeline_paint(painter, &timeline);
     add_time(times, start);
   }
   report("timeline", times);
 
+  memset(timeline.is_open, TRUE, timeline.lanes->len);
+  em_timeline_place_lanes(&timeline);
+  timeline.view = span;
+  for (int frame = 0; frame < SCROLLS; frame++) {
+    timeline.scroll = fmax(em_timeline_lanes_height(&timeline) - HEIGHT, 0) * frame / SCROLLS;
+    const gint64 start = now();
+    em_timeline_paint(painter, &timeline);
+    add_time(times, start);
+  }
+  report("scrolling", times);
+
   g_autoptr(EmStackOptions) options = em_stack_options_new();
   g_autoptr(EmCallTree) tree = em_call_tree_build(recording, selection, options);
   for (int frame = 0; tree->nodes[0].samples && frame < 30 * PANS; frame++) {
     find_view(frame, &from, &to);
-    const gint64 start = g_get_monotonic_time();
+    const gint64 start = now();
     em_paint_box(painter, (EmBox){0, 0, WIDTH, HEIGHT}, painter->theme->background, 1);
     em_flame_paint(painter, &(EmFlamePicture){.tree = tree,
                                               .from = from * tree->nodes[0].total,

@@ -169,13 +169,15 @@ static void on_go(GtkWidget *button, EmTimeline *self) {
 
 static void fill_list(GtkMenuButton *menu, gpointer data) {
   EmTimeline *self = data;
-  const gint64 origin = em_timeline_axis(em_timeline_picture(self)).origin;
+  const EmRange span = em_recording_span(em_timeline_picture(self)->digest->recording);
   GtkWidget *list = gtk_box_new(GTK_ORIENTATION_VERTICAL, 2),
             *add = gtk_button_new_with_label(self->item.track ? _("Flag the Chosen Item") : _("Add a Flag"));
   g_signal_connect_object(add, "clicked", G_CALLBACK(on_add), self, 0);
   gtk_box_append(GTK_BOX(list), add);
   for (guint i = 0; i < self->flags->len; i++) {
     const EmFlag *flag = &g_array_index(self->flags, EmFlag, i);
+    if (flag->ts < span.from || flag->ts > span.to)
+      continue; /* It is from an earlier file of this name. */
     GtkWidget *row = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8),
               *name = em_label_new(*flag->name ? flag->name : _("Flag"), "body"),
               *button = g_object_new(GTK_TYPE_BUTTON, "child", row, "has-frame", FALSE, "tooltip-text",
@@ -184,7 +186,7 @@ static void fill_list(GtkMenuButton *menu, gpointer data) {
     gtk_box_append(GTK_BOX(row), make_swatch(flag->color));
     gtk_box_append(GTK_BOX(row), name);
     gtk_box_append(GTK_BOX(row),
-                   em_label_new(em_format_time(flag->ts - origin, EM_MICROSECOND).text, "caption"));
+                   em_label_new(em_format_time(flag->ts - span.from, EM_MICROSECOND).text, "caption"));
     g_signal_connect_object(numbered(button, i), "clicked", G_CALLBACK(on_go), self, 0);
     gtk_box_append(GTK_BOX(list), button);
   }

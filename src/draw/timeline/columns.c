@@ -38,10 +38,8 @@ void em_lane_painter_free(EmLanePainter *self) {
 
 void em_columns_clear(EmLanePainter *self) {
   self->last_key = -1;
-  for (int column = 0; column < self->width; column++) {
-    self->colors[column] = 0;
-    self->values[column] = NAN;
-  }
+  memset(self->colors, 0, self->width * sizeof *self->colors);
+  memset(self->values, 0xff, self->width * sizeof *self->values); /* With all bits set, a double is NaN. */
 }
 
 const EmSummary *em_columns_load(EmLanePainter *self, EmTrackId track) {

@@ -22,9 +22,9 @@ static double height_of(const EmLane *lane) {
   static const double heights[] = {
       [EM_FORM_HEAD] = 26, [EM_FORM_COUNTER] = 26, [EM_FORM_METRIC] = 26, [EM_FORM_SAMPLES] = 30};
   if (lane->form == EM_FORM_CHART)
-    return CLAMP(lane->series->depth, 1, EM_CHART_DEPTH) * EM_CHART_ROW + 4;
+    return lane->series->depth * EM_CHART_ROW + 4;
   if (lane->form == EM_FORM_INTERVALS)
-    return lane->key.kind == EM_LANE_CPU ? 34 : lane->key.kind == EM_LANE_STATE ? 22 : 19;
+    return lane->key.kind == EM_LANE_CPU ? 32 : lane->key.kind == EM_LANE_STATE ? 22 : 19;
   return heights[lane->form];
 }
 

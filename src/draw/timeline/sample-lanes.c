@@ -193,7 +193,7 @@ void em_paint_flame_chart(EmLanePainter *self, const EmLane *lane, double top) {
            is_same_function(column->frames[column->shared], column[-1].frames[column->shared]))
       column->shared++;
   }
-  for (guint level = 0; level < MIN(lane->series->depth, EM_CHART_DEPTH); level++) {
+  for (guint level = 0; level < lane->series->depth; level++) {
     const double y = top + level * EM_CHART_ROW;
     if (y + EM_CHART_ROW < 0 || y > self->picture->height)
       continue;

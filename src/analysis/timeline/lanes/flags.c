@@ -92,7 +92,9 @@ GArray *em_flags_load(const char *path, gboolean is_growing, GError **error) {
   g_autofree char *outside = path_outside(path);
   if (!outside)
     return g_steal_pointer(&flags);
-  const gboolean is_outside = g_file_test(outside, G_FILE_TEST_EXISTS);
+  GStatBuf status;
+  /* A first save that failed leaves an empty file. */
+  const gboolean is_outside = g_stat(outside, &status) == 0 && status.st_size > 0;
   g_autoptr(sqlite3) db =
       is_outside ? em_database_open(outside, SQLITE_OPEN_READONLY, error) : open_recording(path);
   if (db ? !read_flags(db, flags, error) : is_outside) {

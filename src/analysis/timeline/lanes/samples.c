@@ -7,6 +7,9 @@
 
 #define SAMPLES_IN_TOTAL 32
 #define MOST_CPUS 65536
+/* One stack in so many may be cut off, where it is deeper than this. */
+#define RARE 100
+#define SHALLOW 32
 
 gboolean em_event_gives_usage(const char *name) {
   return name && !em_event_is_tracepoint(name) && !strstr(name, "stalled") &&
@@ -70,14 +73,20 @@ static void add_to_series(EmSampleIndex *index, EmPick owner, guint32 position) 
 static void add_up(gpointer key, gpointer value, gpointer unused) {
   EmSampleSeries *series = value;
   EmSampleTotal total = {0};
+  guint depths[EM_CHART_DEPTH + 1] = {0};
   for (guint i = 0; i <= series->order->len; i++) {
     if (i % SAMPLES_IN_TOTAL == 0)
       g_array_append_val(series->totals, total);
     if (i == series->order->len)
       break;
     add_sample(series->index, &total, em_sample_series_at(series, i));
-    series->depth = MAX(series->depth, em_sample_series_at(series, i)->depth);
+    depths[MIN(em_sample_series_at(series, i)->depth, EM_CHART_DEPTH)]++;
   }
+  guint deeper = 0;
+  series->depth = EM_CHART_DEPTH;
+  while (series->depth > 1 &&
+         (deeper += depths[series->depth]) <= (series->depth > SHALLOW ? series->order->len / RARE : 0))
+    series->depth--;
 }
 
 static void free_series(gpointer data) {

@@ -8,6 +8,9 @@
 #include "base/units.h"
 #include "store/stacks.h"
 
+/* The most frames that a flame chart shows, from the root on. */
+#define EM_CHART_DEPTH 128
+
 typedef struct {
   gint64 ts;
   double weight;
@@ -41,7 +44,7 @@ typedef struct {
   EmPick owner;   /* Process 0 for all. */
   GArray *order;  /* guint32: its samples in the index. */
   GArray *totals; /* EmSampleTotal before every few of them. */
-  guint depth;    /* Of its deepest stack. */
+  guint depth;    /* Of its flame chart: that of its deepest stack, unless a few are far deeper. */
 } EmSampleSeries;
 
 EmSampleIndex *em_sample_index_new(EmRecording *recording, EmStringId event);
