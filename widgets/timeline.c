@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "draw/timeline/arrows.h"
 #include "draw/timeline/names.h"
+#include "draw/timeline/read-ahead.h"
 #include "draw/timeline/tips.h"
 #include "widgets/timeline/private.h"
 
@@ -32,6 +33,26 @@ static EmAxis get_axis(EmTimeCanvas *canvas) {
   return em_timeline_axis(em_timeline_picture(EM_TIMELINE(canvas)));
 }
 
+static void run_read_ahead(GTask *task, gpointer source, gpointer plan, GCancellable *cancellable) {
+  em_read_ahead_run(plan);
+  g_task_return_boolean(task, TRUE);
+}
+
+static void end_read_ahead(GObject *source, GAsyncResult *result, gpointer data) {
+  g_autoptr(EmTimeline) self = data;
+  self->is_reading_ahead = FALSE;
+}
+
+/* A recording that grows is read anew every second, on a machine that may be the measured one. */
+static void read_ahead(EmTimeline *self) {
+  if (self->is_reading_ahead || self->picture.digest->is_growing)
+    return;
+  self->is_reading_ahead = TRUE;
+  g_autoptr(GTask) task = g_task_new(NULL, NULL, end_read_ahead, g_object_ref(self));
+  g_task_set_task_data(task, em_read_ahead_new(&self->picture), NULL);
+  g_task_run_in_thread(task, run_read_ahead);
+}
+
 static void paint(EmCanvas *canvas, EmPainter *painter) {
   EmTimeline *self = EM_TIMELINE(canvas);
   const EmTimelinePicture *picture = em_timeline_picture(self);
@@ -49,6 +70,7 @@ static void paint(EmCanvas *canvas, EmPainter *painter) {
   if (self->measured.to > self->measured.from)
     em_timeline_paint_measure(painter, picture, self->measured);
   em_timeline_paint_flags(painter, picture, self->flags);
+  read_ahead(self);
   if (self->built && !picture->places->len)
     em_paint_text(
         painter, (EmBox){EM_TIMELINE_NAMES, EM_TIMELINE_RULER, picture->width - EM_TIMELINE_NAMES, 64},
@@ -139,7 +161,7 @@ void em_timeline_show_time(EmTimeline *self, gint64 ts, gint64 dur) {
     em_document_set_view(document, (EmRange){from, from + length});
 }
 
-void em_timeline_reveal(EmTimeline *self, const EmItem *item) {
+void em_timeline_go_to(EmTimeline *self, const EmItem *item) {
   const EmCatalog *catalog = em_timeline_picture(self)->digest->catalog;
   const EmTrack *track = em_catalog_track(catalog, item->track);
   const EmItem chosen = *item;
@@ -148,6 +170,14 @@ void em_timeline_reveal(EmTimeline *self, const EmItem *item) {
     em_timeline_seek(self, em_lane_key_of_track(catalog, track), chosen.track);
   }
   em_timeline_choose(self, chosen);
+}
+
+/* A button that asked for this may go with the old item, so the keys come to the lanes. */
+void em_timeline_reveal(EmTimeline *self, const EmItem *item) {
+  GtkRoot *root = gtk_widget_get_root(GTK_WIDGET(self));
+  if (root && GTK_IS_BUTTON(gtk_root_get_focus(root)))
+    gtk_widget_grab_focus(GTK_WIDGET(self));
+  em_timeline_go_to(self, item);
 }
 
 void em_timeline_mark_value(EmTimeline *self, EmTrackId track, double value) {

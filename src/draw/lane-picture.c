@@ -2,8 +2,6 @@
 #include "analysis/timeline/flows.h"
 #include "draw/timeline/columns.h"
 
-/* A folded group shows where its busiest lanes are active: this many of them. */
-#define LANES_IN_SUMMARY 16
 /* One letter of a thread or a state would say nothing. */
 #define RUN_LABEL_WIDTH 48
 
@@ -171,7 +169,7 @@ static void paint_summary(EmLanePainter *self, const EmLane *head, double top, d
   const EmColor color =
       has_matches ? self->painter->theme->grid : em_lane_color(self->painter->theme, self->digest, head);
   guint shown = 0;
-  for (const EmLane *lane = first[kind]; lane && lane <= last && shown < LANES_IN_SUMMARY; lane++) {
+  for (const EmLane *lane = first[kind]; lane && lane <= last && shown < EM_LANES_IN_SUMMARY; lane++) {
     if (lane->key.kind != kind || lane->depth)
       continue;
     mark_activity(self, lane->track, color);

@@ -6,6 +6,8 @@
 
 /* The height of a frame in a flame chart. */
 #define EM_CHART_ROW 16
+/* A folded group shows where its busiest lanes are active: this many of them. */
+#define EM_LANES_IN_SUMMARY 16
 
 typedef struct EmLanePainter EmLanePainter;
 

@@ -30,6 +30,7 @@ EmPainter *em_painter_new(const EmTheme *theme, const char *family) {
 }
 
 void em_painter_free(EmPainter *painter) {
+  g_queue_clear(&painter->keys);
   g_hash_table_unref(painter->layouts);
   g_object_unref(painter->context);
   g_free(painter);
@@ -78,7 +79,7 @@ static PangoLayout *get_layout(EmPainter *painter, const char *text, EmTextStyle
   if (layout)
     return layout;
   if (g_hash_table_size(painter->layouts) >= CACHED_LAYOUTS)
-    g_hash_table_remove_all(painter->layouts);
+    g_hash_table_remove(painter->layouts, g_queue_pop_head(&painter->keys));
   g_autofree char *printable = em_text_printable(key + prefix);
   g_autoptr(PangoAttrList) attributes = pango_attr_list_new();
   pango_attr_list_insert(attributes,
@@ -91,7 +92,8 @@ static PangoLayout *get_layout(EmPainter *painter, const char *text, EmTextStyle
   pango_layout_set_text(layout, printable, -1);
   pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_END);
   pango_layout_set_width(layout, width < 0 ? -1 : width * PANGO_SCALE);
-  g_hash_table_insert(painter->layouts, g_strdup(key), layout);
+  g_queue_push_tail(&painter->keys, g_strdup(key));
+  g_hash_table_insert(painter->layouts, g_queue_peek_tail(&painter->keys), layout);
   return layout;
 }
 

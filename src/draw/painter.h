@@ -11,6 +11,7 @@ typedef struct {
   const EmTheme *theme;
   PangoContext *context;
   GHashTable *layouts;
+  GQueue keys; /* Of `layouts`, the oldest first. */
 } EmPainter;
 
 typedef struct {

@@ -1,9 +1,10 @@
 /* Times the painting of a 1920×1080 timeline and flame graph while zooming in and panning, and of the
  * timeline while scrolling through all its lanes: paint FILE. It counts the thread's CPU time, which other
- * load hardly changes. */
+ * load hardly changes. Reading ahead, which the window does on another thread, is not counted. */
 
 #include "draw/flame-picture.h"
 #include "draw/timeline-picture.h"
+#include "draw/timeline/read-ahead.h"
 #include "import/import.h"
 
 #include <math.h>
@@ -74,6 +75,7 @@ int main(int argc, char **argv) {
     const gint64 start = now();
     em_timeline_paint(painter, &timeline);
     add_time(times, start);
+    em_read_ahead_run(em_read_ahead_new(&timeline));
   }
   report("timeline", times);
 
@@ -85,6 +87,7 @@ int main(int argc, char **argv) {
     const gint64 start = now();
     em_timeline_paint(painter, &timeline);
     add_time(times, start);
+    em_read_ahead_run(em_read_ahead_new(&timeline));
   }
   report("scrolling", times);
 

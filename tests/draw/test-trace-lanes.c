@@ -130,7 +130,9 @@ static void test_metrics(void) {
     sum += g_array_index(readings, EmReading, i).value;
   g_assert_cmpfloat(sum, >, 0);
   g_assert_cmpfloat_with_epsilon(
-      sum, em_test_sql_number(scene.digest->recording, "SELECT sum(cpu_pct) FROM metric"), 1e-6);
+      sum,
+      em_test_sql_number(scene.digest->recording, "SELECT sum(value) FROM metric WHERE name = 'cpu_pct'"),
+      1e-6);
 }
 
 static void test_search_matches_brute_force(void) {

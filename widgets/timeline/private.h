@@ -16,7 +16,7 @@ struct _EmTimeline {
   EmLaneKey sought;
   EmTrackId sought_track;
   EmDocument *sample_document; /* NULL until it is asked for. */
-  gboolean is_profile_busy;
+  gboolean is_profile_busy, is_reading_ahead;
 
   EmItem item;
   EmRange measured;
@@ -42,6 +42,8 @@ EmTimelinePicture *em_timeline_update_picture(EmTimeline *self);
 void em_timeline_relayout(EmTimeline *self);
 void em_timeline_rebuild(EmTimeline *self);
 void em_timeline_choose(EmTimeline *self, EmItem item);
+/* em_timeline_reveal() that leaves the focus where it is. */
+void em_timeline_go_to(EmTimeline *self, const EmItem *item);
 /* Scrolls to the track's lane, or for track 0 to the first lane of the key's owner. */
 void em_timeline_seek(EmTimeline *self, EmLaneKey key, EmTrackId track);
 /* Pans until the time is in view. */

@@ -30,7 +30,7 @@ static void show_match(EmTimeline *self, int match) {
       em_document_set_view(
           em_time_canvas_document(EM_TIME_CANVAS(self)),
           (EmRange){item.ts - item.dur * (ZOOMED_SHARE / 2), item.ts + item.dur * (ZOOMED_SHARE / 2)});
-    em_timeline_reveal(self, &item);
+    em_timeline_go_to(self, &item);
   }
   em_canvas_invalidate(EM_CANVAS(self));
   g_signal_emit_by_name(self, "search-changed");

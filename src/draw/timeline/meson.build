@@ -4,6 +4,7 @@ draw_sources += files(
   'layout.c',
   'marks.c',
   'names.c',
+  'read-ahead.c',
   'sample-lanes.c',
   'tips.c',
   'value-lanes.c',
