@@ -38,7 +38,7 @@ EmItem em_item_find(EmRecording *recording, EmTrackId track, EmRange range) {
                        : kind == EM_TRACK_SAMPLE ? bucket->ts
                                                  : em_interval_end(bucket->ts, bucket->dur);
     const gint64 overlap = kind == EM_TRACK_COUNTER ? 0 : em_range_overlap(range, bucket->ts, end);
-    if (end < range.from || overlap < best_overlap)
+    if (end < range.from || overlap < best_overlap || (kind == EM_TRACK_STATE && bucket->dur && !overlap))
       continue;
     best = bucket;
     best_overlap = overlap;

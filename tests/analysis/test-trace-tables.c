@@ -1,92 +1,7 @@
 /* The tables of a trace, against a simulated machine whose every nanosecond is counted one by one. */
+#include "analysis/timeline/machine.h"
+#include "analysis/timeline/tables.h"
 #include "analysis/trace-tables.h"
-#include "support/support.h"
-
-enum { CPUS = 2, THREADS = 4, NAMES = 3, DEEPEST = 4, START = 1000, LENGTH = 3000 };
-
-static const char *const states[] = {"Running", "R", "S", "D"};
-enum { RUNNING, RUNNABLE, SLEEPING, BLOCKED };
-static const char *const names[NAMES] = {"mix", "bake", "cool"};
-
-/* A stay of a thread in a state, or a call. */
-typedef struct {
-  int tid, what, depth, from, to; /* `to` is 0 while it lasts. */
-} Stay;
-
-typedef struct {
-  GString *text;
-  int now, on_cpu[CPUS];
-  Stay stays[LENGTH * 2], calls[LENGTH];
-  int stay_count, call_count;
-  Stay *stay[THREADS + 1], *stack[THREADS + 1][DEEPEST];
-  int depth[THREADS + 1];
-  int depth_at[THREADS + 1][START + LENGTH];
-} Machine;
-
-static void enter_state(Machine *machine, int tid, int state) {
-  if (machine->stay[tid])
-    machine->stay[tid]->to = machine->now;
-  if (tid)
-    *(machine->stay[tid] = &machine->stays[machine->stay_count++]) = (Stay){tid, state, 0, machine->now, 0};
-}
-
-static GString *start_line(Machine *machine, int cpu) {
-  const int tid = machine->on_cpu[cpu];
-  g_string_append_printf(machine->text, "t%d-%d [%03d] d..2. 0.%09d: ", tid, tid, cpu, machine->now);
-  return machine->text;
-}
-
-static void switch_to(Machine *machine, int cpu, int next, int state) {
-  const int tid = machine->on_cpu[cpu];
-  g_string_append_printf(
-      start_line(machine, cpu),
-      "sched_switch: prev_comm=t%d prev_pid=%d prev_prio=120 prev_state=%s ==> next_comm=t%d next_pid=%d next_prio=120\n",
-      tid, tid, states[state], next, next);
-  enter_state(machine, tid, state);
-  enter_state(machine, next, RUNNING);
-  machine->on_cpu[cpu] = next;
-}
-
-static void call_or_return(Machine *machine, int cpu, GRand *random) {
-  const int tid = machine->on_cpu[cpu], name = g_rand_int_range(random, 0, NAMES);
-  int *depth = &machine->depth[tid];
-  if (*depth == DEEPEST || (*depth && g_rand_boolean(random))) {
-    g_string_append_printf(start_line(machine, cpu), "tracing_mark_write: E|%d\n", tid);
-    machine->stack[tid][--*depth]->to = machine->now;
-    return;
-  }
-  g_string_append_printf(start_line(machine, cpu), "tracing_mark_write: B|%d|%s\n", tid, names[name]);
-  Stay *call = machine->stack[tid][(*depth)++] = &machine->calls[machine->call_count++];
-  *call = (Stay){tid, name, *depth, machine->now, 0};
-}
-
-static void step(Machine *machine, GRand *random) {
-  const int cpu = g_rand_int_range(random, 0, CPUS), tid = g_rand_int_range(random, 0, THREADS + 1);
-  const int state = machine->stay[tid] ? machine->stay[tid]->what : RUNNABLE;
-  if (machine->on_cpu[cpu] && g_rand_boolean(random)) {
-    call_or_return(machine, cpu, random);
-  } else if (state == RUNNABLE && tid != machine->on_cpu[cpu]) {
-    switch_to(machine, cpu, tid, g_rand_int_range(random, RUNNABLE, BLOCKED + 1));
-  } else if (state > RUNNABLE) {
-    g_string_append_printf(start_line(machine, cpu),
-                           "sched_waking: comm=t%d pid=%d prio=120 target_cpu=000\n", tid, tid);
-    enter_state(machine, tid, RUNNABLE);
-  }
-}
-
-static EmRecording *simulate(Machine *machine, GRand *random) {
-  g_autoptr(GString) text = machine->text = g_string_new(NULL);
-  for (machine->now = START; machine->now < START + LENGTH; machine->now++) {
-    if (machine->now == START)
-      switch_to(machine, 0, 1, RUNNABLE);
-    else if (g_rand_int_range(random, 0, 4) == 0)
-      step(machine, random);
-    for (int tid = 1; tid <= THREADS; tid++)
-      machine->depth_at[tid][machine->now] = machine->depth[tid];
-  }
-  g_string_append(start_line(machine, 0), "cpu_frequency: state=1000 cpu_id=0\n"); /* It marks the end. */
-  return em_test_open_text(text->str);
-}
 
 typedef struct {
   int total, own, longest, count, unfinished;
@@ -102,7 +17,7 @@ static Sums add_up(const Machine *machine, const Stay *stays, int count, int tid
     for (int now = stay->from; now < (stay->to ? stay->to : START + LENGTH); now++) {
       const gboolean is_in = now >= range.from && now < range.to;
       time += is_in;
-      sums.own += is_in && stay->to && machine->depth_at[stay->tid][now] == stay->depth;
+      sums.own += is_in && stay->to && machine->at[now].depth[stay->tid] == stay->depth;
     }
     *(stay->to ? &sums.total : &sums.unfinished) += time;
     sums.count += stay->to && time;
@@ -111,18 +26,12 @@ static Sums add_up(const Machine *machine, const Stay *stays, int count, int tid
   return sums;
 }
 
-static EmCell cell(const EmTable *table, guint32 row, const char *key) {
-  for (guint column = 0; column < table->spec->column_count; column++)
-    if (g_str_equal(table->spec->columns[column].key, key))
-      return em_table_cell(table, row, column);
-  g_assert_not_reached();
-}
-
 /* Checks the row whose `key` is `text`, or that there is rightly none. Returns it if it has a count. */
 static guint32 check_row(const EmTable *table, int tid, const char *key, const char *text, Sums sums) {
   guint32 found = EM_NO_ROW;
   for (guint32 row = 0; row < table->links->len; row++) {
-    if ((tid && cell(table, row, "tid").number != tid) || !g_str_equal(cell(table, row, key).text, text))
+    if ((tid && em_table_cell_by_key(table, row, "tid").number != tid) ||
+        !g_str_equal(em_table_cell_by_key(table, row, key).text, text))
       continue;
     g_assert_cmpuint(found, ==, EM_NO_ROW);
     found = row;
@@ -130,12 +39,13 @@ static guint32 check_row(const EmTable *table, int tid, const char *key, const c
   g_assert_cmpint(found != EM_NO_ROW, ==, sums.count || sums.unfinished);
   if (found == EM_NO_ROW)
     return found;
-  g_assert_cmpfloat(cell(table, found, "total_ns").number, ==, sums.total);
-  g_assert_cmpfloat(cell(table, found, "count").number, ==, sums.count);
-  g_assert_cmpfloat(cell(table, found, "unfinished_ns").number, ==, sums.unfinished);
+  g_assert_cmpfloat(em_table_cell_by_key(table, found, "total_ns").number, ==, sums.total);
+  g_assert_cmpfloat(em_table_cell_by_key(table, found, "count").number, ==, sums.count);
+  g_assert_cmpfloat(em_table_cell_by_key(table, found, "unfinished_ns").number, ==, sums.unfinished);
   if (!sums.count)
     return EM_NO_ROW;
-  g_assert_cmpfloat(cell(table, found, "average_ns").number, ==, (double)sums.total / sums.count);
+  g_assert_cmpfloat(em_table_cell_by_key(table, found, "average_ns").number, ==,
+                    (double)sums.total / sums.count);
   return found;
 }
 
@@ -149,19 +59,30 @@ static void check_tables(const Machine *machine, EmRecording *recording, const E
     for (int state = RUNNING; state <= BLOCKED; state++) {
       const Sums sums = add_up(machine, machine->stays, machine->stay_count, tid, state, selection->range);
       if ((row = check_row(stays, tid, "state", states[state], sums)) != EM_NO_ROW)
-        g_assert_cmpfloat(cell(stays, row, "max_ns").number, ==, sums.longest);
+        g_assert_cmpfloat(em_table_cell_by_key(stays, row, "max_ns").number, ==, sums.longest);
       if (state == RUNNING &&
           (row = check_row(runs, tid, "name", em_label("t%d", tid).text, sums)) != EM_NO_ROW)
-        g_assert_cmpfloat_with_epsilon(cell(runs, row, "cpu_pct").number,
+        g_assert_cmpfloat_with_epsilon(em_table_cell_by_key(runs, row, "cpu_pct").number,
                                        100.0 * sums.total / (double)selected, 1e-9);
     }
+  }
+  g_autoptr(EmTable) processes = em_table_build(&em_table_cpu_by_process, recording, selection);
+  for (int leader = 1; leader <= THREADS; leader++) {
+    Sums sums = {0};
+    for (int tid = 1; tid <= THREADS; tid++) {
+      const Sums more = add_up(machine, machine->stays, machine->stay_count, tid, RUNNING, selection->range);
+      if (pids[tid] ? pids[tid] == leader : tid == leader)
+        sums = (Sums){sums.total + more.total, .count = sums.count + more.count,
+                      .unfinished = sums.unfinished + more.unfinished};
+    }
+    check_row(processes, 0, "name", em_label("t%d", leader).text, sums);
   }
   for (int name = 0; name < NAMES; name++) {
     const Sums sums = add_up(machine, machine->calls, machine->call_count, 0, name, selection->range);
     if ((row = check_row(slices, 0, "name", names[name], sums)) == EM_NO_ROW)
       continue;
-    g_assert_cmpfloat(cell(slices, row, "self_ns").number, ==, sums.own);
-    g_assert_cmpfloat(cell(slices, row, "max_ns").number, ==, sums.longest);
+    g_assert_cmpfloat(em_table_cell_by_key(slices, row, "self_ns").number, ==, sums.own);
+    g_assert_cmpfloat(em_table_cell_by_key(slices, row, "max_ns").number, ==, sums.longest);
   }
 }
 
@@ -169,7 +90,7 @@ static void test_ranges(void) {
   g_autoptr(GRand) random = g_rand_new_with_seed(3);
   for (int file = 0; file < 10; file++) {
     g_autofree Machine *machine = g_new0(Machine, 1);
-    g_autoptr(EmRecording) recording = simulate(machine, random);
+    g_autoptr(EmRecording) recording = em_simulate(machine, random);
     g_autoptr(EmSelection) selection = em_selection_new();
     for (int round = 0; round < 40; round++) {
       check_tables(machine, recording, selection);

@@ -22,6 +22,8 @@ typedef struct {
 } EmStayFilter;
 
 EmStayFilter em_stay_filter_of_row(const EmTable *table, guint32 row);
+/* For a window, which sorts on its main thread. */
+#define EM_MOST_OCCURRENCES 20000
 /* The earliest `most` of those stays, as em_table_state_list. `count` gets the number of all. */
 EmTable *em_state_list_build(EmRecording *recording, const EmSelection *selection, EmStayFilter filter,
                              guint most, guint64 *count);

@@ -8,8 +8,6 @@
 #include "widgets/updater.h"
 
 #define KEY "em-state-tab"
-/* A table is sorted on the main thread. */
-#define MOST_OCCURRENCES 20000
 
 typedef struct {
   EmDetails *details;
@@ -33,7 +31,7 @@ static gpointer compute(const EmRequest *request) {
   Result *result = g_new(Result, 1);
   result->table =
       em_state_list_build(request->digest->recording, request->selection,
-                          *(const EmStayFilter *)request->question, MOST_OCCURRENCES, &result->count);
+                          *(const EmStayFilter *)request->question, EM_MOST_OCCURRENCES, &result->count);
   return result;
 }
 

@@ -124,8 +124,7 @@ static void show_cell(GtkWidget *label, const EmRowItem *item, gpointer column) 
   g_autofree char *text = em_table_format(item->table, item->shown.row, GPOINTER_TO_UINT(column));
   const gboolean is_longest = em_table_cell_by_key(item->table, item->shown.row, "note").text != NULL;
   gtk_label_set_text(GTK_LABEL(label), text);
-  gtk_widget_set_css_classes(label,
-                             (const char *[]){"numeric", is_longest ? "error" : NULL, "heading", NULL});
+  gtk_widget_set_css_classes(label, (const char *[]){"numeric", is_longest ? "error" : NULL, NULL});
   gtk_widget_set_tooltip_text(label, is_longest ? _("Longest run") : NULL);
 }
 
