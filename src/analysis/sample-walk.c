@@ -89,7 +89,8 @@ static double find_period(const EmSampleWalk *walk) {
         g_array_append_vals(gaps, &(gint64){row->ts - last}, 1);
   }
   g_array_sort(gaps, compare_times);
-  return gaps->len ? (double)g_array_index(gaps, gint64, gaps->len / 2) : 0;
+  const guint middle = gaps->len / 2;
+  return gaps->len ? (double)g_array_index(gaps, gint64, middle) : 0;
 }
 
 /* Where a clock's samples carry no period, each weighs 1, which is a count. */
@@ -216,7 +217,7 @@ static gboolean weigh(EmSampleWalk *walk, const EmSampleRow *row) {
   sample->weight = walk->weighing.waits && walk->weighing.period > 0 ? walk->weighing.period : row->weight;
   if (walk->scans_waits) {
     const EmRange range = walk->selection->range;
-    end = row->ts + (row->weight >= 1 ? (gint64)MIN(row->weight, (double)(EM_TIME_MAX / 2)) : 1);
+    end = row->ts + (row->weight >= 1 ? (gint64)MIN(row->weight, (double)EM_TIME_MAX / 2) : 1);
     if (end <= range.from)
       return FALSE;
     sample->weight = row->ts >= range.from && end <= range.to ? row->weight

@@ -155,7 +155,11 @@ static void test_times(void) {
   const Scene scene = open_shop();
   em_driver_click_label(open_popover(&scene, "On CPU"), "Wall Time", 1);
   em_wait_for(em_flame_graph_tree(scene.flame)->nodes[0].total == 1.2e9);
-  em_driver_click_label(open_popover(&scene, "Wall Time"), "Off CPU", 1);
+  em_wait_for(!em_find_mapped(scene.root, GTK_TYPE_POPOVER));
+  gtk_widget_activate(
+      gtk_widget_get_ancestor(em_driver_find_label(scene.root, "Wall Time"), GTK_TYPE_MENU_BUTTON));
+  em_wait_for(em_find_mapped(scene.root, GTK_TYPE_POPOVER));
+  em_driver_click_label(em_find_mapped(scene.root, GTK_TYPE_POPOVER), "Off CPU", 1);
   em_wait_for(em_flame_graph_tree(scene.flame)->nodes[0].total == 0.4e9);
   g_assert_true(find_node(&scene, "doze") && !find_node(&scene, "price"));
   em_xdotool("key alt+Left");

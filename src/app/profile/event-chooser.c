@@ -8,7 +8,6 @@
 /* In place of an event's EmStringId. */
 #define WALL_TIME G_MAXUINT32
 
-/* It is a menu, since the drop-down of GTK 4.8 loses the click that follows a choice. */
 struct _EmEventChooser {
   AdwBin parent_instance;
   EmDocument *document;
