@@ -33,7 +33,7 @@ guint64 em_perf_maps_identify(const EmPerfMaps *maps, EmModuleId module);
 /* The first mapping of a module. */
 const EmPerfPlacement *em_perf_maps_placement(const EmPerfMaps *maps, EmModuleId module);
 /* What is known so far of a module's file. The texts are the catalog's. */
-EmWantedFile em_perf_maps_describe_file(const EmPerfMaps *maps, EmModuleId module);
+EmWantedFile em_perf_maps_describe_file(const EmPerfMaps *maps, EmModuleId id);
 
 /* Replaces whatever was mapped there. */
 void em_perf_maps_add(EmPerfMaps *maps, const EmPerfMapping *mapping);

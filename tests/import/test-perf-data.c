@@ -163,7 +163,7 @@ static void test_depth_limit(void) {
   em_assert_rows(recording, WARNINGS, "truncated_depth|1\n");
 }
 
-#define BYTES(text) text, sizeof text - 1
+#define BYTES(text) text, sizeof(text) - 1
 #define U32(bytes) bytes "\0\0"
 #define U64(bytes) bytes "\0\0\0\0\0\0"
 

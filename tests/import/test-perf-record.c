@@ -47,6 +47,18 @@ static void test_symbols(gconstpointer command) {
   em_assert_rows(recording, "SELECT DISTINCT name FROM sample JOIN thread USING (utid)", "oven\n");
 }
 
+static void test_dwarf(gconstpointer command) {
+  if (!record(command))
+    return;
+  g_autofree char *path = em_test_path("perf.data");
+  g_autoptr(EmRecording) recording = em_test_open(path);
+  const double whole = em_test_sql_number(
+      recording,
+      WITH_PATHS "SELECT count(*) FROM sample JOIN path ON id = stack_id WHERE text GLOB '_start;*;main;*'");
+  g_assert_cmpfloat(whole, >=, count_lines("ip,sym", "oven::bake\\|fan::cool"));
+  g_assert_cmpfloat(whole, >, 20);
+}
+
 static void test_no_false_alarms(void) {
   if (!record(SAMPLING "./oven"))
     return;
@@ -108,6 +120,9 @@ int main(int argc, char **argv) {
   g_test_add_data_func("/perf-record/compressed", SAMPLING "-z ./oven", test_symbols);
   g_test_add_data_func("/perf-record/pipe", SAMPLING "-o - ./oven >perf.data", test_symbols);
   g_test_add_data_func("/perf-record/build-ids-in-mappings", SAMPLING "--buildid-mmap ./oven", test_symbols);
+  g_test_add_data_func("/perf-record/dwarf", SAMPLING "--call-graph dwarf ./oven", test_dwarf);
+  g_test_add_data_func("/perf-record/dwarf-in-pipe", SAMPLING "--call-graph dwarf -z -o - ./oven >perf.data",
+                       test_dwarf);
   g_test_add_func("/perf-record/no-false-alarms", test_no_false_alarms);
   g_test_add_func("/perf-record/as-text", test_as_text);
   g_test_add_data_func("/perf-record/rebuilt", SAMPLING "./oven", test_rebuilt);

@@ -98,7 +98,7 @@ gboolean em_exidx_translate(EmCursor instructions, EmRule *rule) {
 
 /* Instructions fill words from the top, after `skipped` bytes of the first. */
 static gboolean translate_words(EmCursor words, guint count, guint skipped, EmRule *rule) {
-  guint32 swapped[WORDS_MAX];
+  guint32 swapped[WORDS_MAX] = {0};
   for (guint i = 0; i < count; i++) {
     const guint32 word = em_cursor_u32(&words);
     swapped[i] = GUINT32_TO_BE(word);

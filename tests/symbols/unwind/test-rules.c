@@ -6,7 +6,7 @@
 
 #include <dwarf.h>
 
-#define BYTES(text) em_cursor(text, sizeof text - 1)
+#define BYTES(text) em_cursor(text, sizeof(text) - 1)
 
 /* Each register and each word of the stack holds 0x1000 and four times its number. */
 static EmThreadState make_arm_state(void) {

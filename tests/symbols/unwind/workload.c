@@ -223,6 +223,8 @@ int main(int argc, char **argv) {
     void *bytes;
   } model = {relay},
     copy = {.bytes = mmap(NULL, 128, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)};
+  if (!copy.bytes || !model.bytes || copy.bytes == MAP_FAILED)
+    abort();
   memcpy(copy.bytes, model.bytes, 128);
   __builtin___clear_cache(copy.bytes, (char *)copy.bytes + 128);
   stack_end = (uintptr_t)argv;
@@ -237,7 +239,7 @@ int main(int argc, char **argv) {
     pthread_create(&thread, NULL, work, NULL);
     pthread_join(thread, NULL);
   } else if (strcmp(argv[1], "signals") == 0) {
-    signal(SIGUSR1, handle);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handle}, NULL);
     interrupted();
     sigaction(SIGUSR1, &(struct sigaction){.sa_sigaction = handle_with_info, .sa_flags = SA_SIGINFO}, NULL);
     interrupted();
