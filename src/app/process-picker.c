@@ -115,18 +115,28 @@ static gboolean is_listing_of(gconstpointer listing, gconstpointer item) {
   return ((const Listing *)listing)->item == item;
 }
 
+static void ask(Listing *listing) {
+  g_object_ref(listing->picker);
+  g_clear_error(&listing->error);
+  listing->is_pending = TRUE;
+  em_in_background(list, on_listed, listing);
+}
+
+/* A node that has failed is asked again when it is ticked anew. */
 void em_process_picker_set_nodes(EmProcessPicker *self, GPtrArray *nodes) {
   for (guint i = 0; i < nodes->len; i++) {
     if (g_ptr_array_find_with_equal_func(self->listings, nodes->pdata[i], is_listing_of, NULL))
       continue;
     Listing *listing = g_new(Listing, 1);
-    *listing = (Listing){g_object_ref(self), g_object_ref(nodes->pdata[i]), .is_pending = TRUE};
+    *listing = (Listing){self, g_object_ref(nodes->pdata[i])};
     g_ptr_array_add(self->listings, listing);
-    em_in_background(list, on_listed, listing);
   }
   for (guint i = 0; i < self->listings->len; i++) {
     Listing *listing = self->listings->pdata[i];
-    listing->is_shown = g_ptr_array_find(nodes, listing->item, NULL);
+    const gboolean is_shown = g_ptr_array_find(nodes, listing->item, NULL);
+    if (is_shown && !listing->is_shown && !listing->is_pending && !listing->processes)
+      ask(listing);
+    listing->is_shown = is_shown;
   }
   show(self);
 }

@@ -1,6 +1,8 @@
 /* Nodes, tasks and templates, managed in the real window as a user does it. */
+#include "app/actions.h"
 #include "app/command-dialog.h"
 #include "app/node-dialog.h"
+#include "app/process-picker.h"
 #include "app/sidebar.h"
 #include "app/task-dialog.h"
 #include "base/units.h"
@@ -229,11 +231,50 @@ static void test_template_and_command(void) {
   em_driver_close_window(window);
 }
 
+/* The node can be reached only at the second attempt. */
+static void test_pick_process(void) {
+  if (!em_driver_is_possible())
+    return;
+  g_autofree char *flag = em_test_path("open"), *name = g_strdup("gate");
+  g_autofree char *prefix = g_strdup_printf("sh -c 'test -e \"$0\" && exec \"$@\"; touch \"$0\"' '%s'", flag);
+  g_assert_true(
+      em_nodes_save(&(EmNode){.name = name, .kind = EM_NODE_COMMAND, .command = prefix}, NULL, NULL));
+  g_autoptr(GSubprocess) sleeper = g_subprocess_new(G_SUBPROCESS_FLAGS_NONE, NULL, "sleep", "87.65", NULL);
+  g_autofree char *pid = g_strdup(g_subprocess_get_identifier(sleeper));
+  g_autoptr(EmTaskSettings) settings = em_task_settings_new();
+  settings->target = EM_TARGET_PIDS;
+  settings->nodes = g_strsplit(name, " ", -1);
+  settings->duration = EM_SECOND;
+  EmWindow *window = em_driver_open_window();
+  em_ask_for_task(window, settings);
+  GtkWidget *dialog = GTK_WIDGET(em_driver_focus(EM_TYPE_TASK_DIALOG));
+  GtkWidget *picker = em_find_mapped(dialog, EM_TYPE_PROCESS_PICKER);
+  em_wait_for(g_file_test(flag, G_FILE_TEST_EXISTS) && !em_driver_find_label(picker, "gate: Connecting…"));
+  g_assert_null(em_driver_find_label(picker, "sleep 87.65"));
+
+  em_driver_click_label(dialog, name, 1);
+  em_wait_for(em_driver_find_label(dialog, "Choose at least one node."));
+  em_driver_click_label(dialog, name, 1);
+  gtk_editable_set_text(GTK_EDITABLE(em_find_mapped(picker, GTK_TYPE_SEARCH_ENTRY)), "87.65");
+  em_wait_for(!em_driver_find_label(picker, em_label("test-tasks %d", getpid()).text) &&
+              em_driver_find_label(picker, "sleep 87.65"));
+  gtk_widget_activate(
+      gtk_widget_get_ancestor(em_driver_find_label(picker, "sleep 87.65"), GTK_TYPE_CHECK_BUTTON));
+  em_driver_click_label(dialog, "Start", 1);
+  em_driver_focus(EM_TYPE_WINDOW);
+  em_wait_for(newest_task(window)->state == EM_TASK_FINISHED);
+  g_autofree char *pids = em_task_settings_pids(newest_task(window)->settings);
+  g_assert_cmpstr(pids, ==, pid);
+  g_subprocess_force_exit(sleeper);
+  em_driver_close_window(window);
+}
+
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/tasks-window/add-ssh-node", test_add_ssh_node);
   g_test_add_func("/tasks-window/several-nodes", test_several_nodes);
   g_test_add_func("/tasks-window/manage-task", test_manage_task);
   g_test_add_func("/tasks-window/template-and-command", test_template_and_command);
+  g_test_add_func("/tasks-window/pick-process", test_pick_process);
   return g_test_run();
 }

@@ -1,6 +1,8 @@
 /* `emberline record` on several nodes, and `emberline task`. */
 #include "cli/checks.h"
 
+#include "base/units.h"
+
 #include <glib/gstdio.h>
 
 #define NODES                                                                                                \
@@ -44,7 +46,7 @@ static void test_shared_warning(void) {
   add_nodes();
   g_autofree char *folder = em_test_path("out");
   g_auto(EmTestRun) run = em_test_run("record", "-o", folder, "--node=web 1", "--node=WEB_1",
-                                      "--duration=0.1", "--pid=1,4194303");
+                                      "--duration=0.1", em_label("--pid=%d,4194303", getpid()).text);
   g_auto(GStrv) parts = g_strsplit(run.err, "(4194303)", -1);
   g_assert_cmpuint(g_strv_length(parts), ==, 2);
   em_assert_contains(parts[0], "emberline: web 1, WEB_1: warning: Some of the chosen");
