@@ -9,6 +9,8 @@
 #define SWITCHES "sched:sched_switch"
 /* How many gaps between samples are enough to tell their period. */
 #define ENOUGH_GAPS 20000
+/* So that its end cannot overflow. */
+#define LONGEST_WAIT 0x1p61
 
 struct EmSampleWalk {
   EmRecording *recording;
@@ -217,7 +219,7 @@ static gboolean weigh(EmSampleWalk *walk, const EmSampleRow *row) {
   sample->weight = walk->weighing.waits && walk->weighing.period > 0 ? walk->weighing.period : row->weight;
   if (walk->scans_waits) {
     const EmRange range = walk->selection->range;
-    end = row->ts + (row->weight >= 1 ? (gint64)MIN(row->weight, (double)EM_TIME_MAX / 2) : 1);
+    end = row->ts + (row->weight >= 1 ? (gint64)MIN(row->weight, LONGEST_WAIT) : 1);
     if (end <= range.from)
       return FALSE;
     sample->weight = row->ts >= range.from && end <= range.to ? row->weight
