@@ -122,7 +122,7 @@ static void free_samples(gpointer data) {
 GtkWidget *em_samples_view_new(EmDocument *document, const EmStackOptions *options) {
   static const EmUpdaterClass updates = {compute, show, (GDestroyNotify)em_sample_list_free, ask, g_free};
   static const EmColumnLook sample_looks[] = {
-      {EM_SAMPLE_TIME, 9},
+      {EM_SAMPLE_TIME, 10},
       {EM_SAMPLE_CPU, 3},
       {EM_SAMPLE_PROCESS, 9, TRUE, format_owner, TRUE},
       {EM_SAMPLE_PID},

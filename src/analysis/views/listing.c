@@ -132,7 +132,7 @@ static void add_rows(EmListing *listing, const EmCosts *costs, const GArray *lin
                             {cost.own},
                             {cost.total},
                             {em_share(cost.total, em_costs_node(costs, 0)->cost.total)},
-                            {.text = number <= length
+                            {.text = text && number <= length
                                          ? em_table_keep(listing->table, g_ptr_array_index(text, number - 1))
                                          : NULL}};
     const guint32 row = em_table_add(listing->table, (EmRowLink){.parent = EM_NO_ROW}, cells);

@@ -22,8 +22,8 @@ typedef struct {
   const Sample *end;
 } Case;
 
-#define FOR_KEPT(sample, c) for (const Sample *sample = (c)->kept; (sample) < (c)->end; (sample)++)
-#define FOR_FRAMES(frame, sample) for (const Frame *frame = (sample)->frames; (frame)->symbol; (frame)++)
+#define FOR_KEPT(sample, c) for (const Sample *(sample) = (c)->kept; (sample) < (c)->end; (sample)++)
+#define FOR_FRAMES(frame, sample) for (const Frame *(frame) = (sample)->frames; (frame)->symbol; (frame)++)
 
 static const Frame *top_of(const Sample *sample) {
   const Frame *top = NULL;
