@@ -47,15 +47,39 @@ static inline guint64 to_residual(EmLayout layout, guint cell, const gint64 *row
 
 static const gint64 zero_row[EM_MAX_CELLS];
 
-static void resolve_residuals(EmLayout layout, gint64 *rows, guint count) {
+/* What predict() says of a cell other than the time, in a form that a loop over a column can keep at hand. */
+typedef struct {
+  guint64 previous, mask;
+  gboolean is_double;
+} Column;
+
+static Column column_of(EmLayout layout, guint cell) {
+  gint64 ones[EM_MAX_CELLS];
+  memset(ones, 0xff, sizeof ones);
+  return (Column){0, predict(layout, cell, ones), layout.cells[cell] == 'f'};
+}
+
+static inline gint64 resolve(Column *column, guint64 residual) {
+  const guint64 expected = column->previous & column->mask;
+  column->previous =
+      column->is_double ? GUINT64_SWAP_LE_BE(residual) ^ expected : unzigzag(residual) + expected;
+  return (gint64)column->previous;
+}
+
+/* Last of all, since a time follows from the length before it. */
+static void resolve_times(EmLayout layout, gint64 *rows, guint count) {
   const gint64 *previous = zero_row;
-  for (guint i = 0; i < count; i++, previous = rows, rows += layout.width) {
-    for (guint cell = 0; cell < layout.width; cell++) {
-      const guint64 expected = predict(layout, cell, previous), residual = rows[cell];
-      rows[cell] = (gint64)(layout.cells[cell] == 'f' ? GUINT64_SWAP_LE_BE(residual) ^ expected
-                                                      : unzigzag(residual) + expected);
-    }
+  for (guint i = 0; i < count; i++, previous = rows, rows += layout.width)
+    rows[0] = (gint64)(unzigzag(rows[0]) + predict(layout, 0, previous));
+}
+
+static void resolve_residuals(EmLayout layout, gint64 *rows, guint count) {
+  for (guint cell = 1; cell < layout.width; cell++) {
+    Column column = column_of(layout, cell);
+    for (gsize i = 0; i < count; i++)
+      rows[i * layout.width + cell] = resolve(&column, rows[i * layout.width + cell]);
   }
+  resolve_times(layout, rows, count);
 }
 
 guint8 *em_pack_row(EmLayout layout, const gint64 *row, gint64 *previous, guint8 *out) {
@@ -106,13 +130,17 @@ gint64 *em_decode_columns(EmLayout layout, EmCursor bytes, guint *count) {
   if (stored_count > EM_CHUNK_ROWS || stored_width > layout.width)
     return NULL;
   g_autofree gint64 *rows = g_new0(gint64, MAX(stored_count, 1) * layout.width);
-  for (guint cell = 0; cell < stored_width; cell++)
+  for (gsize i = 0; stored_width && i < stored_count; i++)
+    rows[i * layout.width] = (gint64)em_cursor_varint(&bytes);
+  for (guint cell = 1; cell < stored_width; cell++) {
+    Column column = column_of(layout, cell);
     for (gsize i = 0; i < stored_count; i++)
-      rows[i * layout.width + cell] = (gint64)em_cursor_varint(&bytes);
+      rows[i * layout.width + cell] = resolve(&column, em_cursor_varint(&bytes));
+  }
   if (bytes.failed)
     return NULL;
   *count = stored_count;
-  resolve_residuals(layout, rows, *count);
+  resolve_times(layout, rows, *count);
   return g_steal_pointer(&rows);
 }
 
