@@ -161,6 +161,7 @@ static void on_item_changed(GtkNotebook *notebook) {
   if (current < FIRST_TABLE ||
       (item->track && !(tab && tabs[current].make == em_slice_tab_new && em_slice_tab_has_found(tab, item))))
     gtk_notebook_set_current_page(notebook, ITEM);
+  em_timeline_show_arrows(details->shared.timeline, NULL, 0);
   set_item_tab(details, WAKEUPS, NULL);
   set_item_tab(details, WHY_SLOW, NULL);
 }

@@ -111,7 +111,6 @@ static void reveal_run(Tab *tab, guint row) {
                          : stay;
   if (run.track)
     em_details_reveal(tab->details, &run);
-  show_arrows(tab);
 }
 
 static void set_up_cell(GtkListItemFactory *factory, GtkListItem *item, gpointer column) {
