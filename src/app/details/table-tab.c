@@ -43,6 +43,10 @@ static void hide_columns(EmTableView *view) {
 void em_tab_view_trim(EmTableView *view, const EmTableSpec *spec) {
   for (guint column = spec->column_count - count_repeats(spec); column < spec->column_count; column++)
     gtk_column_view_column_set_visible(em_table_view_column(view, column), FALSE);
+  /* These have short names, which would be far from their figures. */
+  if (spec == &em_table_cpu_usage || spec == &em_table_frequencies || spec == &em_table_idle_states ||
+      spec == &em_table_priorities)
+    gtk_column_view_column_set_expand(em_table_view_column(view, 0), FALSE);
   if (em_timeline_table_ascends(spec))
     em_table_view_sort(view, spec->sort_column, TRUE);
   g_signal_connect(view, "table-changed", G_CALLBACK(hide_columns), NULL);
