@@ -60,7 +60,7 @@ static gint64 tid_of(const Scene *scene, EmTrackId id) {
 static void point_at(const Scene *scene, EmTrackKind kind, gint64 ts) {
   const EmTimelinePicture *picture = em_timeline_picture(scene->timeline);
   const EmAxis axis = em_timeline_axis(picture);
-  for (double y = EM_TIMELINE_RULER; y < picture->height; y += 2) {
+  for (int y = EM_TIMELINE_RULER; y < picture->height; y += 2) {
     const EmLanePlace *place = em_timeline_place_at(picture, y);
     const EmTrackId id = place ? em_timeline_lane(picture, place)->track : 0;
     if (track_of(scene, id)->kind == kind && (!track_of(scene, id)->utid || tid_of(scene, id) == 3)) {
