@@ -82,7 +82,7 @@ static gint64 find_exit(EmRecording *recording, const char *script, EmUtid utid)
 }
 
 /* "NAME[TID/PID]  PARENT  COUNT  MILLISECONDS …". Where a switch is missing, perf gives the time since the
- * one before to the thread that leaves; that is time in which its state is unknown. */
+ * one before to the thread that leaves; that time is a gap. */
 static void check_run_time(EmRecording *recording, const char *script, const char *summary,
                            const char *name) {
   const EmUtid utid = find_thread(recording, name);
@@ -93,14 +93,15 @@ static void check_run_time(EmRecording *recording, const char *script, const cha
   g_autofree char *pattern = g_strdup_printf("\\[%" G_GINT64_FORMAT "[]/]\\S* +-?\\d+ +(\\d+) +([\\d.]+) ",
                                              em_catalog_thread(table->catalog, utid)->tid);
   g_auto(GStrv) parts = g_regex_split_simple(pattern, summary, 0, 0);
-  g_autofree char *query =
-      g_strdup_printf("SELECT total(dur) FROM thread_state WHERE state IS NULL AND utid = %u", utid);
+  g_autofree char *query = g_strdup_printf(
+      "SELECT total(dur) FROM gap WHERE EXISTS (SELECT 1 FROM thread_state s WHERE state IS NULL AND utid = %u AND s.ts <= gap.ts + gap.dur AND s.ts + s.dur >= gap.ts)",
+      utid);
   const double unknown = em_test_sql_number(recording, query),
                total = em_table_cell_by_key(table, 0, "total_ns").number;
   g_assert_cmpuint(g_strv_length(parts), ==, 4);
   g_test_message("%s: perf %s ms, %.0f ns, %.0f ns unknown", name, parts[2], total, unknown);
   g_assert_cmpfloat_with_epsilon(total, g_ascii_strtod(parts[2], NULL) * EM_MILLISECOND,
-                                 EM_MICROSECOND + fabs(unknown));
+                                 EM_MICROSECOND + unknown);
   if (unknown == 0)
     g_assert_cmpfloat(em_table_cell_by_key(table, 0, "count").number, ==, g_ascii_strtod(parts[1], NULL));
 }
