@@ -131,7 +131,8 @@ static void test_metrics(void) {
   g_assert_cmpfloat(sum, >, 0);
   g_assert_cmpfloat_with_epsilon(
       sum,
-      em_test_sql_number(scene.digest->recording, "SELECT sum(value) FROM metric WHERE name = 'cpu_pct'"),
+      em_test_sql_number(scene.digest->recording,
+                         "SELECT sum(value) FROM metric WHERE name = 'cpu_pct' AND utid IS NULL"),
       1e-6);
 }
 
