@@ -5,11 +5,12 @@
 #include "export/picture.h"
 #include "export/table-text.h"
 
-/* One of the four subjects is set; the fields after them are what that one points into. */
+/* One of the five subjects is set; the fields after them are what that one points into. */
 struct EmExportJob {
   EmChartPicture chart;
   EmTimelinePicture timeline;
   EmFlamePicture flame;
+  EmBreakdown *pie;
   EmTable *table;
 
   EmTableOrder order;
@@ -19,7 +20,7 @@ struct EmExportJob {
   GArray *looks;
   EmCallTree *tree;
   guint8 *matches;
-  char *text; /* A flame graph's title, or a table's filter. */
+  char *text; /* A picture's title, or a table's filter. */
 };
 
 EmExportJob *em_export_job_for_chart(const EmChartPicture *picture) {
@@ -51,6 +52,13 @@ EmExportJob *em_export_job_for_flame(const EmFlamePicture *picture, const char *
   return job;
 }
 
+EmExportJob *em_export_job_for_pie(EmBreakdown *breakdown, const char *title) {
+  EmExportJob *job = g_new0(EmExportJob, 1);
+  job->pie = em_breakdown_ref(breakdown);
+  job->text = g_strdup(title);
+  return job;
+}
+
 EmExportJob *em_export_job_for_table(EmTable *table, const EmTableOrder *order) {
   EmExportJob *job = g_new0(EmExportJob, 1);
   job->table = em_table_ref(table);
@@ -62,6 +70,7 @@ EmExportJob *em_export_job_for_table(EmTable *table, const EmTableOrder *order) 
 
 void em_export_job_free(EmExportJob *job) {
   em_timeline_clear(&job->timeline);
+  g_clear_pointer(&job->pie, em_breakdown_unref);
   g_clear_pointer(&job->table, em_table_unref);
   g_clear_pointer(&job->digest, em_digest_unref);
   g_clear_pointer(&job->selection, em_selection_free);
@@ -85,6 +94,8 @@ gboolean em_export_job_run(const EmExportJob *job, const char *path, GError **er
   gboolean is_cut = FALSE;
   if (job->table)
     return write_table(job, path, error);
+  if (job->pie)
+    return em_export_pie(job->pie, job->text, path, error);
   if (job->lines)
     return em_export_chart(&job->chart, path, error);
   if (job->tree)

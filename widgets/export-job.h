@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/table-order.h"
+#include "analysis/views/breakdown.h"
 #include "draw/chart-picture.h"
 #include "draw/flame-picture.h"
 #include "draw/timeline-picture.h"
@@ -12,6 +13,7 @@ typedef struct EmExportJob EmExportJob;
 EmExportJob *em_export_job_for_chart(const EmChartPicture *picture);
 EmExportJob *em_export_job_for_timeline(const EmTimelinePicture *picture);
 EmExportJob *em_export_job_for_flame(const EmFlamePicture *picture, const char *title);
+EmExportJob *em_export_job_for_pie(EmBreakdown *breakdown, const char *title);
 /* All rows that pass the order's filter, with their children. */
 EmExportJob *em_export_job_for_table(EmTable *table, const EmTableOrder *order);
 void em_export_job_free(EmExportJob *job);

@@ -144,6 +144,13 @@ static void test_breakdown(void) {
   label(f.view, "t20 20");
   em_document_select_range(f.document, (EmRange){3000, 3001}, FALSE);
   assert_rows(&f, table_with(&f, "Process"), "t20,100,14,1,20\n");
+
+  g_autofree char *path = em_test_path("pie.svg");
+  EmExportJob *job = EM_CANVAS_GET_CLASS(pie)->export(EM_CANVAS(pie));
+  g_assert_true(em_export_job_run(job, path, NULL));
+  em_export_job_free(job);
+  g_autofree char *picture = em_test_read(path, NULL);
+  em_assert_contains(picture, "<svg");
 }
 
 static void test_functions(void) {

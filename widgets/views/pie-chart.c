@@ -41,7 +41,8 @@ static void paint_overlay(EmCanvas *canvas, EmPainter *painter) {
 }
 
 static EmExportJob *export(EmCanvas *canvas) {
-  return NULL;
+  EmPieChart *self = EM_PIE_CHART(canvas);
+  return self->breakdown ? em_export_job_for_pie(self->breakdown, self->title) : NULL;
 }
 
 void em_pie_chart_set(EmPieChart *self, EmBreakdown *breakdown, const char *title) {
