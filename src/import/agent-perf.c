@@ -23,8 +23,6 @@ typedef struct {
   int long_size;
   gint64 time; /* Of the latest round. */
   gboolean has_ended, has_applied_all;
-  gboolean
-      has_stale_sweeps; /* Without metrics of threads, a sweep knows only the name that each had first. */
 } Decoder;
 
 static gboolean read_setup(Decoder *decoder, EmCursor *payload) {
@@ -161,8 +159,6 @@ static gboolean flush(EmAgentDecoder *base, gboolean is_last, GError **error) {
     em_node_files_finish(decoder->files);
     go_on(decoder);
   }
-  if (decoder->has_stale_sweeps)
-    em_threads_restore_names(decoder->ingest->event_threads);
   return em_sorter_check(decoder->records->sorter, error);
 }
 
@@ -178,7 +174,6 @@ EmAgentDecoder *em_agent_perf_new(EmIngest *ingest, const EmAgentStreamSetup *se
   *decoder =
       (Decoder){{read_frame, flush, free_decoder}, ingest, em_perf_records_new(ingest, 0), .long_size = 8};
   decoder->files = em_node_files_new(ingest, decoder->records->maps, decoder->records->tables, setup);
-  decoder->has_stale_sweeps = !(setup->wanted & ~(1U << EM_METRIC_GPU | 1U << EM_METRIC_GPU_MEMORY));
   ingest->event_threads = em_threads_new_peer(ingest->threads);
   return &decoder->decoder;
 }

@@ -20,11 +20,4 @@ ingest_lib = static_library('ingest',
   implicit_include_directories: false,
   dependencies: ingest_deps,
 )
-symbol_import_lib = static_library('symbol-import',
-  '../import/symbol-paths.c',
-  '../import/symbols.c',
-  include_directories: includes,
-  implicit_include_directories: false,
-  dependencies: ingest_deps,
-)
-ingest_dep = declare_dependency(link_with: [ingest_lib, symbol_import_lib], include_directories: includes, dependencies: ingest_deps)
+ingest_dep = declare_dependency(link_with: ingest_lib, include_directories: includes, dependencies: ingest_deps)

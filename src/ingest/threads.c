@@ -11,7 +11,6 @@ struct EmThreads {
   EmThreads *peer;
   EmIdMap taken_threads, taken_processes; /* The lives that both views have had. The first view keeps them. */
   EmThreads *first;
-  EmIdMap names; /* The last that a second view has given, by utid. */
 };
 
 EmThreads *em_threads_new(EmCatalog *catalog) {
@@ -31,7 +30,6 @@ void em_threads_free(EmThreads *threads) {
   em_id_map_clear(&threads->by_pid);
   em_id_map_clear(&threads->taken_threads);
   em_id_map_clear(&threads->taken_processes);
-  em_id_map_clear(&threads->names);
   g_free(threads);
 }
 
@@ -140,12 +138,4 @@ void em_threads_set_name(EmThreads *threads, EmUtid utid, EmSpan name) {
     thread->name = em_strings_intern(threads->catalog->strings, name);
     join(threads, utid, thread->upid);
   }
-  if (threads->peer && threads->first != threads && thread->name)
-    em_id_map_set(&threads->names, utid, thread->name);
-}
-
-void em_threads_restore_names(EmThreads *threads) {
-  for (EmUtid utid = 1; utid < em_catalog_count(threads->catalog, EM_THREADS); utid++)
-    if (em_id_map_get(&threads->names, utid))
-      em_catalog_thread(threads->catalog, utid)->name = em_id_map_get(&threads->names, utid);
 }

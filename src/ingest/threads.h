@@ -26,5 +26,3 @@ void em_threads_catch_up(EmThreads *threads, gint64 tid);
 
 /* The last name wins, and a process is named after its main thread. Empty names are ignored. */
 void em_threads_set_name(EmThreads *threads, EmUtid utid, EmSpan name);
-/* Makes the names that a second view has given to threads prevail over those of the first. */
-void em_threads_restore_names(EmThreads *threads);

@@ -39,7 +39,7 @@ static const struct {
                            N_("The file does not describe its tracepoints, so scheduling cannot be shown")},
     [EM_WARN_NOT_UNWOUND] =
         {"not_unwound",
-         N_("DWARF stacks are not unwound, so callers are missing; record with “perf record -g”, or open the output of “perf script”")},
+         N_("DWARF stacks of this processor cannot be unwound, so callers are missing; record with frame pointers, or open the output of “perf script”")},
     [EM_WARN_GROUP_COUNTS] =
         {"group_counts",
          N_("Only the leader of an event group is shown; open the output of “perf script” for its members")},
