@@ -123,6 +123,7 @@ static gboolean distorts(const EmCatalog *catalog, const char *kind, const char 
       {"hidden_kernel", {"profile"}},
       {"unverified_symbols", {"profile"}},
       {"throttled", {"profile"}},
+      {"no_node_file", {"profile"}},
       {"truncated_stack_copy", {"profile"}},
       {"truncated_no_unwind_info", {"profile"}},
       {"truncated_no_file", {"profile"}},
@@ -373,5 +374,6 @@ static void em_document_view_class_init(EmDocumentViewClass *class) {
 
 static void em_document_view_init(EmDocumentView *self) {
   gtk_widget_init_template(GTK_WIDGET(self));
+
   self->nodes = g_object_ref_sink(g_object_new(ADW_TYPE_BIN, "visible", FALSE, NULL));
 }

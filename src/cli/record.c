@@ -150,6 +150,17 @@ gboolean em_cli_print_nodes(const EmTask *task, GError **error) {
   return !unreadable || em_fail(error, EM_ERROR_INPUT, _("Some of the recordings cannot be read."));
 }
 
+/* The other processes are recorded all the same, but a script must be able to tell. */
+static gboolean check_pids(const EmRecording *recording, GError **error) {
+  const EmCatalog *catalog = em_recording_catalog(recording);
+  for (guint32 id = 1; id < em_catalog_count(catalog, EM_WARNINGS); id++) {
+    const char *kind = em_catalog_text(catalog, em_catalog_warning(catalog, id)->kind);
+    if (g_strcmp0(kind, "missing_pid") == 0 || g_strcmp0(kind, "hidden_pid") == 0)
+      return em_fail(error, EM_ERROR_TASK, _("Not all of the chosen processes were recorded."));
+  }
+  return TRUE;
+}
+
 static gboolean record(EmTask *task, GError **error) {
   announce(task->settings);
   running = task;
@@ -187,7 +198,7 @@ gboolean em_cli_run_task(EmTask *task, GError **error) {
   say_how_it_ended("", em_recording_catalog(recording));
   if (task->id)
     em_cli_say(_("Saved as task %s, in “%s”."), id.text, run->path);
-  return em_cli_print_overview(recording, error);
+  return em_cli_print_overview(recording, error) && check_pids(recording, error);
 }
 
 static gboolean print_command(const EmTaskSettings *settings, const char *name, GError **error) {

@@ -8,6 +8,9 @@
 /* A live recording's tail is compacted this often, which bounds what a reader must load at the start. */
 #define COMMITS_PER_COMPACTION 1800
 
+/* About what a small chunk takes in the file beyond its rows: its entries, its summary and zstd's frames. */
+#define CHUNK_OVERHEAD 430
+
 typedef struct {
   EmLayout layout;
   guint8 *bytes;
@@ -74,7 +77,10 @@ void em_writer_set_budget(EmWriter *writer, gsize bytes) {
 }
 
 gint64 em_writer_size(const EmWriter *writer) {
-  return writer->size;
+  gint64 size = writer->size;
+  for (guint track = 1; track < writer->buffers->len; track++)
+    size += ((const Buffer *)writer->buffers->pdata[track])->count ? CHUNK_OVERHEAD : 0;
+  return size;
 }
 
 EmTrackId em_writer_add_track(EmWriter *writer, const EmTrack *track) {

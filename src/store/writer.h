@@ -25,7 +25,7 @@ void em_writer_append(EmWriter *writer, EmTrackId track, const void *row, gsize 
 
 /* For tests: makes buffers spill early. */
 void em_writer_set_budget(EmWriter *writer, gsize bytes);
-/* The size of the database as of the last commit. */
+/* About the size that the file would have if it were finished after the last commit. */
 gint64 em_writer_size(const EmWriter *writer);
 
 gboolean em_writer_commit(EmWriter *writer, GError **error);

@@ -31,6 +31,8 @@ typedef struct {
   guint64 committed_sweeps;
   gint64 first_sweep, last_commit; /* Of the monotonic clock; 0 until then. */
   gboolean is_full;
+  EmCollect denied;           /* The parts that the node cannot collect at all. */
+  const EmObstacle *obstacle; /* Why, for one of them. */
 } Recorder;
 
 static GStrv make_arguments(const EmTaskSettings *settings) {
@@ -136,6 +138,19 @@ static void send_request(guint32 type, const void *payload, gsize size, gpointer
   em_connection_send(((Recorder *)recorder)->connection, type, payload, size);
 }
 
+static void note_verdict(const EmPartVerdict *verdict, gpointer data) {
+  Recorder *recorder = data;
+  /* That there is no GPU is an answer, not a failure. */
+  if (verdict->verdict == EM_PART_UNAVAILABLE && verdict->obstacle && verdict->part != EM_PART_GPU) {
+    recorder->denied |= 1 << verdict->part;
+    recorder->obstacle = verdict->obstacle;
+  }
+}
+
+static gboolean is_futile(const Recorder *recorder) {
+  return (recorder->settings->collect & ~recorder->denied) == 0;
+}
+
 static void report_progress(Recorder *recorder, gboolean is_stopping) {
   const gint64 now = g_get_monotonic_time(), duration = recorder->settings->duration;
   if (em_agent_stream_count_sweeps(recorder->stream) == 0)
@@ -163,14 +178,18 @@ static gboolean follow_agent(Recorder *recorder, GError **error) {
   }
   em_connection_expect(connection, recorder->settings->interval / EM_MICROSECOND);
   while (!em_agent_stream_has_ended(recorder->stream, NULL)) {
-    const gboolean is_stopping = recorder->is_full || em_progress_is_cancelled(recorder->progress);
+    /* A launched command is left to finish, whatever becomes of its recording. */
+    const gboolean is_stopping = recorder->is_full ||
+                                 (is_futile(recorder) && recorder->settings->target != EM_TARGET_COMMAND) ||
+                                 em_progress_is_cancelled(recorder->progress);
     if (is_stopping)
       em_connection_stop(connection);
     if (!em_connection_receive(connection, recorder->stream, error) || !commit_if_due(recorder, error))
       return FALSE;
     report_progress(recorder, is_stopping);
   }
-  return TRUE;
+  return !is_futile(recorder) ||
+         em_fail(error, EM_ERROR_TASK, _("Nothing could be collected. %s."), _(recorder->obstacle->message));
 }
 
 static const char *end_reason(const Recorder *recorder) {
@@ -193,6 +212,7 @@ static gboolean fill(Recorder *recorder, const char *file, EmCommandOutputFunc o
                                                      settings->target == EM_TARGET_COMMAND,
                                     .is_local = recorder->node->kind == EM_NODE_LOCAL,
                                     .on_output = on_output,
+                                    .on_verdict = note_verdict,
                                     .send = send_request,
                                     .user_data = recorder};
   g_autoptr(EmAgentStream) stream = recorder->stream = em_agent_stream_new(ingest, &setup);

@@ -158,6 +158,16 @@ static void test_name(void) {
       " idle 100000\n idle 800\n");
 }
 
+static void test_one_pid_missing(void) {
+  g_autofree char *path = em_test_path("rest.emberline"), *pids = g_strdup_printf("%d,2000000000", getpid());
+  g_auto(EmTestRun) run = em_test_run("record", "-o", path, "--duration=0.2", "--pid", pids);
+  g_assert_cmpint(run.status, ==, 1);
+  em_assert_contains(run.err, "2000000000");
+  g_autoptr(EmRecording) recording = em_test_open(path);
+  g_assert_cmpint((int)em_test_sql_number(recording, "SELECT pid FROM metric JOIN process USING (upid)"), ==,
+                  getpid());
+}
+
 static void test_refusals(void) {
   static const struct {
     const char *arguments[2], *message;
@@ -167,6 +177,7 @@ static void test_refusals(void) {
       {{"--", "/dev/null"}, "Cannot run “/dev/null”: Permission denied.", 1},
       {{"--pid", "2000000000"}, "No process has the pid 2000000000.", 1},
       {{"--process", "no-such-name"}, "No running process is named “no-such-name”.", 1},
+      {{"--collect=samples", "--event=no-such-event"}, "Nothing could be collected.", 1},
       {{"--pid", "1,x"}, "--pid takes", 2},
       {{"--pid=1", "true"}, "only one of", 2},
       {{"--interval", "0.01"}, "at least 0.1 s", 2},
@@ -220,6 +231,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/record/size-limit", test_size_limit);
   g_test_add_func("/record/pids", test_pids);
   g_test_add_func("/record/name", test_name);
+  g_test_add_func("/record/one-pid-missing", test_one_pid_missing);
   g_test_add_func("/record/refusals", test_refusals);
   g_test_add_func("/record/running-processes", test_running_processes);
   return g_test_run();
