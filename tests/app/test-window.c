@@ -135,7 +135,7 @@ static void test_timeline(void) {
   em_xdotool("keydown ctrl click --repeat 6 5 keyup ctrl");
   em_wait_for(view_length(document) == 4 * EM_SECOND);
 
-  em_driver_drag(timeline, middle, gtk_widget_get_width(timeline) + 4, 120);
+  em_driver_drag(timeline, middle, gtk_widget_get_width(timeline) + 4, EM_TIMELINE_RULER + 12);
   em_driver_click_label(root, "CPU by Thread", 1);
   const EmTable *table = em_table_view_table(EM_TABLE_VIEW(em_driver_find(window, EM_TYPE_TABLE_VIEW)));
   g_assert_cmpuint(table->links->len, ==, 1);
