@@ -276,15 +276,17 @@ static void finalize(GObject *object) {
 }
 
 static void em_timeline_class_init(EmTimelineClass *class) {
+  EmCanvasClass *canvas = EM_CANVAS_CLASS(class);
+  EmTimeCanvasClass *time_canvas = EM_TIME_CANVAS_CLASS(class);
   G_OBJECT_CLASS(class)->finalize = finalize;
-  EM_CANVAS_CLASS(class)->paint = paint;
-  EM_CANVAS_CLASS(class)->paint_overlay = paint_overlay;
-  EM_CANVAS_CLASS(class)->resized = resized;
-  EM_CANVAS_CLASS(class)->export = export;
-  EM_TIME_CANVAS_CLASS(class)->get_axis = get_axis;
-  EM_TIME_CANVAS_CLASS(class)->clicked = em_timeline_on_click;
-  EM_TIME_CANVAS_CLASS(class)->boxed = em_timeline_on_box;
-  EM_TIME_CANVAS_CLASS(class)->pan_height = EM_TIMELINE_RULER;
+  canvas->paint = paint;
+  canvas->paint_overlay = paint_overlay;
+  canvas->resized = resized;
+  canvas->export = export;
+  time_canvas->get_axis = get_axis;
+  time_canvas->clicked = em_timeline_on_click;
+  time_canvas->boxed = em_timeline_on_box;
+  time_canvas->pan_height = EM_TIMELINE_RULER;
   g_signal_new("item-changed", EM_TYPE_TIMELINE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
   g_signal_new("search-changed", EM_TYPE_TIMELINE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
 }

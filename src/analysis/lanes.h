@@ -59,7 +59,7 @@ static inline gboolean em_lane_has_owner(const EmLane *lane) {
 
 /* To be freed. */
 char *em_lane_label(const EmCatalog *catalog, const EmLane *lane);
-/* What tells it from the other lanes with that label, such as "calls"; may be NULL. */
+/* What tells it from the other lanes with that label, such as "slices"; may be NULL. */
 const char *em_lane_role(const EmCatalog *catalog, const EmLane *lane);
 /* A reading of a counter, with its unit. To be freed. */
 char *em_counter_format(const EmCatalog *catalog, const EmTrack *track, double value);

@@ -176,7 +176,7 @@ static void test_search_matches_brute_force(void) {
     g_autofree char *thread =
                         em_pick_label(scene.digest->catalog,
                                       em_track_owner(em_catalog_track(scene.digest->catalog, item.track))),
-                    *name = g_strconcat(thread, " calls", NULL);
+                    *name = g_strconcat(thread, " slices", NULL);
     const EmAxis axis = em_timeline_axis(&scene.picture);
     g_assert_cmphex(
         scene_pixel(&scene, em_axis_x(&axis, item.ts), scene_top(&scene, EM_FORM_INTERVALS, name)), ==,
