@@ -1,4 +1,4 @@
-/* Gives a finished recording new symbols: the one change that is made to it afterwards.
+/* Gives a finished recording new symbols.
  *
  * The new frames are one more track, and the catalog keeps all its ids. An interruption leaves the old
  * recording or the new one, and whoever has it open goes on seeing the old. */
