@@ -1,7 +1,6 @@
 #include "app/window.h"
 
 #include "app/actions.h"
-#include "app/export-dialog.h"
 #include "app/node-page.h"
 #include "app/node-summary.h"
 #include "app/prompts.h"
@@ -11,8 +10,6 @@
 #include "app/symbol-jobs.h"
 #include "app/task-page.h"
 #include "base/error.h"
-#include "base/paths.h"
-#include "widgets/parts.h"
 
 #define PROGRESS_PERIOD_MS 100
 #define SNAPSHOT_PERIOD G_TIME_SPAN_SECOND
@@ -43,12 +40,12 @@ static void describe(AdwStatusPage *page, const char *text) {
   adw_status_page_set_description(page, markup);
 }
 
-static EmDocumentView *shown_view(EmWindow *self) {
+EmDocumentView *em_window_view(EmWindow *self) {
   GtkWidget *page = adw_bin_get_child(self->page_bin);
   return EM_IS_DOCUMENT_VIEW(page) ? EM_DOCUMENT_VIEW(page) : NULL;
 }
 
-static EmSource *chosen_source(EmWindow *self) {
+EmSource *em_window_source(EmWindow *self) {
   return EM_IS_SOURCE(self->chosen) ? EM_SOURCE(self->chosen) : NULL;
 }
 
@@ -56,12 +53,12 @@ static EmSource *chosen_source(EmWindow *self) {
 static EmTaskItem *chosen_task(EmWindow *self) {
   if (EM_IS_TASK_ITEM(self->chosen))
     return EM_TASK_ITEM(self->chosen);
-  return chosen_source(self) ? em_task_list_find(self->tasks, chosen_source(self)->task_id) : NULL;
+  return em_window_source(self) ? em_task_list_find(self->tasks, em_window_source(self)->task_id) : NULL;
 }
 
 static gboolean follow_source(gpointer data) {
   EmWindow *self = data;
-  EmSource *source = chosen_source(self);
+  EmSource *source = em_window_source(self);
   const gint64 passed = g_get_monotonic_time() - source->started;
   const EmTaskItem *task = chosen_task(self);
   double fraction = em_progress_get(&source->progress);
@@ -91,7 +88,7 @@ static GtkWidget *get_view(EmWindow *self, EmSource *source, EmTaskItem *task) {
 
 /* NULL where one of the window's own status pages stands for it. */
 static GtkWidget *get_page(EmWindow *self) {
-  EmSource *source = chosen_source(self);
+  EmSource *source = em_window_source(self);
   EmTaskItem *task = chosen_task(self);
   if (EM_IS_NODE_ITEM(self->chosen))
     return em_node_page_new(EM_NODE_ITEM(self->chosen));
@@ -101,15 +98,15 @@ static GtkWidget *get_page(EmWindow *self) {
 }
 
 static void show_title(EmWindow *self) {
-  const char *name = chosen_source(self) ? chosen_source(self)->title
-                     : chosen_task(self) ? chosen_task(self)->task->name
-                                         : NULL;
+  const char *name = em_window_source(self) ? em_window_source(self)->title
+                     : chosen_task(self)    ? chosen_task(self)->task->name
+                                            : NULL;
   g_autofree char *title = name ? g_strdup_printf("%s – Emberline", name) : g_strdup("Emberline");
   gtk_window_set_title(GTK_WINDOW(self), title);
 }
 
 static void show_chosen(EmWindow *self) {
-  const EmSource *source = chosen_source(self);
+  const EmSource *source = em_window_source(self);
   GtkWidget *page = get_page(self);
   const gboolean is_running = source && em_source_is_running(source);
   gtk_stack_set_visible_child_name(self->content, page                                ? "page"
@@ -119,9 +116,9 @@ static void show_chosen(EmWindow *self) {
   if (page != adw_bin_get_child(self->page_bin))
     adw_bin_set_child(self->page_bin, page);
   gtk_stack_switcher_set_stack(self->switcher,
-                               shown_view(self) ? em_document_view_pages(shown_view(self)) : NULL);
-  gtk_widget_set_visible(self->export_button, shown_view(self) != NULL);
-  gtk_widget_action_set_enabled(GTK_WIDGET(self), "win.import-symbols", shown_view(self) && !is_running);
+                               em_window_view(self) ? em_document_view_pages(em_window_view(self)) : NULL);
+  gtk_widget_set_visible(self->export_button, em_window_view(self) != NULL);
+  gtk_widget_action_set_enabled(GTK_WIDGET(self), "win.import-symbols", em_window_view(self) && !is_running);
   gtk_widget_set_visible(GTK_WIDGET(self->progress), !is_running);
   gtk_widget_set_visible(self->cancel_button, source && !source->task_id);
   show_title(self);
@@ -131,7 +128,7 @@ static void show_chosen(EmWindow *self) {
   describe(self->busy_page, is_running ? _("The charts appear with the first reading.") : source->title);
   describe(self->failure_page, source->failure);
   if (source->state == EM_SOURCE_OPEN)
-    em_download_symbols(GTK_WIDGET(self), chosen_source(self));
+    em_download_symbols(GTK_WIDGET(self), em_window_source(self));
   if (is_running || source->state == EM_SOURCE_LOADING) {
     self->timer = g_timeout_add(PROGRESS_PERIOD_MS, follow_source, self);
     follow_source(self);
@@ -139,8 +136,8 @@ static void show_chosen(EmWindow *self) {
 }
 
 static void on_chosen_changed(EmWindow *self) {
-  if (chosen_source(self))
-    em_source_open(chosen_source(self));
+  if (em_window_source(self))
+    em_source_open(em_window_source(self));
   show_chosen(self);
 }
 
@@ -159,7 +156,7 @@ void em_window_choose(EmWindow *self, GObject *item) {
     em_state_save();
   }
   em_sidebar_select(self->sidebar, item, G_OBJECT(task));
-  adw_bin_set_child(self->run_bar, task ? em_run_bar_new(task, chosen_source(self)) : NULL);
+  adw_bin_set_child(self->run_bar, task ? em_run_bar_new(task, em_window_source(self)) : NULL);
   on_chosen_changed(self);
   if (item && !EM_IS_TASK_ITEM(item))
     g_signal_connect_object(item, "changed", G_CALLBACK(on_chosen_changed), self, G_CONNECT_SWAPPED);
@@ -202,31 +199,12 @@ static EmSource *file_at(EmWindow *self, guint position) {
   return source;
 }
 
-static void close_file(EmWindow *self, const char *path) {
-  EmSource *source = NULL;
-  for (guint i = 0; (source = file_at(self, i)); i++) {
-    if (g_str_equal(source->path, path) || em_path_is_same_file(source->path, path)) {
-      em_source_cancel(source);
-      g_list_store_remove(self->files, i);
-      return;
-    }
-  }
-}
-
-/* A file that is opened again may have changed, so it is read anew. */
-void em_window_open_file(EmWindow *self, const char *path) {
-  if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && em_is_task_archive(path)) {
-    gtk_widget_activate_action(GTK_WIDGET(self), "task.import", "(x^ay)", (gint64)0, path);
-    return;
-  }
-  g_autoptr(EmSource) source = em_source_new_for_file(path);
-  close_file(self, path);
-  g_list_store_append(self->files, source);
-  em_window_choose(self, G_OBJECT(source));
-}
-
 void em_window_restore_task(EmWindow *self) {
   em_window_choose(self, G_OBJECT(em_task_list_find(self->tasks, em_state_get("last-task", 0))));
+}
+
+GListStore *em_window_files(EmWindow *self) {
+  return self->files;
 }
 
 EmTaskList *em_window_tasks(EmWindow *self) {
@@ -244,65 +222,6 @@ GListModel *em_window_load_nodes(EmWindow *self) {
 static void on_activity_changed(EmWindow *self) {
   if (self->nodes && gtk_window_is_active(GTK_WINDOW(self)))
     em_node_items_load(self->nodes, NULL);
-}
-
-static gboolean on_drop(EmWindow *self, const GValue *value) {
-  for (const GSList *files = g_value_get_boxed(value); files; files = files->next) {
-    if (g_file_peek_path(files->data))
-      em_window_open_file(self, g_file_peek_path(files->data));
-    else
-      em_say(GTK_WIDGET(self), _("Only files on this machine can be opened."));
-  }
-  return TRUE;
-}
-
-static void ask_for_files(GtkWidget *widget, const char *action, GVariant *unused) {
-  em_prompt_for_inputs(widget, _("Open"), "win.open-file");
-}
-
-static void open_file(GtkWidget *widget, const char *action, GVariant *answer) {
-  const char *path = NULL;
-  g_variant_get(answer, "(x^&ay)", NULL, &path);
-  em_window_open_file(EM_WINDOW(widget), path);
-}
-
-/* Without a path, the file that is chosen. */
-static void close_named_file(GtkWidget *widget, const char *action, GVariant *path) {
-  const EmSource *chosen = chosen_source(EM_WINDOW(widget));
-  if (path || chosen)
-    close_file(EM_WINDOW(widget), path ? g_variant_get_bytestring(path) : chosen->path);
-}
-
-static void import_symbols(GtkWidget *widget, const char *action, GVariant *unused) {
-  em_ask_for_symbols(widget, chosen_source(EM_WINDOW(widget)));
-}
-
-static void export(GtkWidget *widget, const char *action, GVariant *target) {
-  EmDocumentView *view = shown_view(EM_WINDOW(widget));
-  if (!view)
-    return;
-  GtkWidget *picture = em_document_view_picture(view), *table = em_document_view_table(view);
-  const char *extension = target ? g_variant_get_string(target, NULL) : picture ? "svg" : "csv";
-  GtkWidget *subject = g_str_equal(extension, "csv") ? table : picture;
-  if (subject)
-    em_export_dialog_show(subject, extension);
-}
-
-static void on_export_menu_toggled(EmWindow *self) {
-  EmDocumentView *view = shown_view(self);
-  gtk_widget_action_set_enabled(GTK_WIDGET(self), "win.export-picture",
-                                view && em_document_view_picture(view));
-  gtk_widget_action_set_enabled(GTK_WIDGET(self), "win.export-table", view && em_document_view_table(view));
-}
-
-static void focus_search(GtkWidget *widget, const char *action, GVariant *unused) {
-  GtkWidget *entry = em_find_mapped(GTK_WIDGET(EM_WINDOW(widget)->page_bin), GTK_TYPE_SEARCH_ENTRY);
-  if (entry)
-    gtk_widget_grab_focus(entry);
-}
-
-static void say_text(GtkWidget *widget, const char *action, GVariant *text) {
-  em_say(widget, g_variant_get_string(text, NULL));
 }
 
 static void close_again(EmWindow *self) {
@@ -371,27 +290,15 @@ static void em_window_class_init(EmWindowClass *class) {
   gtk_widget_class_bind_template_child(widget_class, EmWindow, progress);
   gtk_widget_class_bind_template_child(widget_class, EmWindow, cancel_button);
   gtk_widget_class_bind_template_callback(widget_class, em_window_choose);
+  em_file_actions_install(widget_class);
+  em_view_actions_install(widget_class);
   em_task_actions_install(widget_class);
   em_node_actions_install(widget_class);
-  gtk_widget_class_install_action(widget_class, "win.open", NULL, ask_for_files);
-  gtk_widget_class_install_action(widget_class, "win.open-file", "(xay)", open_file);
-  gtk_widget_class_install_action(widget_class, "win.close-file", "ay", close_named_file);
-  gtk_widget_class_install_action(widget_class, "win.cancel", NULL, close_named_file);
-  gtk_widget_class_install_action(widget_class, "win.import-symbols", NULL, import_symbols);
-  gtk_widget_class_install_action(widget_class, "win.export", NULL, export);
-  gtk_widget_class_install_action(widget_class, "win.export-picture", "s", export);
-  gtk_widget_class_install_action(widget_class, "win.export-table", "s", export);
-  gtk_widget_class_install_action(widget_class, "win.search", NULL, focus_search);
-  gtk_widget_class_install_action(widget_class, "win.say", "s", say_text);
-  gtk_widget_class_add_binding_action(widget_class, GDK_KEY_o, GDK_CONTROL_MASK, "win.open", NULL);
   gtk_widget_class_add_binding_action(widget_class, GDK_KEY_n, GDK_CONTROL_MASK, "task.new", NULL);
-  gtk_widget_class_add_binding_action(widget_class, GDK_KEY_e, GDK_CONTROL_MASK, "win.export", NULL);
-  gtk_widget_class_add_binding_action(widget_class, GDK_KEY_f, GDK_CONTROL_MASK, "win.search", NULL);
   gtk_widget_class_add_binding_action(widget_class, GDK_KEY_q, GDK_CONTROL_MASK, "window.close", NULL);
 }
 
 static void em_window_init(EmWindow *self) {
-  GtkDropTarget *drop = gtk_drop_target_new(GDK_TYPE_FILE_LIST, GDK_ACTION_COPY);
   gtk_widget_init_template(GTK_WIDGET(self));
   self->views = g_hash_table_new_full(NULL, NULL, g_object_unref, g_object_unref);
   self->files = g_list_store_new(EM_TYPE_SOURCE);
@@ -406,10 +313,9 @@ static void em_window_init(EmWindow *self) {
   g_signal_connect_swapped(self->tasks, "task-changed", G_CALLBACK(on_task_changed), self);
   g_signal_connect_swapped(self->tasks, "failed", G_CALLBACK(em_say), self);
   g_signal_connect(self, "notify::is-active", G_CALLBACK(on_activity_changed), NULL);
-  g_signal_connect_swapped(drop, "drop", G_CALLBACK(on_drop), self);
-  gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(drop));
+  em_accept_dropped_files(self);
   g_signal_connect_swapped(gtk_menu_button_get_popover(GTK_MENU_BUTTON(self->export_button)), "show",
-                           G_CALLBACK(on_export_menu_toggled), self);
+                           G_CALLBACK(em_enable_exports), self);
   gtk_window_set_default_size(GTK_WINDOW(self), em_state_get("width", 1280), em_state_get("height", 820));
   gtk_paned_set_position(self->paned, em_state_get("sidebar-width", 200));
   if (em_state_get("maximized", FALSE))

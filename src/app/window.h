@@ -15,7 +15,11 @@ void em_window_restore_task(EmWindow *self);
 /* Shows an EmSource, EmTaskItem or EmNodeItem; NULL for the welcome page. */
 void em_window_choose(EmWindow *self, GObject *item);
 
-/* Borrowed. */
+/* The file or run that is chosen, and its view once it is open; or NULL. Borrowed, like the next two. */
+EmSource *em_window_source(EmWindow *self);
+EmDocumentView *em_window_view(EmWindow *self);
+/* EmSource, the files that are open. */
+GListStore *em_window_files(EmWindow *self);
 EmTaskList *em_window_tasks(EmWindow *self);
 /* EmNodeItem, as they are stored now. Borrowed. */
 GListModel *em_window_load_nodes(EmWindow *self);
