@@ -100,8 +100,9 @@ GArray *em_facts_of_item(EmRecording *recording, const EmItem *item) {
   } else if (kind == EM_TRACK_SAMPLE) {
     add_stack(facts, recording, item->sample.stack);
   } else if (kind != EM_TRACK_INSTANT) {
+    const gboolean is_open = item->dur < 0 || (kind == EM_TRACK_SCHED && em_run_is_lost(&item->sched));
     em_facts_add(facts, _("Duration"),
-                 item->dur < 0 ? _("No end was recorded") : em_format_duration((double)item->dur).text);
+                 is_open ? _("No end was recorded") : em_format_duration((double)item->dur).text);
   }
   em_facts_add(facts, _("Start"), em_format_time(item->ts - em_recording_span(recording).from, 1).text);
   add_link(facts, catalog, _("Thread"), (EmPick){EM_PICK_THREAD, utid});

@@ -1,6 +1,7 @@
 #include "analysis/trace-tables.h"
 
 #include "analysis/names.h"
+#include "analysis/timeline/stays.h"
 #include "analysis/timeline/tally.h"
 #include "store/query.h"
 
@@ -28,7 +29,7 @@ static void fill_runs(EmTable *table, const EmSelection *selection, gboolean by_
       continue;
     g_auto(EmScan) scan = em_scan(table->recording, id, selection->range);
     for (const EmSchedRow *row; (row = em_scan_next(&scan));)
-      if (keys[row->utid])
+      if (keys[row->utid] && !em_run_is_lost(row))
         em_tallies_count(&tallies, keys[row->utid], row->ts, row->dur);
   }
   const EmRange span = em_selection_span(selection, table->recording);

@@ -91,7 +91,7 @@ void em_sched_switch(EmSched *sched, gint64 ts, gint64 number, const EmSwitch *c
     write_gap(sched, number);
   } else if (cpu->has_run) {
     em_warn(&ingest->warnings, EM_WARN_MISSING_SWITCH, 1);
-    end_run(sched, cpu, ts, 0);
+    end_run(sched, cpu, MIN(ts, cpu->run.ts), 0); /* No part of it is known. */
     em_stays_miss_end(sched->stays, &cpu->run);
     open_gap(sched, number, cpu->run.ts, 0);
   }

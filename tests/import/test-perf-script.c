@@ -77,6 +77,15 @@ static void test_optional_fields(void) {
   em_assert_rows(extras, FOLDED, "bake|2\n");
 }
 
+static void test_lost_switches(void) {
+  g_autoptr(EmRecording) recording =
+      em_test_open_text(" swapper 0 [001] 1.0: sched:sched_switch: swapper/1:0 [120] R ==> oven:11 [110]\n"
+                        "    oven 11 [001] 3.0: PERF_RECORD_LOST lost 4\n"
+                        "    oven 11 [001] 3.0: sched:sched_switch: oven:11 [110] S ==> swapper/1:0 [120]\n");
+  em_assert_rows(recording, "SELECT * FROM gap", "1000000000|2000000000|1|4\n");
+  em_assert_rows(recording, "SELECT dur, state FROM thread_state ORDER BY ts", "2000000000|NULL\n-1|S\n");
+}
+
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/perf-script/headers", test_headers);
@@ -85,5 +94,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/perf-script/scheduling", test_scheduling);
   g_test_add_func("/perf-script/cut", test_cut);
   g_test_add_func("/perf-script/optional-fields", test_optional_fields);
+  g_test_add_func("/perf-script/lost-switches", test_lost_switches);
   return g_test_run();
 }

@@ -1,6 +1,7 @@
 #include "analysis/timeline/cpu-tables.h"
 
 #include "analysis/names.h"
+#include "analysis/timeline/flows.h"
 #include "analysis/timeline/tables.h"
 #include "analysis/timeline/tally.h"
 #include "store/query.h"
@@ -40,23 +41,50 @@ static EmCounterRow reading_before(EmRecording *recording, EmTrackId track, gint
   return reading;
 }
 
-static void count_hold(EmTallies *tallies, EmCounterRow reading, gint64 end) {
-  if (!isnan(reading.value) && end > reading.ts)
-    em_tallies_count(tallies, key_of(reading.value), reading.ts, end - reading.ts);
+/* Those of a counter's CPU, which are passed in time order. */
+typedef struct {
+  const EmGap *next, *end;
+} Gaps;
+
+static Gaps gaps_of_cpu(const GArray *all, gint64 cpu) {
+  Gaps gaps = {NULL, NULL};
+  for (guint i = 0; i < all->len; i++) {
+    const EmGap *gap = &g_array_index(all, EmGap, i);
+    if (gap->cpu == cpu)
+      gaps = (Gaps){gaps.next ? gaps.next : gap, gap + 1};
+  }
+  return gaps;
+}
+
+/* What falls in a gap is unknown, and does not count. */
+static void count_hold(EmTallies *tallies, Gaps *gaps, EmCounterRow reading, gint64 end) {
+  gint64 time = em_range_overlap(tallies->range, reading.ts, end);
+  const EmRange held = {MAX(reading.ts, tallies->range.from), MIN(end, tallies->range.to)};
+  while (gaps->next != gaps->end && gaps->next->range.to <= held.from)
+    gaps->next++;
+  for (const EmGap *gap = gaps->next; gap != gaps->end && gap->range.from < held.to; gap++)
+    time -= em_range_overlap(held, gap->range.from, gap->range.to);
+  if (!isnan(reading.value) && time > 0)
+    em_tallies_count(tallies, key_of(reading.value), held.from, time);
 }
 
 /* For how long a counter had each value. A reading that repeats the value does not count again. */
 static EmTallies count_values(EmRecording *recording, EmTrackId track, EmRange span, double *last) {
   EmTallies tallies = em_tallies_new(recording, span);
   EmCounterRow held = track ? reading_before(recording, track, span.from) : (EmCounterRow){0, NAN};
+  const gint64 cpu = track ? em_catalog_track(em_recording_catalog(recording), track)->cpu : EM_NO_CPU;
+  g_autoptr(GArray) all_gaps = g_array_new(FALSE, FALSE, sizeof(EmGap));
+  if (cpu != EM_NO_CPU)
+    em_gaps_find(recording, span, 0, all_gaps);
+  Gaps gaps = gaps_of_cpu(all_gaps, cpu);
   g_auto(EmScan) scan = track ? em_scan(recording, track, span) : (EmScan){0};
   for (const EmCounterRow *row; (row = em_scan_next(&scan));) {
     if (row->value == held.value || row->ts < held.ts)
       continue;
-    count_hold(&tallies, held, row->ts);
+    count_hold(&tallies, &gaps, held, row->ts);
     held = *row;
   }
-  count_hold(&tallies, held, span.to);
+  count_hold(&tallies, &gaps, held, span.to);
   if (last)
     *last = held.value;
   return tallies;

@@ -12,6 +12,11 @@ EmItem em_stay_item(EmTrackId track, const EmStateRow *row);
 EmStateClass em_stay_class(const EmCatalog *catalog, const EmStateRow *row);
 /* Of a wait for a CPU. The idle thread wakes nobody by itself. */
 gboolean em_stay_is_from_interrupt(const EmCatalog *catalog, const EmStateRow *row);
+/* Whether nothing but its start is known, because a gap begins there. It is no run in any table. */
+static inline gboolean em_run_is_lost(const EmSchedRow *run) {
+  return run->dur == 0 && !run->end_state;
+}
+
 /* The thread that an item is about; 0 if none. */
 EmUtid em_item_thread(const EmCatalog *catalog, const EmItem *item);
 

@@ -7,6 +7,8 @@
 #include "analysis/trace-tables.h"
 #include "store/query.h"
 
+#include <sched.h>
+
 #define PIPELINE "tests/analysis/timeline/pipeline"
 /* Of twenty. In the others, a thread may have waited for memory or a lock too. */
 #define LEAST_CLEAN_ROUNDS 15
@@ -124,9 +126,35 @@ static void test_perf(void) {
   check_run_time(recording, script.out, summary.out, "source");
 }
 
+/* perf is stopped while the pipeline runs, so the small buffer of its CPU overflows. */
+static void test_perf_loses(void) {
+  if (!needs_root())
+    return;
+  g_autofree char *program = em_test_build_path(PIPELINE), *path = em_test_path("lossy.data");
+  const EmLabel cpu = em_label("%d", sched_getcpu());
+  g_assert_true(
+      succeeds(WORDS("perf", "record", "-N", "-a", "-m", "1", "-e", "sched:sched_switch", "-o", path, "--",
+                     "taskset", "-c", cpu.text, "sh", "-c",
+                     "sleep 0.1; kill -STOP $PPID; \"$0\"; kill -CONT $PPID; sleep 0.1; \"$0\"", program)));
+  g_auto(EmTestRun) script =
+      em_test_spawn(NULL, WORDS("perf", "script", "--show-lost-events", "-F", "cpu,time", "-i", path));
+  g_auto(GStrv) parts = g_regex_split_simple("PERF_RECORD_LOST lost (\\d+)", script.out, 0, 0);
+  double lost = 0;
+  for (guint i = 1; i < g_strv_length(parts); i += 2)
+    lost += g_ascii_strtod(parts[i], NULL);
+  g_assert_cmpfloat(lost, >, 0);
+  g_autoptr(EmRecording) recording = em_test_open(path);
+  g_assert_cmpfloat(em_test_sql_number(recording, "SELECT total(lost) FROM gap"), ==, lost);
+  g_assert_cmpfloat(em_test_sql_number(recording,
+                                       "SELECT count(*) FROM gap g JOIN sched s USING (cpu)"
+                                       " WHERE s.dur > 0 AND s.ts < g.ts + g.dur AND s.ts + s.dur > g.ts"),
+                    ==, 0);
+}
+
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/recorded/agent", test_agent);
   g_test_add_func("/recorded/perf", test_perf);
+  g_test_add_func("/recorded/perf-loses", test_perf_loses);
   return g_test_run();
 }

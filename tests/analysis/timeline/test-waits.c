@@ -1,4 +1,5 @@
 /* Wakeup chains, Why Slow and the links between items, against a simulated machine; flows and gaps. */
+#include "analysis/timeline/cpu-tables.h"
 #include "analysis/timeline/flows.h"
 #include "analysis/timeline/machine.h"
 #include "analysis/timeline/stays.h"
@@ -6,6 +7,7 @@
 #include "analysis/timeline/tables.h"
 #include "analysis/timeline/waits.h"
 #include "analysis/timeline/wakeups.h"
+#include "analysis/trace-tables.h"
 
 static EmUtid utid_of(EmRecording *recording, int tid) {
   return (EmUtid)em_test_sql_number(recording, em_label("SELECT utid FROM thread WHERE tid = %d", tid).text);
@@ -177,11 +179,35 @@ static void test_gap_ends_chain(void) {
   g_assert_cmpfloat(em_table_cell_by_key(table, 0, "unknown_ns").number, ==, 4e9);
 }
 
+/* The switch away from `a` is missing, so nobody knows who ran from 2 s to 5 s, or how fast. */
+static void test_missing_switch(void) {
+  g_autoptr(EmRecording) recording = em_test_open_text(
+      "b-2 [001] 1.0: cpu_frequency: state=1000000 cpu_id=1\nb-2 [001] 1.0: cpu_frequency: state=2000000 cpu_id=0\n"
+      "a-1 [001] 1.0: sched_switch: a:1 [120] S ==> b:2 [120]\nb-2 [001] 2.0: sched_switch: b:2 [120] S ==> a:1 [120]\n"
+      "c-3 [001] 5.0: sched_switch: c:3 [120] S ==> a:1 [120]\na-1 [001] 7.0: sched_switch: a:1 [120] S ==> b:2 [120]\n");
+  g_autoptr(EmSelection) selection = em_selection_new();
+  selection->range = (EmRange){EM_SECOND, 7 * EM_SECOND};
+  static const struct {
+    const EmTableSpec *spec;
+    guint32 row;
+    const char *key;
+    double value;
+  } cells[] = {{&em_table_cpu_by_thread, 1, "tid", 1},      {&em_table_cpu_by_thread, 1, "total_ns", 2e9},
+               {&em_table_cpu_by_thread, 1, "count", 1},    {&em_table_cpu_usage, 0, "load_pct", 50},
+               {&em_table_cpu_usage, 0, "unknown_ns", 3e9}, {&em_table_cpu_usage, 0, "top1_pct", 50},
+               {&em_table_frequencies, 0, "total_ns", 3e9}, {&em_table_frequencies, 1, "total_ns", 6e9}};
+  for (guint i = 0; i < G_N_ELEMENTS(cells); i++) {
+    g_autoptr(EmTable) table = em_table_build(cells[i].spec, recording, selection);
+    g_assert_cmpfloat(em_table_cell_by_key(table, cells[i].row, cells[i].key).number, ==, cells[i].value);
+  }
+}
+
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/waits/simulated", test_simulated);
   g_test_add_func("/waits/endless-chain", test_endless_chain);
   g_test_add_func("/waits/flows-and-gaps", test_flows_and_gaps);
   g_test_add_func("/waits/gap-ends-chain", test_gap_ends_chain);
+  g_test_add_func("/waits/missing-switch", test_missing_switch);
   return g_test_run();
 }
