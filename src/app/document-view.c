@@ -150,7 +150,7 @@ static void show_status(EmDocumentView *self) {
     const EmWarning *warning = em_catalog_warning(digest->catalog, id);
     if (distorts(digest->catalog, em_catalog_text(digest->catalog, warning->kind),
                  gtk_stack_get_visible_child_name(self->pages)))
-      text = em_catalog_describe_warning(digest->catalog, warning, TRUE);
+      text = em_catalog_count_warning(digest->catalog, warning);
   }
   g_autofree char *printable = em_text_printable(text ? text : "");
   gtk_label_set_text(self->notice_text, printable);

@@ -1,7 +1,7 @@
 #include "app/fact-group.h"
 #include "app/pages.h"
 #include "base/error.h"
-#include "base/units.h"
+
 #include "tasks/settings.h"
 
 /* The part that a warning kept from being collected whole, or EM_N_PARTS. The search starts at `part`. */
@@ -19,12 +19,10 @@ static EmAgentPart find_hindered_part(const EmCatalog *catalog, const EmWarning 
 static void list_warnings(const EmCatalog *catalog, GArray *exceptions, GArray *others) {
   for (guint32 id = 1; id < em_catalog_count(catalog, EM_WARNINGS); id++) {
     const EmWarning *warning = em_catalog_warning(catalog, id);
-    g_autofree char *text = em_catalog_describe_warning(catalog, warning, TRUE);
-    g_autofree char *counted =
-        g_strdup_printf(_("%s [%s times]"), text, em_format_count((double)warning->count).text);
+    g_autofree char *text = em_catalog_count_warning(catalog, warning);
     EmAgentPart part = find_hindered_part(catalog, warning, 0);
     if (part == EM_N_PARTS)
-      em_facts_add(others, _("Warning"), warning->count > 1 ? counted : text);
+      em_facts_add(others, _("Warning"), text);
     for (; part < EM_N_PARTS; part = find_hindered_part(catalog, warning, part + 1))
       em_facts_add(exceptions, em_part_title(part), text);
   }

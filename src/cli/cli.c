@@ -87,12 +87,8 @@ void em_cli_say(const char *format, ...) {
 void em_cli_print_warnings(const EmRecording *recording) {
   const EmCatalog *catalog = em_recording_catalog(recording);
   for (guint32 id = 1; id < em_catalog_count(catalog, EM_WARNINGS); id++) {
-    const EmWarning *warning = em_catalog_warning(catalog, id);
-    g_autofree char *text = em_catalog_describe_warning(catalog, warning, TRUE);
-    if (warning->count > 1)
-      em_cli_say(_("warning: %s [%s times]"), text, em_format_count((double)warning->count).text);
-    else
-      em_cli_say(_("warning: %s"), text);
+    g_autofree char *text = em_catalog_count_warning(catalog, em_catalog_warning(catalog, id));
+    em_cli_say(_("warning: %s"), text);
   }
 }
 

@@ -91,3 +91,10 @@ char *em_catalog_describe_warning(const EmCatalog *catalog, const EmWarning *war
   const char *shown = !message ? "" : translate ? _(message) : message;
   return detail ? g_strdup_printf("%s (%s)", shown, detail) : g_strdup(shown);
 }
+
+char *em_catalog_count_warning(const EmCatalog *catalog, const EmWarning *warning) {
+  g_autofree char *text = em_catalog_describe_warning(catalog, warning, TRUE);
+  return warning->count > 1
+             ? g_strdup_printf(_("%s [%s times]"), text, em_format_count((double)warning->count).text)
+             : g_steal_pointer(&text);
+}

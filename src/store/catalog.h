@@ -173,5 +173,7 @@ gint64 em_catalog_count_rows(const EmCatalog *catalog, EmTrackKind kind);
 const EmWarning *em_catalog_find_warning(const EmCatalog *catalog, const char *kind);
 /* A warning's message and detail as one text, to be freed. */
 char *em_catalog_describe_warning(const EmCatalog *catalog, const EmWarning *warning, gboolean translate);
+/* The same, translated, with its count if that is above one. */
+char *em_catalog_count_warning(const EmCatalog *catalog, const EmWarning *warning);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EmCatalog, em_catalog_free)
