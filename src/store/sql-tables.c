@@ -246,7 +246,7 @@ const EmSqlTable em_sql_tables[] = {
      1 << EM_TRACK_COUNTER, NULL, get_counter},
     {"sample", "ts INTEGER, cpu INTEGER, utid INTEGER, event TEXT, weight NUMERIC, stack_id INTEGER",
      "t-u---", 1 << EM_TRACK_SAMPLE, NULL, get_sample},
-    {"stack", "id INTEGER, parent_id INTEGER, frame_id INTEGER", "i--", 0, count_stacks, get_stack},
+    {"stack", "id INTEGER, parent_id INTEGER, frame_id INTEGER", "isf", 0, count_stacks, get_stack},
     {"frame", "id INTEGER, symbol TEXT, library TEXT, address INTEGER, file TEXT, line INTEGER", "i-----", 0,
      count_frames, get_frame},
     {"metric", "ts INTEGER, upid INTEGER, utid INTEGER, name TEXT, value REAL, dur INTEGER", "tpu---",

@@ -23,6 +23,8 @@ typedef enum {
   EM_SQL_CPU = 'c',
   EM_SQL_THREAD = 'u',
   EM_SQL_PROCESS = 'p',
+  EM_SQL_CALLER = 's', /* These two are of a node of the stacks. */
+  EM_SQL_FRAME = 'f',
 } EmSqlRole;
 
 typedef struct {

@@ -11,11 +11,18 @@
 #define PLAN_FROM '>'
 #define PLAN_TO '<'
 
+/* The nodes of the stacks that have the same value in a column, in chains that end with 0. */
+typedef struct {
+  guint32 *first; /* By value; NULL until a query needs it. */
+  guint32 *next;  /* By node. */
+} Chains;
+
 typedef struct {
   sqlite3_vtab base;
   const EmSqlTable *table;
   EmRecording *recording;
   double rows; /* 0 until a plan needs it. */
+  Chains by_caller, by_frame;
 } Table;
 
 typedef struct {
@@ -26,7 +33,8 @@ typedef struct {
   EmRange range;
   gint64 cpu, utid, upid; /* EM_UNKNOWN where any will do. */
   EmScan scan;
-
+  const Chains *chains; /* If set, only the chain that starts with `first_id` is visited. */
+  guint32 first_id;
 } Cursor;
 
 static int connect_table(sqlite3 *db, void *recording, int argc, const char *const *argv, sqlite3_vtab **out,
@@ -52,7 +60,12 @@ static int create_table(sqlite3 *db, void *recording, int argc, const char *cons
   return connect_table(db, recording, argc, argv, out, message);
 }
 
-static int disconnect_table(sqlite3_vtab *table) {
+static int disconnect_table(sqlite3_vtab *base) {
+  Table *table = (Table *)base;
+  g_free(table->by_caller.first);
+  g_free(table->by_caller.next);
+  g_free(table->by_frame.first);
+  g_free(table->by_frame.next);
   g_free(table);
   return SQLITE_OK;
 }
@@ -92,7 +105,10 @@ static int choose_plan(sqlite3_vtab *base, sqlite3_index_info *info) {
       continue;
     g_string_append_c(plan, step);
     info->aConstraintUsage[i].argvIndex = (int)plan->len;
-    rows = step == EM_SQL_ID ? 1 : rows / (step == PLAN_FROM || step == PLAN_TO ? 2 : 20);
+    rows = step == EM_SQL_ID ? 1
+           : step == EM_SQL_CALLER || step == EM_SQL_FRAME
+               ? MIN(rows, 10)
+               : rows / (step == PLAN_FROM || step == PLAN_TO ? 2 : 20);
   }
   /* Starting on a track table means going through the list of tracks and decoding at least one chunk. */
   const double start =
@@ -153,7 +169,10 @@ static void skip_absent_metrics(Cursor *cursor) {
 static int advance(sqlite3_vtab_cursor *base) {
   Cursor *cursor = (Cursor *)base;
   const gboolean is_metric = cursor->table->kinds == 1 << EM_TRACK_METRIC;
-  if (!cursor->table->kinds)
+  if (cursor->chains) {
+    const guint32 next = cursor->place.id ? cursor->chains->next[cursor->place.id] : cursor->first_id;
+    cursor->place.id = next ? next : cursor->end_id;
+  } else if (!cursor->table->kinds)
     cursor->place.id++;
   else if (is_metric && cursor->place.row)
     cursor->place.metric++;
@@ -162,6 +181,24 @@ static int advance(sqlite3_vtab_cursor *base) {
   if (is_metric)
     skip_absent_metrics(cursor);
   return SQLITE_OK;
+}
+
+static void follow_chain(Cursor *cursor, EmSqlRole role, gint64 value) {
+  Table *table = (Table *)cursor->base.pVtab;
+  const EmStacks *stacks = cursor->place.stacks;
+  Chains *chains = role == EM_SQL_CALLER ? &table->by_caller : &table->by_frame;
+  const guint32 values = role == EM_SQL_CALLER ? stacks->node_count : stacks->frame_count;
+  if (!chains->first) {
+    *chains = (Chains){g_new0(guint32, values + 1), g_new0(guint32, stacks->node_count + 1)};
+    for (guint32 id = stacks->node_count; id-- > 1;) {
+      guint32 *first =
+          &chains->first[role == EM_SQL_CALLER ? stacks->nodes[id].parent : stacks->nodes[id].frame];
+      chains->next[id] = *first;
+      *first = id;
+    }
+  }
+  cursor->chains = chains;
+  cursor->first_id = value > 0 && value < values ? chains->first[value] : 0;
 }
 
 static void constrain(Cursor *cursor, char step, gint64 value) {
@@ -189,6 +226,7 @@ static int start(sqlite3_vtab_cursor *base, int unused, const char *plan, int ar
   cursor->scan = (EmScan){0};
   cursor->place.id = 0;
   cursor->place.row = NULL;
+  cursor->chains = NULL;
   cursor->range = EM_ALL_TIME;
   cursor->cpu = cursor->utid = cursor->upid = EM_UNKNOWN;
   cursor->end_id = cursor->table->kinds ? em_catalog_count(cursor->place.catalog, EM_TRACKS)
@@ -197,7 +235,11 @@ static int start(sqlite3_vtab_cursor *base, int unused, const char *plan, int ar
     const int type = sqlite3_value_numeric_type(argv[i]);
     if (type == SQLITE_NULL)
       cursor->end_id = 0;
-    else if (type == SQLITE_INTEGER || type == SQLITE_FLOAT)
+    else if (type != SQLITE_INTEGER && type != SQLITE_FLOAT)
+      continue;
+    else if ((plan[i] == EM_SQL_CALLER || plan[i] == EM_SQL_FRAME) && !strchr(plan, EM_SQL_ID))
+      follow_chain(cursor, plan[i], sqlite3_value_int64(argv[i]));
+    else
       constrain(cursor, plan[i], sqlite3_value_int64(argv[i]));
   }
   return advance(base);

@@ -54,6 +54,10 @@ static void test_joins(void) {
   static const char *const queries[] = {
       "SELECT sum(dur * tid) FROM sched JOIN thread USING (utid) JOIN process USING (upid)",
       "SELECT sum(length(symbol)) FROM sample JOIN stack ON stack.id = stack_id JOIN frame ON frame.id = frame_id",
+      "SELECT sum(a.id * b.id) FROM stack a CROSS JOIN stack b ON b.parent_id = a.id",
+      "SELECT sum(frame.id * stack.id) FROM frame CROSS JOIN stack ON frame_id = frame.id",
+      "SELECT count(*) FROM stack a CROSS JOIN stack b USING (id, parent_id, frame_id)",
+      "SELECT sum(id) FROM stack WHERE parent_id IN (0, 1, 2.5, '2', 'x', NULL, -1, 4294967297) OR frame_id = 1",
       "SELECT count(*) FROM thread_state JOIN sample USING (utid, ts)",
       "SELECT sum(tid) FROM thread WHERE utid IN (0, 2, 3, 99, -1, 4294967297) OR utid = 1.5",
   };
@@ -63,6 +67,26 @@ static void test_joins(void) {
     g_assert_cmpint(ask(plain, queries[i]), >, 0);
     g_assert_cmpint(ask(narrowed, queries[i]), ==, ask(plain, queries[i]));
   }
+}
+
+/* Counted in SQLite's steps, of which a scan for each node would take the square of the depth. */
+static void test_descent(void) {
+  enum { DEPTH = 2000 };
+  g_autoptr(GString) text = g_string_new("top");
+  for (int i = 1; i < DEPTH; i++)
+    g_string_append_printf(text, ";f%d", i);
+  g_autoptr(EmRecording) recording = em_test_open_text(g_string_append(text, " 1\n")->str);
+  g_autoptr(sqlite3) db = em_sql_connect(recording, NULL);
+  sqlite3_stmt *statement = NULL;
+  sqlite3_prepare_v2(
+      db,
+      "WITH RECURSIVE below (id) AS (SELECT id FROM stack WHERE parent_id IS NULL UNION ALL"
+      " SELECT stack.id FROM stack JOIN below ON parent_id = below.id) SELECT count(*) FROM below",
+      -1, &statement, NULL);
+  g_assert_cmpint(sqlite3_step(statement), ==, SQLITE_ROW);
+  g_assert_cmpint(sqlite3_column_int(statement, 0), ==, DEPTH);
+  g_assert_cmpint(sqlite3_stmt_status(statement, SQLITE_STMTSTATUS_VM_STEP, FALSE) / DEPTH, <, 100);
+  sqlite3_finalize(statement);
 }
 
 static void test_read_only(void) {
@@ -89,6 +113,7 @@ int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/sql/narrowing", test_narrowing);
   g_test_add_func("/sql/joins", test_joins);
+  g_test_add_func("/sql/descent", test_descent);
   g_test_add_func("/sql/read-only", test_read_only);
   return g_test_run();
 }
