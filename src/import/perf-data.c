@@ -4,6 +4,7 @@
 #include "import/perf-features.h"
 #include "import/perf-simpleperf.h"
 
+#include <linux/perf_event.h>
 #include <zstd.h>
 
 #define SIGNATURE "PERFILE2"
@@ -34,6 +35,7 @@ typedef struct {
   ZSTD_DStream *zstd;
   GByteArray *unpacked; /* Compressed records make one stream, in which a record may span two of them. */
   GByteArray *pieces;   /* Of a long record of simpleperf's. */
+  gboolean has_begun;   /* A sample or a switch has come, so a pipe has described its events. */
 } Decoder;
 
 static int probe(EmSpan head) {
@@ -61,6 +63,11 @@ static void read_record(Decoder *decoder, EmCursor record) {
   EmPerfRecords *records = decoder->records;
   EmCursor body = record;
   const guint32 type = em_cursor_u64(&body);
+  if (!decoder->has_begun &&
+      (type == PERF_RECORD_SAMPLE || type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE)) {
+    decoder->has_begun = TRUE;
+    em_perf_detect_off_cpu(records);
+  }
   if (type < RECORD_ATTRIBUTES) {
     em_perf_records_push(records, record);
   } else if (type == RECORD_FINISHED_ROUND) {

@@ -1,5 +1,6 @@
 #include "import/perf-features.h"
 
+#include "base/error.h"
 #include "import/perf-hiperf.h"
 #include "import/perf-simpleperf.h"
 
@@ -97,4 +98,42 @@ void em_perf_read_feature(EmPerfRecords *records, guint64 feature, EmCursor data
       em_warn(&records->ingest->warnings, EM_WARN_BAD_RECORD, 1);
     break;
   }
+}
+
+static gboolean has_switch_records(const EmPerfRecords *records) {
+  for (guint i = 0; i < records->events.list->len; i++)
+    if (g_array_index(records->events.list, EmPerfEvent, i).has_switch_records)
+      return TRUE;
+  return FALSE;
+}
+
+/* Gives `uses` to each event of sched_switch whose samples have the fields `needed`. */
+static void track(EmPerfRecords *records, guint64 needed, EmSampleUses uses) {
+  for (guint i = 0; i < records->events.list->len; i++) {
+    EmPerfEvent *event = &g_array_index(records->events.list, EmPerfEvent, i);
+    const EmStringId name =
+        event->type == PERF_TYPE_TRACEPOINT ? em_perf_records_name_event(records, event) : event->name;
+    if (needed & ~event->sample_type ||
+        g_strcmp0(em_catalog_text(records->ingest->catalog, name), "sched:sched_switch") != 0)
+      continue;
+    event->uses = uses;
+    if (!records->off_cpu)
+      records->off_cpu = em_off_cpu_new(records->ingest);
+  }
+}
+
+void em_perf_track_off_cpu(EmPerfRecords *records) {
+  track(records, 0, EM_SAMPLES_AS_PROFILE | EM_SAMPLES_AS_OFF_CPU);
+  records->guesses_returns = records->off_cpu && !has_switch_records(records);
+  if (records->guesses_returns)
+    em_warn_as(
+        &records->ingest->warnings, "off_cpu_estimated",
+        N_("The file does not say when threads ran again, so each off-CPU time lasts until the thread's next sample, and is too long"),
+        0, (EmSpan){0});
+}
+
+void em_perf_detect_off_cpu(EmPerfRecords *records) {
+  if (!records->off_cpu && has_switch_records(records))
+    track(records, PERF_SAMPLE_CALLCHAIN,
+          EM_SAMPLES_AS_PROFILE | EM_SAMPLES_AS_TRACE | EM_SAMPLES_AS_OFF_CPU);
 }

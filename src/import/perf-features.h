@@ -19,3 +19,10 @@ typedef enum {
 
 /* Other features are ignored. */
 void em_perf_read_feature(EmPerfRecords *records, guint64 feature, EmCursor data);
+
+/* For a file which says that its samples of sched_switch also stand for off-CPU time. Its events have their
+ * names by now. */
+void em_perf_track_off_cpu(EmPerfRecords *records);
+/* perf's files do not say so, but those that have the samples' stacks and switch records are made for it.
+ * Call before the first sample. */
+void em_perf_detect_off_cpu(EmPerfRecords *records);

@@ -1,5 +1,7 @@
 #include "import/perf-hiperf.h"
 
+#include "import/perf-features.h"
+
 enum { FEATURE_SYMBOLS = 192, FEATURE_OFF_CPU = 195, FEATURE_STACK_TABLE = 197 };
 
 /* A node of a stack table: 40 bits of an address, 23 of its caller's index, and whether the rest are ones. */
@@ -42,7 +44,7 @@ static void read_stack_table(EmPerfRecords *records, EmCursor *data) {
 
 gboolean em_hiperf_read_feature(EmPerfRecords *records, guint64 feature, EmCursor data) {
   if (feature == FEATURE_OFF_CPU)
-    em_perf_records_track_off_cpu(records);
+    em_perf_track_off_cpu(records);
   if (feature != FEATURE_SYMBOLS && feature != FEATURE_STACK_TABLE)
     return TRUE;
   records->events.has_stack_ids |= feature == FEATURE_STACK_TABLE;

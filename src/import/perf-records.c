@@ -52,27 +52,7 @@ static gboolean is_in_kernel(guint16 misc) {
   return (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
 }
 
-void em_perf_records_track_off_cpu(EmPerfRecords *records) {
-  const EmStringId name = em_ingest_text(records->ingest, em_span("sched:sched_switch"));
-  gboolean has_switch_records = FALSE;
-  for (guint i = 0; i < records->events.list->len; i++) {
-    EmPerfEvent *event = &g_array_index(records->events.list, EmPerfEvent, i);
-    has_switch_records |= event->has_switch_records;
-    if (event->name != name)
-      continue;
-    event->uses = EM_SAMPLES_AS_PROFILE | EM_SAMPLES_AS_OFF_CPU;
-    if (!records->off_cpu)
-      records->off_cpu = em_off_cpu_new(records->ingest);
-  }
-  records->guesses_returns = records->off_cpu && !has_switch_records;
-  if (records->guesses_returns)
-    em_warn_as(
-        &records->ingest->warnings, "off_cpu_estimated",
-        N_("The file does not say when threads ran again, so each off-CPU time lasts until the thread's next sample, and is too long"),
-        0, (EmSpan){0});
-}
-
-static EmStringId name_of(EmPerfRecords *records, EmPerfEvent *event) {
+EmStringId em_perf_records_name_event(EmPerfRecords *records, EmPerfEvent *event) {
   if (!event->name) {
     g_autofree char *name =
         event->type == PERF_TYPE_TRACEPOINT ? em_tracepoints_name(records->tracepoints, event->config) : NULL;
@@ -102,7 +82,7 @@ static EmModuleId apply_sample(EmPerfRecords *records, const EmPerfSample *sampl
   if (records->guesses_returns)
     em_off_cpu_return(records->off_cpu, utid, row.ts);
   if (uses & EM_SAMPLES_AS_PROFILE)
-    em_samples_add(ingest->samples, utid, name_of(records, sample->event), row);
+    em_samples_add(ingest->samples, utid, em_perf_records_name_event(records, sample->event), row);
   if (uses & EM_SAMPLES_AS_OFF_CPU)
     em_off_cpu_sample(records->off_cpu, utid, row);
   if (uses & EM_SAMPLES_AS_TRACE && sample->event->type == PERF_TYPE_TRACEPOINT)

@@ -32,8 +32,8 @@ typedef struct {
 EmPerfRecords *em_perf_records_new(EmIngest *ingest, gint64 recorded);
 void em_perf_records_free(EmPerfRecords *records);
 
-/* Says that the samples of sched_switch, which has its name by now, also stand for off-CPU time. */
-void em_perf_records_track_off_cpu(EmPerfRecords *records);
+/* The name that the carrier gave it, or else its usual one, which then stays. */
+EmStringId em_perf_records_name_event(EmPerfRecords *records, EmPerfEvent *event);
 
 /* One whole record, header included. */
 void em_perf_records_push(EmPerfRecords *records, EmCursor record);

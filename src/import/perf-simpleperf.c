@@ -2,6 +2,7 @@
 
 #include "base/protobuf.h"
 #include "import/input.h"
+#include "import/perf-features.h"
 
 enum { FEATURE_FILES = 128, FEATURE_PROPERTIES = 129, FEATURE_FILE_MESSAGES = 132 };
 enum { RECORD_PIECE = 32772, RECORD_LAST_PIECE, RECORD_EVENT_IDS, RECORD_TRACING_DATA = 32777 };
@@ -84,7 +85,7 @@ static void read_properties(EmPerfRecords *records, EmCursor data) {
     has_off_cpu |= em_span_is(key, "trace_offcpu") && em_span_is(value, "true");
   }
   if (has_off_cpu)
-    em_perf_records_track_off_cpu(records);
+    em_perf_track_off_cpu(records);
 }
 
 gboolean em_simpleperf_read_feature(EmPerfRecords *records, guint64 feature, EmCursor data) {

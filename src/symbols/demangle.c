@@ -3,7 +3,12 @@
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
 
+/* Android's dynamic linker has this before each of its symbols. */
+#define LINKER_PREFIX "__dl_"
+
 char *em_demangle(EmSpan name) {
+  if (em_span_has_prefix(name, LINKER_PREFIX "_Z"))
+    name.start += strlen(LINKER_PREFIX);
   if (!em_span_has_prefix(name, "_Z") && !em_span_has_prefix(name, "_R"))
     return NULL;
   g_autofree char *mangled = em_span_dup(em_span_take_until(&name, '@'));

@@ -3,6 +3,8 @@
 #include "support/support.h"
 
 #define SAMPLING "perf record -N -e cpu-clock:u -F 997 -g -o perf.data "
+#define WAITS                                                                                                \
+  "perf record -N -e cpu-clock:u -e sched:sched_switch --switch-events --call-graph dwarf -m 1024 "
 
 /* Runs in the test case's folder. "$1" is the folder of the workloads. */
 static EmTestRun shell(const char *command) {
@@ -114,6 +116,32 @@ static void test_scheduling(gconstpointer command) {
       runs.out);
 }
 
+/* The reference is the time from each switch out to the next switch in, as perf prints them. */
+static void test_off_cpu(gconstpointer command) {
+  if (!record(command))
+    return;
+  g_autofree char *path = em_test_path("perf.data");
+  g_autoptr(EmRecording) recording = em_test_open(path);
+  g_auto(EmTestRun) waits = shell(
+      "perf script -i perf.data --ns -G --show-switch-events -F time | awk '/RECORD_SWITCH/ {"
+      " split($1, t, /[.:]/); if (!first) first = t[1]; now = (t[1] - first) * 1e9 + t[2];"
+      " if (/OUT/) { since = now; is_off = 1 } else if (is_off) { total += now - since; count++; is_off = 0 } }"
+      " END { print count, total }' OFMT=%.0f");
+  char *rest = NULL;
+  const double count = g_ascii_strtod(waits.out, &rest), total = g_ascii_strtod(rest, NULL);
+  g_assert_cmpfloat(count, >=, 10);
+  g_assert_cmpfloat(em_test_sql_number(recording, "SELECT count(*) FROM sample WHERE event = 'off-cpu'"), ==,
+                    count);
+  g_assert_cmpfloat_with_epsilon(
+      em_test_sql_number(recording, "SELECT sum(weight) FROM sample WHERE event = 'off-cpu'"), total,
+      total / 10);
+  g_assert_cmpfloat(
+      em_test_sql_number(
+          recording, WITH_PATHS
+          "SELECT sum(weight) FROM sample JOIN path ON id = stack_id WHERE event = 'off-cpu' AND text GLOB '*;main;*usleep*'"),
+      >, 45e6);
+}
+
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_data_func("/perf-record/file", SAMPLING "./oven", test_symbols);
@@ -132,5 +160,7 @@ int main(int argc, char **argv) {
       "/perf-record/scheduling",
       "perf record -o perf.data -N -a -m 1024 -e sched:sched_switch -e sched:sched_waking ./oven",
       test_scheduling);
+  g_test_add_data_func("/perf-record/off-cpu", WAITS "-o perf.data ./oven", test_off_cpu);
+  g_test_add_data_func("/perf-record/off-cpu-in-pipe", WAITS "-o - ./oven >perf.data", test_off_cpu);
   return g_test_run();
 }

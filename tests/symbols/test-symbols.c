@@ -10,6 +10,7 @@
 
 static void test_demangling(void) {
   static const char *const cases[][2] = {
+      {"__dl__ZN6soinfo4linkEv", "soinfo::link()"},
       {"_ZN3app3BoxIdE4spinEi", "app::Box<double>::spin(int)"},
       {"_Znwm@plt", "operator new(unsigned long)@plt"},
       {"_ZN4core3ptr13drop_in_place17h0123456789abcdefE", "core::ptr::drop_in_place"},
