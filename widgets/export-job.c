@@ -5,13 +5,14 @@
 #include "export/picture.h"
 #include "export/table-text.h"
 
-/* One of the five subjects is set; the fields after them are what that one points into. */
+/* One of the six subjects is set; the fields after them are what that one points into. */
 struct EmExportJob {
   EmChartPicture chart;
   EmTimelinePicture timeline;
   EmFlamePicture flame;
   EmBreakdown *pie;
   EmTable *table;
+  EmSampleList *samples;
 
   EmTableOrder order;
   EmDigest *digest;
@@ -68,7 +69,14 @@ EmExportJob *em_export_job_for_table(EmTable *table, const EmTableOrder *order) 
   return job;
 }
 
+EmExportJob *em_export_job_for_samples(EmSampleList *list) {
+  EmExportJob *job = g_new0(EmExportJob, 1);
+  job->samples = em_sample_list_ref(list);
+  return job;
+}
+
 void em_export_job_free(EmExportJob *job) {
+  g_clear_pointer(&job->samples, em_sample_list_unref);
   em_timeline_clear(&job->timeline);
   g_clear_pointer(&job->pie, em_breakdown_unref);
   g_clear_pointer(&job->table, em_table_unref);
@@ -90,12 +98,21 @@ static gboolean write_table(const EmExportJob *job, const char *path, GError **e
   return output && em_output_commit(output, error);
 }
 
+static gboolean write_samples(const EmSampleList *list, const char *path, GError **error) {
+  g_autoptr(EmOutput) output = em_output_open(path, 0666, error);
+  if (output)
+    em_write_samples_csv(output->stream, list);
+  return output && em_output_commit(output, error);
+}
+
 gboolean em_export_job_run(const EmExportJob *job, const char *path, GError **error) {
   gboolean is_cut = FALSE;
   if (job->table)
     return write_table(job, path, error);
   if (job->pie)
     return em_export_pie(job->pie, job->text, path, error);
+  if (job->samples)
+    return write_samples(job->samples, path, error);
   if (job->lines)
     return em_export_chart(&job->chart, path, error);
   if (job->tree)

@@ -1,8 +1,8 @@
 /* A copy of what a widget shows, which a thread can write to a file while the widget goes on changing. */
 #pragma once
 
-#include "analysis/table-order.h"
 #include "analysis/views/breakdown.h"
+#include "analysis/views/sample-list.h"
 #include "draw/chart-picture.h"
 #include "draw/flame-picture.h"
 #include "draw/timeline-picture.h"
@@ -16,6 +16,7 @@ EmExportJob *em_export_job_for_flame(const EmFlamePicture *picture, const char *
 EmExportJob *em_export_job_for_pie(EmBreakdown *breakdown, const char *title);
 /* All rows that pass the order's filter, with their children. */
 EmExportJob *em_export_job_for_table(EmTable *table, const EmTableOrder *order);
+EmExportJob *em_export_job_for_samples(EmSampleList *list);
 void em_export_job_free(EmExportJob *job);
 
 /* A table is written as CSV, and a picture in the format that `path` ends in. A timeline that had to be cut

@@ -1,5 +1,7 @@
 #include "widgets/row-model.h"
 
+#include "export/table-text.h"
+
 #define FOLLOWER "em-follower"
 #define ITEM "em-item"
 
@@ -25,10 +27,8 @@ struct _EmRowModel {
   GObject parent_instance;
   EmTable *table;
   GArray *rows;
-  GHashTable *items; /* A set of borrowed EmRowItem. */
-  gconstpointer list;
-  guint32 list_length;
-  EmSliceRows slice; /* Set for a long list, which leaves `rows` empty. */
+  GHashTable *items;  /* A set of borrowed EmRowItem. */
+  EmSampleList *list; /* If set, it leaves `rows` empty. */
 };
 
 static GType get_item_type(GListModel *model) {
@@ -36,7 +36,8 @@ static GType get_item_type(GListModel *model) {
 }
 
 static guint get_n_items(GListModel *model) {
-  return EM_ROW_MODEL(model)->rows->len + EM_ROW_MODEL(model)->list_length;
+  const EmRowModel *self = EM_ROW_MODEL(model);
+  return self->list ? self->list->samples->len : self->rows->len;
 }
 
 static gpointer get_item(GListModel *model, guint position) {
@@ -44,8 +45,8 @@ static gpointer get_item(GListModel *model, guint position) {
   if (position >= get_n_items(model))
     return NULL;
   EmRowItem *item = g_object_new(EM_TYPE_ROW_ITEM, NULL);
-  item->table = self->slice ? self->slice(self->list, position, 1) : em_table_ref(self->table);
-  item->shown = self->slice ? (EmShownRow){0} : g_array_index(self->rows, EmShownRow, position);
+  item->table = self->list ? em_sample_list_slice(self->list, position, 1) : em_table_ref(self->table);
+  item->shown = self->list ? (EmShownRow){0} : g_array_index(self->rows, EmShownRow, position);
   item->position = position;
   item->peers = g_hash_table_ref(self->items);
   g_hash_table_add(self->items, item);
@@ -105,11 +106,11 @@ void em_row_model_set(EmRowModel *self, EmTable *table, GArray *rows) {
   em_row_model_touch(self);
 }
 
-void em_row_model_set_long(EmRowModel *self, gconstpointer list, guint32 count, EmSliceRows slice) {
-  const guint32 old_count = self->list_length, common = MIN(old_count, count);
-  self->list = list;
-  self->list_length = count;
-  self->slice = slice;
+void em_row_model_set_long(EmRowModel *self, EmSampleList *list) {
+  const guint32 old_count = get_n_items(G_LIST_MODEL(self)), count = list->samples->len,
+                common = MIN(old_count, count);
+  g_clear_pointer(&self->list, em_sample_list_unref);
+  self->list = em_sample_list_ref(list);
   g_autoptr(GList) items = g_hash_table_get_keys(self->items);
   for (const GList *link = items; link; link = link->next) {
     EmRowItem *item = link->data;
@@ -118,14 +119,23 @@ void em_row_model_set_long(EmRowModel *self, gconstpointer list, guint32 count, 
       continue;
     }
     em_table_unref(item->table);
-    item->table = slice(list, item->position, 1);
+    item->table = em_sample_list_slice(list, item->position, 1);
   }
   g_list_model_items_changed(G_LIST_MODEL(self), common, old_count - common, count - common);
   em_row_model_touch(self);
 }
 
-EmTable *em_row_model_slice_all(EmRowModel *self) {
-  return self->slice ? self->slice(self->list, 0, self->list_length) : NULL;
+char *em_row_model_text(EmRowModel *self, const GtkBitset *positions) {
+  GString *text = g_string_new(NULL);
+  GtkBitsetIter rows;
+  guint position = 0;
+  for (gboolean more = gtk_bitset_iter_init_first(&rows, positions, &position); more;
+       more = gtk_bitset_iter_next(&rows, &position)) {
+    g_autoptr(EmRowItem) item = get_item(G_LIST_MODEL(self), position);
+    g_autofree char *line = em_table_row_text(item->table, item->shown.row);
+    g_string_append_printf(text, "%s\n", line);
+  }
+  return g_string_free(text, FALSE);
 }
 
 const GArray *em_row_model_rows(EmRowModel *self) {
@@ -134,6 +144,7 @@ const GArray *em_row_model_rows(EmRowModel *self) {
 
 static void finalize(GObject *object) {
   g_clear_pointer(&EM_ROW_MODEL(object)->table, em_table_unref);
+  g_clear_pointer(&EM_ROW_MODEL(object)->list, em_sample_list_unref);
   g_array_unref(EM_ROW_MODEL(object)->rows);
   g_hash_table_unref(EM_ROW_MODEL(object)->items);
   G_OBJECT_CLASS(em_row_model_parent_class)->finalize(object);

@@ -3,7 +3,7 @@
  * list keeps its scrolling and focus. Signal of an item: "changed". */
 #pragma once
 
-#include "analysis/table-order.h"
+#include "analysis/views/sample-list.h"
 
 #include <gtk/gtk.h>
 
@@ -25,12 +25,10 @@ G_DECLARE_FINAL_TYPE(EmRowModel, em_row_model, EM, ROW_MODEL, GObject)
  * their objects. */
 void em_row_model_set(EmRowModel *self, EmTable *table, GArray *rows);
 
-/* Makes a table of `count` of the rows of a list that is too long to be one. */
-typedef EmTable *(*EmSliceRows)(gconstpointer list, guint32 first, guint32 count);
-/* In place of em_row_model_set(): each item is the only row of its table. Borrows `list`. */
-void em_row_model_set_long(EmRowModel *self, gconstpointer list, guint32 count, EmSliceRows slice);
-/* The whole long list as a table; NULL if the model has none. */
-EmTable *em_row_model_slice_all(EmRowModel *self);
+/* In place of em_row_model_set(): each item is the only row of its table. */
+void em_row_model_set_long(EmRowModel *self, EmSampleList *list);
+/* The rows at these positions as lines of text, to be freed. */
+char *em_row_model_text(EmRowModel *self, const GtkBitset *positions);
 
 /* Shows all cells anew. */
 void em_row_model_touch(EmRowModel *self);

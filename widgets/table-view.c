@@ -1,8 +1,9 @@
 #include "widgets/table-view.h"
 
 #include "base/error.h"
-#include "export/table-text.h"
 #include "widgets/table-cell.h"
+#include "widgets/table-columns.h"
+#include "widgets/table-marks.h"
 #include "widgets/updater.h"
 
 #define MENU_INDENT 60
@@ -19,14 +20,13 @@ struct _EmTableView {
   EmRowModel *model;
   GtkSelectionModel *selection;
   gboolean is_replacing; /* Its table, so that changes of the selection are not the user's. */
-  gboolean is_long;
-  guint centering; /* The tick that scrolls the selected row to the middle. */
+  EmSampleList *list;    /* Held by the model; NULL unless it stands in for the table. */
 };
 
 G_DEFINE_FINAL_TYPE(EmTableView, em_table_view, ADW_TYPE_BIN)
 
 static guint32 row_at(EmTableView *self, guint position) {
-  return self->is_long ? position : g_array_index(em_row_model_rows(self->model), EmShownRow, position).row;
+  return self->list ? position : g_array_index(em_row_model_rows(self->model), EmShownRow, position).row;
 }
 
 static GtkWidget *list_of(EmTableView *self) {
@@ -40,75 +40,32 @@ static void show_name(GtkWidget *cell, const EmRowItem *item, gpointer data) {
 }
 
 static void refresh(EmTableView *self) {
-  if (!self->table || self->is_long)
+  if (!self->table || self->list)
     return;
   self->order.open = self->open;
   self->order.filter = self->filter;
   em_row_model_set(self->model, self->table, em_table_order(self->table, &self->order));
 }
 
-static char *identify(const EmTable *table, guint32 row) {
-  const EmRowLink *link = em_table_link(table, row);
-  g_autofree char *name = em_table_format(table, row, 0);
-  return g_strdup_printf("%u %u %s", link->upid, link->utid, name);
-}
-
-/* Gives the marks of the old table's rows to the rows that have the same path in the new one. */
-static guint8 *carry_marks(const EmTable *old, const guint8 *old_marks, const EmTable *table) {
-  guint8 *marks = g_new0(guint8, table->links->len + 1);
-  g_autoptr(GArray) parents = g_array_new(FALSE, FALSE, sizeof(guint32)); /* In pairs: the old and the new. */
-  g_array_append_vals(parents, (guint32[]){EM_NO_ROW, EM_NO_ROW}, 2);
-  for (guint next = 0; old && next < parents->len; next += 2) {
-    g_autoptr(GHashTable) marked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    guint count = 0;
-    const guint32 *rows = em_table_children(old, g_array_index(parents, guint32, next), &count);
-    for (guint i = 0; i < count; i++)
-      if (old_marks[rows[i]])
-        g_hash_table_insert(marked, identify(old, rows[i]), (gpointer)&rows[i]);
-    rows = em_table_children(table, g_array_index(parents, guint32, next + 1), &count);
-    for (guint i = 0; i < count && g_hash_table_size(marked); i++) {
-      g_autofree char *identity = identify(table, rows[i]);
-      const guint32 *before = g_hash_table_lookup(marked, identity);
-      if (!before)
-        continue;
-      marks[rows[i]] = old_marks[*before];
-      g_array_append_vals(parents, (guint32[]){*before, rows[i]}, 2);
-      g_hash_table_remove(marked, identity);
-    }
-  }
-  return marks;
-}
-
-/* EM_NO_ROW unless there is exactly one at the top. */
-static guint32 find_only_row(const EmTable *table) {
-  guint count = 0;
-  const guint32 *top = table ? em_table_children(table, EM_NO_ROW, &count) : NULL;
-  return count == 1 ? *top : EM_NO_ROW;
-}
-
-/* Rows stay open and selected. A row that has just become the only one is opened. */
 void em_table_view_set_table(EmTableView *self, EmTable *table) {
-  enum { OPEN = TRUE, SELECTED = 2, ALONE = 4 };
   g_autoptr(EmTable) old = self->table;
   g_autofree guint8 *old_marks = self->open;
   const GArray *shown = em_row_model_rows(self->model);
   g_autoptr(GtkBitset) before = gtk_selection_model_get_selection(self->selection),
                        after = gtk_bitset_new_empty();
   for (guint position = 0; position < shown->len; position++)
-    old_marks[row_at(self, position)] |= gtk_bitset_contains(before, position) ? SELECTED : 0;
-  if (find_only_row(old) != EM_NO_ROW)
-    old_marks[find_only_row(old)] |= ALONE;
-  g_autofree guint8 *marks = carry_marks(old, old_marks, table);
+    old_marks[row_at(self, position)] |= gtk_bitset_contains(before, position) ? EM_ROW_SELECTED : 0;
+  g_autofree guint8 *marks = em_table_carry_marks(old, old_marks, table);
   self->table = em_table_ref(table);
   self->open = g_new0(guint8, table->links->len + 1);
-  for (guint32 row = 0, only = find_only_row(table); row < table->links->len; row++)
-    self->open[row] = marks[row] & OPEN || (row == only && !(marks[row] & ALONE));
+  for (guint32 row = 0; row < table->links->len; row++)
+    self->open[row] = marks[row] & EM_ROW_OPEN;
 
   self->is_replacing = TRUE;
   refresh(self);
   shown = em_row_model_rows(self->model);
   for (guint position = 0; position < shown->len; position++)
-    if (marks[row_at(self, position)] & SELECTED)
+    if (marks[row_at(self, position)] & EM_ROW_SELECTED)
       gtk_bitset_add(after, position);
   g_autoptr(GtkBitset) all = gtk_bitset_new_range(0, shown->len);
   gtk_selection_model_set_selection(self->selection, after, all);
@@ -116,11 +73,12 @@ void em_table_view_set_table(EmTableView *self, EmTable *table) {
   g_signal_emit_by_name(self, "table-changed");
 }
 
-void em_table_view_set_long(EmTableView *self, gconstpointer list, guint32 count, EmSliceRows slice) {
-  self->is_long = self->is_replacing = TRUE;
+void em_table_view_set_long(EmTableView *self, EmSampleList *list) {
+  self->is_replacing = TRUE;
   g_clear_pointer(&self->table, em_table_unref);
-  self->table = slice(list, 0, 0);
-  em_row_model_set_long(self->model, list, count, slice);
+  self->table = em_sample_list_slice(list, 0, 0);
+  self->list = list;
+  em_row_model_set_long(self->model, list);
   self->is_replacing = FALSE;
 }
 
@@ -165,22 +123,9 @@ static guint selected_position(EmTableView *self) {
   return gtk_bitset_get_minimum(selected);
 }
 
-/* Waits until the list has been laid out, and so knows its height. All rows are equally high. */
-static gboolean center_selected(GtkWidget *widget, GdkFrameClock *clock, gpointer ticks) {
-  EmTableView *self = EM_TABLE_VIEW(widget);
-  GtkAdjustment *scroll = gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(self->view));
-  if ((*(guint *)ticks)++ == 0 || !gtk_widget_get_mapped(widget))
-    return G_SOURCE_CONTINUE;
-  const guint position = selected_position(self), count = g_list_model_get_n_items(G_LIST_MODEL(self->model));
-  const double middle = position < count ? gtk_adjustment_get_upper(scroll) * (position + 0.5) / count : 0;
-  gtk_adjustment_set_value(scroll, middle - gtk_adjustment_get_page_size(scroll) / 2);
-  self->centering = 0;
-  return G_SOURCE_REMOVE;
-}
-
 void em_table_view_select(EmTableView *self, guint32 row, gboolean center) {
   const guint count = g_list_model_get_n_items(G_LIST_MODEL(self->model));
-  guint position = self->is_long ? row : 0;
+  guint position = self->list ? row : 0;
   while (position < count && row_at(self, position) != row)
     position++;
   self->is_replacing = TRUE;
@@ -189,11 +134,8 @@ void em_table_view_select(EmTableView *self, guint32 row, gboolean center) {
   else
     gtk_selection_model_unselect_all(self->selection);
   self->is_replacing = FALSE;
-  if (center && self->centering)
-    gtk_widget_remove_tick_callback(GTK_WIDGET(self), self->centering);
   if (center)
-    self->centering =
-        gtk_widget_add_tick_callback(GTK_WIDGET(self), center_selected, g_new0(guint, 1), g_free);
+    em_columns_center_selected(self->view);
 }
 
 guint32 em_table_view_selected(EmTableView *self) {
@@ -220,8 +162,9 @@ const EmTableOrder *em_table_view_order(EmTableView *self) {
 }
 
 EmExportJob *em_table_view_export(EmTableView *self) {
-  g_autoptr(EmTable) whole = em_row_model_slice_all(self->model);
-  return self->table ? em_export_job_for_table(whole ? whole : self->table, &self->order) : NULL;
+  if (self->list)
+    return em_export_job_for_samples(self->list);
+  return self->table ? em_export_job_for_table(self->table, &self->order) : NULL;
 }
 
 static void toggle_row(GtkWidget *widget, const char *action, GVariant *row) {
@@ -241,18 +184,10 @@ static void open_selected(GtkWidget *widget, const char *action, GVariant *open)
 
 static void copy_rows(GtkWidget *widget, const char *action, GVariant *unused) {
   EmTableView *self = EM_TABLE_VIEW(widget);
-  g_autoptr(GString) text = g_string_new(NULL);
   g_autoptr(GtkBitset) selected = gtk_selection_model_get_selection(self->selection);
-  GtkBitsetIter rows;
-  guint position = 0;
-  for (gboolean more = gtk_bitset_iter_init_first(&rows, selected, &position); more;
-       more = gtk_bitset_iter_next(&rows, &position)) {
-    g_autoptr(EmRowItem) item = g_list_model_get_item(G_LIST_MODEL(self->model), position);
-    g_autofree char *line = em_table_row_text(item->table, item->shown.row);
-    g_string_append_printf(text, "%s\n", line);
-  }
-  if (text->len)
-    gdk_clipboard_set_text(gtk_widget_get_clipboard(widget), text->str);
+  g_autofree char *text = em_row_model_text(self->model, selected);
+  if (*text)
+    gdk_clipboard_set_text(gtk_widget_get_clipboard(widget), text);
 }
 
 static gboolean request_menu(EmTableView *self, GtkWidget *target, double x, double y) {
@@ -305,22 +240,11 @@ static void on_selection_changed(EmTableView *self) {
     g_signal_emit_by_name(self, "row-selected", row_at(self, gtk_bitset_get_minimum(selected)));
 }
 
-/* Sorting happens in the core, and GTK 4.8 does not say which column was clicked. So the view's sorter is
- * asked to compare two stand-ins, and the column that it consults first tells. */
-static int tell_column(gconstpointer a, gconstpointer b, gpointer column) {
-  ((EmRowItem *)a)->shown.row = GPOINTER_TO_UINT(column);
-  return -1;
-}
-
 static void on_sorter_changed(EmTableView *self) {
-  g_autoptr(EmRowItem) a = g_object_new(EM_TYPE_ROW_ITEM, NULL);
-  g_autoptr(EmRowItem) b = g_object_new(EM_TYPE_ROW_ITEM, NULL);
-  const GtkOrdering ordering = gtk_sorter_compare(gtk_column_view_get_sorter(self->view), a, b);
-  if (ordering == GTK_ORDERING_EQUAL)
+  const guint before = self->order.column;
+  if (!em_columns_read_order(self->view, &self->order))
     return;
-  const gboolean is_new = self->order.column != a->shown.row;
-  self->order.column = a->shown.row;
-  self->order.ascending = ordering == GTK_ORDERING_SMALLER;
+  const gboolean is_new = self->order.column != before;
   if (is_new && self->order.ascending && self->spec->columns[self->order.column].type > EM_COLUMN_ID) {
     /* Of amounts, people want the largest first. This comes back here. */
     em_table_view_sort(self, self->order.column, FALSE);
@@ -328,26 +252,6 @@ static void on_sorter_changed(EmTableView *self) {
     refresh(self);
     g_signal_emit_by_name(self, "order-changed");
   }
-}
-
-static void add_column(EmTableView *self, guint index) {
-  const EmColumn *described = &self->spec->columns[index];
-  GtkListItemFactory *factory = em_cell_factory_new(self->spec, index);
-  if (index == 0)
-    em_row_factory_follow(factory, show_name, self);
-  g_autoptr(GtkColumnViewColumn) column = gtk_column_view_column_new(_(described->title), factory);
-  g_autoptr(GtkSorter) sorter = GTK_SORTER(gtk_custom_sorter_new(tell_column, GUINT_TO_POINTER(index), NULL));
-  gtk_column_view_column_set_sorter(column, sorter);
-  gtk_column_view_column_set_expand(column, index == 0);
-  gtk_column_view_column_set_resizable(column, TRUE);
-  gtk_column_view_append_column(self->view, column);
-  if (index == self->spec->sort_column)
-    gtk_column_view_sort_by_column(self->view, column, GTK_SORT_DESCENDING);
-
-  GtkWidget *title = gtk_widget_get_last_child(gtk_widget_get_first_child(GTK_WIDGET(self->view)));
-  gtk_widget_set_tooltip_text(title, _(described->help));
-  if (!em_column_is_text(described))
-    gtk_widget_set_halign(gtk_widget_get_first_child(title), GTK_ALIGN_END);
 }
 
 static gpointer compute(const EmRequest *request) {
@@ -364,8 +268,7 @@ GtkWidget *em_table_view_new(EmDocument *document, const EmTableSpec *spec) {
   EmTableView *self = g_object_new(EM_TYPE_TABLE_VIEW, NULL);
   self->document = g_object_ref(document);
   self->spec = spec;
-  for (guint column = 0; column < spec->column_count; column++)
-    add_column(self, column);
+  em_columns_add(self->view, spec, show_name, self);
   gtk_accessible_update_property(GTK_ACCESSIBLE(self->view), GTK_ACCESSIBLE_PROPERTY_LABEL, _(spec->title),
                                  -1);
   if (spec->fill)

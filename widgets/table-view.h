@@ -18,9 +18,9 @@ G_DECLARE_FINAL_TYPE(EmTableView, em_table_view, EM, TABLE_VIEW, AdwBin)
 /* If the spec can fill a table, the view follows the document's selection by itself. */
 GtkWidget *em_table_view_new(EmDocument *document, const EmTableSpec *spec);
 void em_table_view_set_table(EmTableView *self, EmTable *table);
-/* In place of a table, a list that only its owner can hold and sort; see em_row_model_set_long(). Its rows
- * are numbered as they are shown. */
-void em_table_view_set_long(EmTableView *self, gconstpointer list, guint32 count, EmSliceRows slice);
+/* In place of a table, a list that is too long to be one, and that its owner sorts. Its rows are numbered as
+ * they are shown. */
+void em_table_view_set_long(EmTableView *self, EmSampleList *list);
 /* NULL until there is one. */
 const EmTable *em_table_view_table(EmTableView *self);
 

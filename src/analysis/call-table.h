@@ -2,11 +2,10 @@
 #pragma once
 
 #include "analysis/call-tree.h"
-#include "analysis/table.h"
+#include "analysis/views/function-list.h"
 
-/* Each function once; a recursive one counts once a stack. */
-extern const EmTableSpec em_table_functions;
 extern const EmTableSpec em_table_call_tree;
+enum { EM_CALL_LIBRARY = 6 }; /* Its last column. */
 
 /* The tree itself, without its root: row N is node N + 1. Cells are read from the tree as they are needed. */
 EmTable *em_call_table_new(EmCallTree *tree);

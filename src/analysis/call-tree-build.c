@@ -56,7 +56,7 @@ static guint32 child_of(Builder *builder, Draft *draft, guint32 parent, guint32 
     em_id_map_set(&draft->children, em_pair(parent, function), id = add_node(draft, parent, function, frame));
   const EmFrameRow *frames = builder->stacks->frames;
   EmCallNode *node = node_at(draft, id);
-  if ((guint64)frames[frame].address < (guint64)frames[node->frame].address)
+  if (frame != node->frame && (guint64)frames[frame].address < (guint64)frames[node->frame].address)
     node->frame = frame;
   return id;
 }
@@ -203,17 +203,15 @@ static Draft invert(Builder *builder) {
       leaf = child_of(builder, &inverted, leaf, node_at(draft, up)->function, node_at(draft, up)->frame);
     add_own(node_at(&inverted, leaf), node_at(draft, id));
   }
+  em_id_map_clear(&inverted.children);
   return inverted;
 }
 
 /* A node with too few samples goes, and so does a function with too many; what remains beneath it moves up,
  * but is not merged there, so that every node keeps its count. */
-static Draft limit_counts(const Builder *builder) {
+static Draft limit_counts(const Builder *builder, gboolean is_summed) {
   const Draft *draft = &builder->draft;
   const EmStackOptions *options = builder->options;
-  /* A row of such a file stands for as many samples as it weighs. */
-  const gboolean is_summed = !em_recording_has_time(builder->tree->recording) &&
-                             (!builder->tree->event || g_str_equal(builder->tree->event, "samples"));
   g_autofree guint32 *moved = g_new0(guint32, draft->nodes->len);
   Draft limited = draft_new();
   *node_at(&limited, 0) = *node_at(draft, 0);
@@ -293,28 +291,32 @@ static EmCallTree *tree_new(EmRecording *recording, EmWeighing weighing) {
 EmCallTree *em_call_tree_build(EmRecording *recording, const EmSelection *selection,
                                const EmStackOptions *options) {
   const EmStacks *stacks = em_recording_stacks(recording);
-  g_autoptr(EmSampleWalk) walk = em_sample_walk_new(recording, selection, options);
+  EmSampleWalk *walk = em_sample_walk_new(recording, selection, options);
+  const EmWeighing weighing = em_sample_walk_weighing(walk);
   g_autoptr(EmStrings) names = em_strings_new();
-  g_autofree Place *places = g_new0(Place, MAX(stacks->node_count, 1));
   g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(EmStackId));
-  Builder builder = {.tree = tree_new(recording, em_sample_walk_weighing(walk)),
+  Builder builder = {.tree = tree_new(recording, weighing),
                      .catalog = em_recording_catalog(recording),
                      .stacks = stacks,
                      .options = options,
                      .filter = em_sample_walk_filter(walk),
                      .names = names,
-                     .places = places,
+                     .places = g_new0(Place, MAX(stacks->node_count, 1)),
                      .path = path,
                      .draft = draft_new()};
   const EmFunction all = {.name = options->untranslated ? "all" : _("all")};
   g_array_append_val(builder.tree->functions, all);
   add_samples(&builder, walk);
   builder.tree->blank_samples = em_sample_walk_count_blank(walk);
+  /* Each step below needs a second copy of the nodes, so what has served goes first. */
+  em_sample_walk_free(walk);
+  g_free(builder.places);
+  em_id_map_clear(&builder.draft.children);
   if (options->invert)
     draft_replace(&builder.draft, invert(&builder));
   add_up(&builder.draft);
   if (options->min_samples || options->max_samples)
-    draft_replace(&builder.draft, limit_counts(&builder));
+    draft_replace(&builder.draft, limit_counts(&builder, weighing.is_summed));
   lay_out(builder.tree, &builder.draft);
   const EmRange span = em_selection_span(selection, recording);
   builder.tree->duration = em_recording_has_time(recording) ? span.to - span.from : 0;

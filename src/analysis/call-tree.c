@@ -26,7 +26,7 @@ EmLabel em_call_tree_format(const EmCallTree *tree, double weight) {
   return tree->weight_is_time && weight > 0 ? em_format_duration(weight) : em_format_count(weight);
 }
 
-char *em_call_tree_describe(const EmCallTree *tree, gboolean as_table) {
+char *em_call_tree_describe(const EmCallTree *tree, EmShownAs shown) {
   GString *text = g_string_new(NULL);
   if (tree->blank_samples)
     g_string_append_printf(text,
@@ -34,10 +34,13 @@ char *em_call_tree_describe(const EmCallTree *tree, gboolean as_table) {
                                     "%s samples have neither a function nor an address, and are left out.",
                                     (gulong)tree->blank_samples),
                            em_format_count((double)tree->blank_samples).text);
-  if (tree->period > 0 && (tree->is_wall_time || as_table))
+  if (tree->period > 0 && (tree->is_wall_time || shown == EM_SHOWN_AS_TABLE))
     g_string_append_printf(g_string_append(text, text->len ? "\n" : ""),
                            _("Time on a CPU is estimated: the sample count times the sampling period of %s."),
                            em_format_duration(tree->period).text);
+  else if (tree->period > 0 && shown == EM_SHOWN_BESIDE_TABLE)
+    g_string_append_printf(g_string_append(text, text->len ? "\n" : ""),
+                           _("Weights are counts of %s. The call tree estimates their time."), tree->event);
   return g_string_free(text, FALSE);
 }
 

@@ -47,9 +47,16 @@ static inline double em_call_tree_percent(const EmCallTree *tree, double weight)
 }
 
 EmLabel em_call_tree_format(const EmCallTree *tree, double weight);
+
+typedef enum {
+  EM_SHOWN_AS_TEXT,
+  EM_SHOWN_AS_TABLE,     /* Of em_call_table_new(), where cycles are time. */
+  EM_SHOWN_BESIDE_TABLE, /* In another view of the same page, where they are not. */
+} EmShownAs;
+
 /* What a reader has to know of the figures, a sentence a line: translated, to be freed, and empty for
- * nothing. `as_table` adds what concerns em_call_table_new(). */
-char *em_call_tree_describe(const EmCallTree *tree, gboolean as_table);
+ * nothing. */
+char *em_call_tree_describe(const EmCallTree *tree, EmShownAs shown);
 /* The next node depth first; 0 after the last. */
 guint32 em_call_tree_next(const EmCallTree *tree, guint32 node);
 /* The nodes (guint32) from below the root down to `node`, and on along the heaviest children. */

@@ -1,10 +1,9 @@
 #include "analysis/library-table.h"
 
-#include "analysis/events.h"
+#include "analysis/sample-walk.h"
 #include "base/error.h"
 #include "base/id-map.h"
 #include "base/text.h"
-#include "store/query.h"
 #include "store/stacks.h"
 
 enum { LIBRARY, OWN, TOTAL, OWN_SAMPLES, SAMPLES, UNNAMED, SYMBOLS, REASON, FIX, BUILD_ID, PATH, N_COLUMNS };
@@ -67,20 +66,11 @@ typedef struct {
 
 /* By stack. */
 static Sum *sum_samples(EmRecording *recording, const EmSelection *selection) {
-  const EmCatalog *catalog = em_recording_catalog(recording);
-  const EmStringId event = em_events_choose(catalog, selection);
-  const gboolean by_cpu = em_selection_has_kind(selection, EM_PICK_CPU);
-  Sum *sums = g_new0(Sum, em_recording_stacks(recording)->node_count);
-  for (EmTrackId id = 1; id < em_catalog_count(catalog, EM_TRACKS); id++) {
-    const EmTrack *track = em_catalog_track(catalog, id);
-    if (track->kind != EM_TRACK_SAMPLE || track->name != event ||
-        !em_selection_has_track(selection, catalog, track))
-      continue;
-    g_auto(EmScan) scan = em_scan(recording, id, selection->range);
-    for (const EmSampleRow *row; (row = em_scan_next(&scan));)
-      if (!by_cpu || em_selection_has_cpu(selection, row->cpu))
-        sums[row->stack] = (Sum){sums[row->stack].weight + row->weight, sums[row->stack].samples + 1};
-  }
+  g_autoptr(EmStackOptions) options = em_stack_options_new();
+  g_autoptr(EmSampleWalk) walk = em_sample_walk_new(recording, selection, options);
+  Sum *sums = g_new0(Sum, MAX(em_recording_stacks(recording)->node_count, 1));
+  for (const EmWalkedSample *sample; (sample = em_sample_walk_next(walk));)
+    sums[sample->stack] = (Sum){sums[sample->stack].weight + sample->weight, sums[sample->stack].samples + 1};
   return sums;
 }
 
@@ -135,6 +125,14 @@ static EmSymbolState state_of(const Library *library, const EmModule *module) {
                                    : EM_SYMBOL_STATE_NO_BUILD_ID;
 }
 
+/* Nobody builds the kernel with -g, and without its build id no vmlinux can be told to be the right one. */
+static const char *fix_for(EmSymbolState state, const EmModule *module, const char *path) {
+  if (state != EM_SYMBOL_STATE_NAMES || !path || *path != '[')
+    return advice[state].fix;
+  return module->build_id ? N_("Import the kernel’s debug package")
+                          : N_("Record with perf, which keeps the kernel’s build ID");
+}
+
 static void add_row(EmTable *table, const Library *library, double all) {
   const EmModule *module = em_catalog_module(table->catalog, library->module);
   const char *path = em_catalog_text(table->catalog, library->path);
@@ -150,7 +148,7 @@ static void add_row(EmTable *table, const Library *library, double all) {
                            : library->has_names ? N_("names")
                                                 : N_("none")},
       [REASON] = {.text = advice[state].reason},
-      [FIX] = {.text = advice[state].fix},
+      [FIX] = {.text = fix_for(state, module, path)},
       [BUILD_ID] = {.text = em_catalog_text(table->catalog, module->build_id)},
       [PATH] = {.text = path},
   };

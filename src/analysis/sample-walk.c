@@ -114,6 +114,7 @@ static void choose_weighing(EmSampleWalk *walk, gboolean wall_time) {
   weighing->event = on_cpu ? on_cpu : em_events_choose(walk->catalog, walk->selection);
   const char *name = em_catalog_text(walk->catalog, weighing->event);
   weighing->is_time = em_event_is_time(name) && has_periods(walk);
+  weighing->is_summed = !em_recording_has_time(walk->recording) && (!name || g_str_equal(name, "samples"));
   if (em_recording_has_time(walk->recording) && (counts_cycles(name) || (on_cpu && !weighing->is_time)))
     weighing->period = find_period(walk);
   if (on_cpu && (weighing->is_time || weighing->period > 0)) {

@@ -23,10 +23,11 @@ typedef struct {
 
 /* What the weights of a walk mean. */
 typedef struct {
-  EmStringId event; /* 0 without samples. */
-  EmStringId waits; /* For wall time the event "off-cpu", and otherwise 0. */
-  gboolean is_time; /* Nanoseconds; otherwise a count. */
-  double period;    /* Nanoseconds on a CPU that a sample of cycles stands for; 0 for other events. */
+  EmStringId event;   /* 0 without samples. */
+  EmStringId waits;   /* For wall time the event "off-cpu", and otherwise 0. */
+  gboolean is_time;   /* Nanoseconds; otherwise a count. */
+  gboolean is_summed; /* A row stands for as many samples as it weighs, as in folded stacks. */
+  double period;      /* Nanoseconds on a CPU that a sample of cycles stands for; 0 for other events. */
 } EmWeighing;
 
 typedef struct EmSampleWalk EmSampleWalk;

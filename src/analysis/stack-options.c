@@ -60,6 +60,11 @@ gboolean em_stack_options_have_focus(const EmStackOptions *options) {
   return FALSE;
 }
 
+gboolean em_stack_options_filter(const EmStackOptions *options) {
+  return options->rules->len || (options->filter && *options->filter) || options->hide_system ||
+         options->only_kernel || options->min_samples || options->max_samples || options->wall_time;
+}
+
 void em_stack_options_set_scope(EmStackOptions *options, const EmStackScope *scope) {
   const EmStackScope old = options->scope;
   options->scope = scope ? *scope : (EmStackScope){0};
@@ -69,12 +74,34 @@ void em_stack_options_set_scope(EmStackOptions *options, const EmStackScope *sco
   g_free(old.function);
 }
 
+/* The name of a template's instance has its arguments after it, and may have its result's type before. */
+static gboolean names_template(const char *name, const char *symbol) {
+  const gsize length = strlen(name);
+  int depth = 0;
+  for (const char *at = symbol; length && *at; at++) {
+    if (depth == 0 && (at == symbol || at[-1] == ' ') && strncmp(at, name, length) == 0 &&
+        at[length] == '<') {
+      /* It may also be the result's type, or the class of a method. */
+      int inner = 0;
+      const char *end = at + length;
+      do
+        inner += (*end == '<') - (*end == '>');
+      while (*++end && inner > 0);
+      if (inner == 0 && (*end == '(' || *end == '\0'))
+        return TRUE;
+    }
+    depth += (*at == '<' || *at == '(') - (*at == '>' || *at == ')');
+  }
+  return FALSE;
+}
+
 gboolean em_stack_rule_matches(const EmStackRule *rule, const char *symbol, const char *library) {
   if (rule->kind == EM_PRUNE_LIBRARY || rule->kind == EM_HIDE_LIBRARY)
     return library &&
            (g_str_equal(library, rule->name) || g_str_equal(em_text_basename(library), rule->name));
   const gsize length = strlen(rule->name);
-  return strncmp(symbol, rule->name, length) == 0 && (symbol[length] == '\0' || symbol[length] == '(');
+  return (strncmp(symbol, rule->name, length) == 0 && (symbol[length] == '\0' || symbol[length] == '(')) ||
+         names_template(rule->name, symbol);
 }
 
 gboolean em_library_is_system(const char *library) {

@@ -7,7 +7,8 @@
 
 typedef enum { EM_PRUNE_SYMBOL, EM_PRUNE_LIBRARY, EM_HIDE_SYMBOL, EM_HIDE_LIBRARY, EM_FOCUS } EmRuleKind;
 
-/* A symbol may be named without its parameters, and a library by its path or its file name. */
+/* A symbol may be named without its parameters or template arguments, and a library by its path or its file
+ * name. */
 typedef struct {
   EmRuleKind kind;
   char *name;
@@ -56,6 +57,8 @@ void em_stack_options_free(EmStackOptions *options);
 /* A new focus replaces the old one. */
 void em_stack_options_add(EmStackOptions *options, EmRuleKind kind, const char *name);
 gboolean em_stack_options_have_focus(const EmStackOptions *options);
+/* Whether they can change a function's figures, leaving the scope aside. */
+gboolean em_stack_options_filter(const EmStackOptions *options);
 /* Copies the scope's texts; NULL is the whole selection. */
 void em_stack_options_set_scope(EmStackOptions *options, const EmStackScope *scope);
 

@@ -12,6 +12,9 @@
 #include "widgets/parts.h"
 #include "widgets/views/views.h"
 
+/* Any narrower, and the call tree's columns do not fit beside the heaviest stack. */
+#define WIDE_PAGE 1000
+
 enum { FUNCTIONS, BREAKDOWN, SAMPLES, SOURCE, N_VIEWS };
 
 struct _EmProfilePage {
@@ -20,6 +23,8 @@ struct _EmProfilePage {
   AdwBin *events, *options_slot, *rules_slot, *search_slot, *content;
   GtkWidget *tools, *prune, *chip_scroller, *scope_bar;
   GtkToggleButton *icicle, *shows_stack;
+  gboolean stack_gave_way; /* To the call tree, until another view is shown. */
+  gboolean keeps_stack;    /* The user has asked for it back. */
   GtkEntry *filter;
   GtkBox *chips;
   GtkLabel *scope_title, *notes;
@@ -43,9 +48,25 @@ static gboolean shows_tree(EmProfilePage *self) {
   return shows(self, "flame") || shows(self, "tree");
 }
 
+/* What the view on show does not follow, or NULL. */
+static const char *find_exception(EmProfilePage *self) {
+  const gboolean has_scope = *gtk_label_get_text(self->scope_title) != '\0';
+  if (shows(self, "libraries") && (has_scope || em_stack_options_filter(self->options)))
+    return _("Libraries follows the selection alone, and no option or filter.");
+  if (shows(self, "breakdown") && has_scope)
+    return _("The breakdown is of the whole selection; the other views are narrowed to a row.");
+  const gboolean has_range = self->options->min_samples || self->options->max_samples;
+  return has_range && !shows_tree(self) && !shows(self, "functions")
+             ? _("The sample count filter does not apply to this view.")
+             : NULL;
+}
+
 static void show_notes(EmProfilePage *self) {
   const EmCallTree *tree = em_tree_views_tree(self->trees);
-  g_autofree char *notes = tree ? em_call_tree_describe(tree, shows(self, "tree")) : g_strdup("");
+  const EmShownAs shown = shows(self, "tree") ? EM_SHOWN_AS_TABLE : EM_SHOWN_BESIDE_TABLE;
+  g_autofree char *figures =
+      tree && !shows(self, "libraries") ? em_call_tree_describe(tree, shown) : g_strdup("");
+  g_autofree char *notes = g_strstrip(g_strjoin(" ", figures, find_exception(self), NULL));
   gtk_label_set_text(self->notes, g_strdelimit(notes, "\n", ' '));
   gtk_widget_set_visible(GTK_WIDGET(self->notes), *notes != '\0');
 }
@@ -64,6 +85,24 @@ static void fit_controls(EmProfilePage *self) {
                                               !shows(self, "breakdown") && !shows(self, "libraries"));
   em_flame_graph_set_icicle(em_tree_views_flame(self->trees), gtk_toggle_button_get_active(self->icicle));
   show_notes(self);
+}
+
+static void on_stack_toggled(EmProfilePage *self) {
+  if (gtk_toggle_button_get_active(self->shows_stack)) {
+    self->keeps_stack |= self->stack_gave_way && shows(self, "tree");
+    self->stack_gave_way = FALSE;
+  }
+  fit_controls(self);
+}
+
+static void on_view_changed(EmProfilePage *self) {
+  const gboolean gives_way =
+      shows(self, "tree") && !self->keeps_stack && gtk_toggle_button_get_active(self->shows_stack) &&
+      gtk_widget_get_mapped(GTK_WIDGET(self)) && gtk_widget_get_width(GTK_WIDGET(self)) < WIDE_PAGE;
+  if (gives_way || self->stack_gave_way)
+    gtk_toggle_button_set_active(self->shows_stack, !gives_way);
+  self->stack_gave_way = gives_way;
+  fit_controls(self);
 }
 
 static void invalidate_scoped(EmProfilePage *self) {
@@ -222,9 +261,9 @@ GtkWidget *em_profile_page_new(EmDocument *document) {
   follow(self, self->trees, "tree-changed", G_CALLBACK(show_notes));
   follow(self, self->trees, "node-chosen", G_CALLBACK(enable_frame_actions));
   follow(self, self->trees, "menu-requested", G_CALLBACK(on_menu_requested));
-  follow(self, self->stack, "notify::visible-child", G_CALLBACK(fit_controls));
+  follow(self, self->stack, "notify::visible-child", G_CALLBACK(on_view_changed));
   follow(self, self->icicle, "toggled", G_CALLBACK(fit_controls));
-  follow(self, self->shows_stack, "toggled", G_CALLBACK(fit_controls));
+  follow(self, self->shows_stack, "toggled", G_CALLBACK(on_stack_toggled));
   enable_frame_actions(self);
   apply_options(self);
   return GTK_WIDGET(self);

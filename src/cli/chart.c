@@ -77,6 +77,8 @@ static gboolean export_pie(const EmQuestion *question, const char *path, EmLevel
   g_autofree char *title = g_strjoin(" · ", em_text_basename(path), _(breakdown->table->spec->title),
                                      breakdown->event, NULL),
                   *printable = em_text_printable(title);
+  if (question->stacks->min_samples || question->stacks->max_samples)
+    em_cli_say(_("warning: %s"), _("The sample count filter does not apply to this view."));
   if (breakdown->samples == 0)
     em_cli_say(_("warning: %s"), _("No samples in the selection"));
   return em_recording_check(question->recording, error) && em_export_pie(breakdown, printable, output, error);

@@ -30,9 +30,7 @@ static gboolean export_pprof(EmQuestion *question, const char *path, GError **er
 }
 
 static gboolean changes_stacks(const EmStackOptions *stacks) {
-  return stacks->rules->len || stacks->filter || stacks->invert || stacks->hide_system ||
-         stacks->only_kernel || stacks->roots != EM_ROOTS_THREADS || stacks->min_samples ||
-         stacks->max_samples || stacks->wall_time;
+  return em_stack_options_filter(stacks) || stacks->invert || stacks->roots != EM_ROOTS_THREADS;
 }
 
 static gboolean export_sqlite(EmQuestion *question, const char *path, GError **error) {

@@ -8,6 +8,7 @@ static gboolean run(const EmCommand *command, char ***argv, GError **error) {
       {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
        N_("The picture to write: .svg, .png or .pdf. Without it, SVG is printed."), N_("OUT")},
       {"title", 0, 0, G_OPTION_ARG_FILENAME, &title, N_("The picture’s heading"), N_("TEXT")},
+      {"icicle", 0, 0, G_OPTION_ARG_NONE, &question.icicle, N_("Put the root at the top"), NULL},
       {NULL}};
   g_autoptr(GOptionContext) options = em_question_stack_options(&question, command, entries);
   if (!em_cli_parse(command, options, argv, 0, 1, error))

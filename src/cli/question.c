@@ -54,8 +54,10 @@ static void add_stack_options(EmQuestion *question, GOptionContext *options) {
        N_("Only stacks through this function, rooted there"), N_("NAME")},
       {"filter", 0, 0, G_OPTION_ARG_FILENAME, &question->filter,
        N_("Only stacks with a frame that contains this text"), N_("TEXT")},
-      {"symbols", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &question->symbols, N_("Add names and lines from this ELF file or folder, for good"), N_("PATH")},
-      {"debuginfod", 0, 0, G_OPTION_ARG_NONE, &question->debuginfod, N_("Ask the servers in DEBUGINFOD_URLS for missing symbols"), NULL},
+      {"symbols", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &question->symbols,
+       N_("Add names and lines from this ELF file or folder, for good"), N_("PATH")},
+      {"debuginfod", 0, 0, G_OPTION_ARG_NONE, &question->debuginfod,
+       N_("Ask the servers in DEBUGINFOD_URLS for missing symbols"), NULL},
       {NULL}};
   g_option_context_add_main_entries(options, entries, GETTEXT_PACKAGE);
 }
@@ -210,7 +212,8 @@ static gboolean add_symbols(const char *path, const char *const *files, GError *
   for (char **skipped = outcome.skipped; skipped && *skipped; skipped++)
     em_cli_say(_("warning: %s"), *skipped);
   if (succeeded && outcome.libraries)
-    em_cli_say(ngettext("Added symbols to %u library.", "Added symbols to %u libraries.", outcome.libraries), outcome.libraries);
+    em_cli_say(ngettext("Added symbols to %u library.", "Added symbols to %u libraries.", outcome.libraries),
+               outcome.libraries);
   else if (succeeded)
     em_cli_say(_("No new symbols were found."));
   return succeeded;
@@ -222,6 +225,26 @@ static gboolean open_with_symbols(EmQuestion *question, const char *path, GError
          (question->recording = em_cli_open(path, error));
 }
 
+/* A name that was mistyped would otherwise change nothing, without a word. */
+static void warn_of_idle_rules(const EmQuestion *question) {
+  const GArray *rules = question->stacks->rules;
+  if (rules->len == 0)
+    return;
+  const guint32 frames = em_recording_stacks(question->recording)->frame_count;
+  g_autoptr(EmStackFilter) filter = em_stack_filter_new(question->recording, question->stacks);
+  for (guint i = 0; i < rules->len; i++) {
+    const EmStackRule *rule = &g_array_index(rules, EmStackRule, i);
+    gboolean matches = FALSE;
+    for (guint32 frame = 1; frame < frames && !matches; frame++) {
+      const EmFunction function =
+          em_stack_filter_function(filter, em_stack_filter_function_id(filter, frame));
+      matches = em_stack_rule_matches(rule, function.name, function.library);
+    }
+    if (!matches)
+      em_cli_say(_("warning: No frame in the recording has the name “%s”"), rule->name);
+  }
+}
+
 gboolean em_question_open(EmQuestion *question, const char *path, GError **error) {
   EmRange offsets = {0, G_MAXINT64};
   if (!parse_time(question->from, &offsets.from, error) || !parse_time(question->to, &offsets.to, error))
@@ -230,8 +253,10 @@ gboolean em_question_open(EmQuestion *question, const char *path, GError **error
     return em_fail(error, EM_ERROR_USAGE, _("--to has to be later than --from."));
   question->selection = em_selection_new();
   question->stacks = make_stack_options(question);
-  return check_stack_options(question, error) && open_with_symbols(question, path, error) &&
-         fit_stack_options(question, error) && select_range(question, offsets, error) &&
+  if (!check_stack_options(question, error) || !open_with_symbols(question, path, error))
+    return FALSE;
+  warn_of_idle_rules(question);
+  return fit_stack_options(question, error) && select_range(question, offsets, error) &&
          select_ids(question, EM_PICK_PROCESS, error) && select_ids(question, EM_PICK_THREAD, error) &&
          select_ids(question, EM_PICK_CPU, error) && select_event(question, error);
 }
@@ -241,7 +266,7 @@ EmCallTree *em_question_build_tree(const EmQuestion *question, GError **error) {
   g_autoptr(EmCallTree) tree = em_call_tree_build(question->recording, question->selection, question->stacks);
   g_autoptr(GArray) events = em_events_list(catalog);
   g_autofree char *names = list_events(catalog, events);
-  g_autofree char *description = em_call_tree_describe(tree, FALSE);
+  g_autofree char *description = em_call_tree_describe(tree, EM_SHOWN_AS_TEXT);
   g_auto(GStrv) notes = g_strsplit(description, "\n", -1);
   if (events->len > 1 && !question->event && !tree->is_wall_time)
     em_cli_say(_("Showing %s; --event chooses from: %s."), tree->event, names);
@@ -258,7 +283,8 @@ gboolean em_question_export_flame(const EmQuestion *question, const char *path, 
   g_autoptr(EmCallTree) tree = em_question_build_tree(question, error);
   if (!tree)
     return FALSE;
-  const EmFlamePicture picture = em_flame_picture(tree, (EmBox){0});
+  EmFlamePicture picture = em_flame_picture(tree, (EmBox){0});
+  picture.is_icicle = question->icicle;
   g_autofree char *own_title = g_strjoin(" · ", em_text_basename(path), tree->event, NULL);
   return em_export_flame(&picture, title ? title : own_title, output, error);
 }

@@ -10,7 +10,8 @@ typedef struct {
   char **picks[3]; /* By EmPickKind. */
   char **rules[4]; /* By EmRuleKind. */
   char **symbols;
-  gboolean debuginfod, invert, hide_system, hide_threads, hide_states, show_states, only_kernel, wall_time;
+  gboolean icicle, debuginfod, invert, hide_system, hide_threads, hide_states, show_states, only_kernel,
+      wall_time;
 
   EmRecording *recording;
   EmSelection *selection;

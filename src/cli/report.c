@@ -1,4 +1,6 @@
+#include "analysis/library-table.h"
 #include "analysis/timeline/tables.h"
+#include "analysis/views/function-list.h"
 #include "analysis/views/profile-tables.h"
 #include "base/text.h"
 #include "cli/overview.h"
@@ -60,6 +62,17 @@ static gboolean build_table(const EmTableSpec *spec, const EmProfileQuestion *qu
          em_recording_check(question->recording, error);
 }
 
+static void warn_of_ignored_options(const EmTableSpec *spec, const EmStackOptions *options) {
+  const gboolean lists_functions = spec->columns == em_table_functions.columns ||
+                                   spec == &em_function_list_specs[EM_CALLERS] ||
+                                   spec == &em_function_list_specs[EM_CALLEES];
+  if (spec == &em_table_libraries && em_stack_options_filter(options))
+    em_cli_say(_("warning: %s"), _("Libraries follows the selection alone, and no option or filter."));
+  else if (em_profile_table_spec_find(spec->name) && !lists_functions &&
+           (options->min_samples || options->max_samples))
+    em_cli_say(_("warning: %s"), _("The sample count filter does not apply to this view."));
+}
+
 static gboolean print_report(const Report *report, const EmProfileQuestion *question, GError **error) {
   if (report->specs->len == 0)
     for (const EmTableSpec *const *spec = em_table_specs; *spec; spec++)
@@ -74,6 +87,7 @@ static gboolean print_report(const Report *report, const EmProfileQuestion *ques
       em_cli_say(_("warning: The file has no data for the table “%s”"), spec->name);
     else if (built.advice)
       em_cli_say(_("warning: %s"), built.advice);
+    warn_of_ignored_options(spec, question->options);
     if (built.needs_folder)
       em_cli_say("%s", _("--source-folder points at a source tree."));
     print_table(report, &built, i == 0);

@@ -67,9 +67,10 @@ static GArray *choose_frames(const EmFlamePicture *picture) {
   return frames;
 }
 
-void em_write_flame_svg(FILE *stream, const EmCallTree *tree, const char *title) {
+void em_write_flame_svg(FILE *stream, const EmCallTree *tree, gboolean is_icicle, const char *title) {
   const int width = EM_EXPORT_WIDTH, right = width - MARGIN;
   EmFlamePicture picture = em_flame_picture(tree, (EmBox){MARGIN, HEAD, width - 2 * MARGIN, 0});
+  picture.is_icicle = is_icicle;
   g_autoptr(GArray) frames = choose_frames(&picture);
   picture.area.height =
       (frames->len ? tree->nodes[g_array_index(frames, guint32, frames->len - 1)].depth + 1.0 : 1) *

@@ -7,4 +7,4 @@
 #include <stdio.h>
 
 /* The narrowest frames are left out where a browser could not cope with all, and the picture says so. */
-void em_write_flame_svg(FILE *stream, const EmCallTree *tree, const char *title);
+void em_write_flame_svg(FILE *stream, const EmCallTree *tree, gboolean is_icicle, const char *title);

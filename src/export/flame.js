@@ -26,7 +26,7 @@
       const start = Math.max(frame.start, target.start);
       const width = (Math.min(frame.end, target.end) - start) * scale;
       const [, box, label] = frame.group.children;
-      frame.group.classList.toggle('caller', frame.y > target.y);
+      frame.group.classList.toggle('caller', Math.abs(frame.y - root.y) < Math.abs(target.y - root.y));
       if (frame.group.classList.toggle('hidden', !(width > 1e-6)))
         continue;
       const x = Number(page.left) + (start - target.start) * scale;

@@ -109,7 +109,7 @@ gboolean em_export_flame(const EmFlamePicture *picture, const char *title, const
   if (sheet.format == SVG) {
     g_autoptr(EmOutput) output = em_output_open(path, 0666, error);
     if (output)
-      em_write_flame_svg(output->stream, picture->tree, title);
+      em_write_flame_svg(output->stream, picture->tree, picture->is_icicle, title);
     return output && em_output_commit(output, error);
   }
   EmFlamePicture whole = *picture;

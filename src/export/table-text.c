@@ -8,6 +8,7 @@
 
 /* A longer name pushes its own row out of line, rather than making every row wide. */
 #define WIDEST_TEXT 60
+#define SLICE_ROWS 4096
 
 static char *cell_text(const EmTable *table, const GArray *rows, guint line, guint column) {
   if (line == 0)
@@ -42,14 +43,15 @@ void em_write_table_text(FILE *stream, const EmTable *table, const GArray *rows)
   }
 }
 
-void em_write_table_csv(FILE *stream, const EmTable *table, const GArray *rows) {
+/* Line 0 is the head. Without `rows`, they are all in the table's own order. */
+static void write_csv(FILE *stream, const EmTable *table, const GArray *rows, guint first_line) {
   const gboolean to_terminal = isatty(fileno(stream));
   g_autoptr(GString) out = g_string_new(NULL);
-  for (guint line = 0; line <= rows->len; line++) {
+  for (guint line = first_line; line <= (rows ? rows : table->links)->len; line++) {
+    const guint32 row = line && rows ? g_array_index(rows, EmShownRow, line - 1).row : line - 1;
     for (guint column = 0; column < table->spec->column_count; column++) {
       const EmColumn *described = &table->spec->columns[column];
-      const EmCell cell = line ? em_table_cell(table, g_array_index(rows, EmShownRow, line - 1).row, column)
-                               : (EmCell){.text = described->key};
+      const EmCell cell = line ? em_table_cell(table, row, column) : (EmCell){.text = described->key};
       if (column)
         g_string_append_c(out, ',');
       if (line && !em_column_is_text(described)) {
@@ -63,6 +65,17 @@ void em_write_table_csv(FILE *stream, const EmTable *table, const GArray *rows) 
       }
     }
     em_write_text(stream, g_string_append_c(out, '\n'));
+  }
+}
+
+void em_write_table_csv(FILE *stream, const EmTable *table, const GArray *rows) {
+  write_csv(stream, table, rows, 0);
+}
+
+void em_write_samples_csv(FILE *stream, const EmSampleList *list) {
+  for (guint32 first = 0; first == 0 || first < list->samples->len; first += SLICE_ROWS) {
+    g_autoptr(EmTable) slice = em_sample_list_slice(list, first, SLICE_ROWS);
+    write_csv(stream, slice, NULL, first > 0);
   }
 }
 

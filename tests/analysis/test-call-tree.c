@@ -147,6 +147,15 @@ static void test_functions(void) {
   }
 }
 
+static void test_partly_inlined(void) {
+  g_autoptr(EmRecording) recording = em_test_open_text("a_[i] 5\na;a_[i] 3\na 1\n");
+  g_autoptr(EmSelection) selection = em_selection_new();
+  g_autoptr(EmTable) table = em_table_build(&em_table_functions, recording, selection);
+  g_assert_cmpuint(table->links->len, ==, 1);
+  g_assert_cmpstr(em_table_link(table, 0)->function, ==, "a");
+  g_assert_cmpfloat(em_table_cell(table, 0, EM_FUNCTION_TOTAL).number, ==, 9);
+}
+
 static void test_find_like(void) {
   g_autoptr(EmRecording) recording = em_test_open_text("a;b;c 5\na;d 3\na;b;e 1\n");
   g_autoptr(EmCallTree) whole = build(recording, &(Changes){0}),
@@ -162,5 +171,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/call-tree/changes", test_changes);
   g_test_add_func("/call-tree/functions", test_functions);
   g_test_add_func("/call-tree/find-like", test_find_like);
+  g_test_add_func("/call-tree/partly-inlined", test_partly_inlined);
   return g_test_run();
 }

@@ -107,6 +107,11 @@ static void test_from_range_to_line(void) {
   em_wait_for(gtk_widget_get_mapped(GTK_WIDGET(scene.flame)) && count_samples(&scene) == 30);
   em_wait_for(em_driver_find_label(root, "Library: shop 7 › shop 7 › libcart.so"));
   GtkWidget *title = em_driver_find_label(root, "Library: shop 7 › shop 7 › libcart.so");
+  em_driver_click_label(root, "Breakdown", 1);
+  em_wait_for(em_driver_find_label(
+      root, "The breakdown is of the whole selection; the other views are narrowed to a row."));
+  em_driver_click_label(root, "Flame Graph", 1);
+  em_driver_find(scene.window, EM_TYPE_FLAME_GRAPH);
   em_driver_click(gtk_widget_get_next_sibling(title), 1);
   em_wait_for(count_samples(&scene) == 60 && !gtk_widget_get_mapped(title));
 
@@ -236,6 +241,30 @@ static void test_tooltip_and_columns(void) {
   em_driver_close_window(scene.window);
 }
 
+static void test_cycles_in_narrow_window(void) {
+  if (!em_driver_is_possible())
+    return;
+  g_autoptr(GString) text = g_string_new(NULL);
+  add_samples(text, "shop 7/7", 0, 30, "cycles", "\t10 price (/opt/libcart.so)\n");
+  g_autofree char *path = em_test_write("cycles.txt", text->str, -1);
+  EmWindow *window = em_driver_open_window();
+  GtkWidget *root = GTK_WIDGET(window);
+  gtk_window_set_default_size(GTK_WINDOW(window), 1024, 640);
+  em_window_open_file(window, path);
+  em_wait_for(
+      gtk_widget_get_width(root) <= 1024 &&
+      em_driver_find_label(root, "Weights are counts of cycles. The call tree estimates their time."));
+  em_driver_click_label(root, "Call Tree", 1);
+  em_wait_for(em_driver_find_label(root, "libcart.so") && em_driver_find_label(root, "300 ms"));
+  GtkAdjustment *across =
+      gtk_scrollable_get_hadjustment(GTK_SCROLLABLE(em_driver_find(window, GTK_TYPE_COLUMN_VIEW)));
+  em_wait_for(gtk_adjustment_get_page_size(across) > 0 &&
+              gtk_adjustment_get_upper(across) == gtk_adjustment_get_page_size(across));
+  em_driver_click_label(root, "Flame Graph", 1);
+  em_wait_for(em_driver_find_label(root, "Heaviest Stack Trace"));
+  em_driver_close_window(window);
+}
+
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/profile/from-range-to-line", test_from_range_to_line);
@@ -243,5 +272,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/profile/times", test_times);
   g_test_add_func("/profile/keys-and-heaviest-stack", test_keys_and_heaviest_stack);
   g_test_add_func("/profile/tooltip-and-columns", test_tooltip_and_columns);
+  g_test_add_func("/profile/cycles-in-narrow-window", test_cycles_in_narrow_window);
   return g_test_run();
 }

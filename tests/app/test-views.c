@@ -254,11 +254,35 @@ static void test_source(void) {
   assert_rows(&f, table_with(&f, "Line"), "");
 }
 
+/* The list is written in slices, after the view has let go of it. */
+static void test_long_export(void) {
+  g_auto(Fixture) f = {0};
+  if (!begin(&f, em_samples_view_new))
+    return;
+  for (gint64 i = 4; i < 10000; i++)
+    profile_add(&f.profile, &(Sample){i * 1000, i % 4, 10, (double)i, {top, i % 3 ? again : copy}});
+  grow(&f);
+  EmTableView *table = table_with(&f, "Top Frame");
+  label(f.view, "0.000004");
+  EmExportJob *job = em_table_view_export(table);
+  f.options->only_kernel = TRUE;
+  em_profile_view_invalidate(f.view);
+  label(f.view, "No samples in the selection");
+  g_autofree char *path = em_test_path("rows.csv");
+  g_assert_true(em_export_job_run(job, path, NULL));
+  em_export_job_free(job);
+  g_autofree char *csv = em_test_read(path, NULL);
+  g_auto(EmTestRun) report = em_test_run("report", f.profile.path, "--table=samples", "--csv");
+  em_assert_contains(csv, ",9999\n");
+  g_assert_true(g_str_equal(csv, report.out));
+}
+
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/views/breakdown", test_breakdown);
   g_test_add_func("/views/functions", test_functions);
   g_test_add_func("/views/samples", test_samples);
   g_test_add_func("/views/source", test_source);
+  g_test_add_func("/views/long-export", test_long_export);
   return g_test_run();
 }

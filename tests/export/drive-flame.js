@@ -24,6 +24,7 @@
   notes.push(`left: ${byId('details').textContent}`);
   point('click', box('mix'));
   notes.push(`zoomed: ${places()}`);
+  const callers = groups.filter(group => group.matches('.caller:not(.hidden)')).map(group => group.dataset.name);
   point('click', byId('reset'));
   notes.push(`reset: ${places()}`);
   window.prompt = () => 'BAKE';
@@ -32,5 +33,6 @@
   point('click', box('mix'));
   window.dispatchEvent(new KeyboardEvent('keydown', {key: 'Escape'}));
   notes.push(`escaped: ${matches()}${places()}`, `injected: ${document.querySelectorAll('a').length}`);
+  notes.push(`root: ${box('all').getBBox().y < box('main').getBBox().y ? 'top' : 'bottom'}, callers: ${callers.join(' ')}`);
   byId('heading').textContent = `\n${notes.join('\n')}\n`;
 })();

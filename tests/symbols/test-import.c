@@ -277,6 +277,23 @@ static void test_download(void) {
   assert_as_addr2line(path, &elsewhere);
 }
 
+static void test_command_line(gconstpointer option) {
+  if (g_str_equal(option, "--debuginfod") && !em_debuginfod_is_installed()) {
+    g_test_skip("needs libdebuginfod");
+    return;
+  }
+  g_autofree char *path = record_elsewhere(), *program = em_test_build_path("emberline");
+  g_autofree char *script = g_strdup_printf(
+      SERVE
+      "cp full.so copy; serve full.so copy debuginfo; '%s' tree test.emberline >before\n"
+      "DEBUGINFOD_URLS=\"file://$PWD/served\" DEBUGINFOD_CACHE_PATH=\"$PWD/cache\" '%s' tree test.emberline %s >after 2>said\n"
+      "grep -c kitchen_private before || true; grep -q kitchen_private after && cat said",
+      program, program, (const char *)option);
+  g_autofree char *said = ask_shell(script);
+  g_assert_cmpstr(said, ==, "0\nemberline: Added symbols to 1 library.\n");
+  assert_as_addr2line(path, &elsewhere);
+}
+
 static void test_wrong_download(void) {
   Server server = {0};
   g_autofree char *path = record_elsewhere();
@@ -326,5 +343,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/import/download", test_download);
   g_test_add_func("/import/wrong-download", test_wrong_download);
   g_test_add_func("/import/cancelled-download", test_cancelled_download);
+  g_test_add_data_func("/import/symbols-option", "--symbols full.so", test_command_line);
+  g_test_add_data_func("/import/debuginfod-option", "--debuginfod", test_command_line);
   return g_test_run();
 }

@@ -55,6 +55,7 @@ static char *record_random_stacks(void) {
   return path;
 }
 
+/* As in every other view, samples with neither a function nor an address are left out. */
 static void test_figures(void) {
   static const char *const keys[] = {"path",     "self_samples", "samples", "unnamed_samples",
                                      "self_pct", "total_pct",    NULL};
@@ -67,7 +68,9 @@ static void test_figures(void) {
     if (round & 2)
       em_selection_add(selection, (EmPick){EM_PICK_THREAD, 1});
     g_autofree char *sql = g_strdup_printf(
-        "WITH chosen AS MATERIALIZED (SELECT * FROM sample WHERE event = 'cycles' AND ts >= %d AND ts < %d AND %s AND %s),"
+        "WITH shown(id) AS (SELECT stack.id FROM stack JOIN frame ON frame.id = frame_id"
+        "  WHERE symbol NOT NULL OR library NOT NULL OR address UNION SELECT stack.id FROM shown JOIN stack ON parent_id = shown.id),"
+        " chosen AS MATERIALIZED (SELECT * FROM sample WHERE stack_id IN shown AND event = 'cycles' AND ts >= %d AND ts < %d AND %s AND %s),"
         " up(ts, weight, id, depth) AS (SELECT ts, weight, stack_id, 0 FROM chosen UNION ALL"
         "  SELECT ts, weight, parent_id, depth + 1 FROM up JOIN stack USING (id)),"
         " visit AS (SELECT library, weight, min(depth) = 0 AS own, max(symbol IS NULL) AS unnamed"

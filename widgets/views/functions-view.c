@@ -156,7 +156,7 @@ static void free_functions(gpointer data) {
 }
 
 static GtkWidget *add_list(Functions *self, EmDocument *document, EmFunctionListKind kind) {
-  static const EmColumnLook all_looks[] = {{EM_FUNCTION_SYMBOL, 14, TRUE}, {EM_FUNCTION_LIBRARY, 13}},
+  static const EmColumnLook all_looks[] = {{EM_FUNCTION_SYMBOL, 14, TRUE}, {EM_FUNCTION_LIBRARY, 11}},
                             call_looks[] = {{EM_FUNCTION_SYMBOL, 9, TRUE},
                                             {EM_FUNCTION_OWN},
                                             {EM_FUNCTION_SAMPLES},

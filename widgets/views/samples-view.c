@@ -88,10 +88,6 @@ static gpointer compute(const EmRequest *request) {
                               request->question);
 }
 
-static EmTable *slice(gconstpointer list, guint32 first, guint32 count) {
-  return em_sample_list_slice(list, first, count);
-}
-
 /* The selected sample stays selected, but a new order starts at its top. While only the recording grows,
  * nothing scrolls. */
 static void show(GtkWidget *view, gpointer result) {
@@ -108,7 +104,7 @@ static void show(GtkWidget *view, gpointer result) {
                     : EM_NO_ROW;
   if (row == EM_NO_ROW && self->list->samples->len > 0)
     row = 0;
-  em_table_view_set_long(self->samples, self->list, self->list->samples->len, slice);
+  em_table_view_set_long(self->samples, self->list);
   em_table_view_select(self->samples, row, old && old->recording == self->list->recording);
   gtk_widget_set_visible(self->note, row == EM_NO_ROW);
   show_stack(self, row);
@@ -116,11 +112,11 @@ static void show(GtkWidget *view, gpointer result) {
 
 static void free_samples(gpointer data) {
   g_autofree Samples *self = data;
-  g_clear_pointer(&self->list, em_sample_list_free);
+  g_clear_pointer(&self->list, em_sample_list_unref);
 }
 
 GtkWidget *em_samples_view_new(EmDocument *document, const EmStackOptions *options) {
-  static const EmUpdaterClass updates = {compute, show, (GDestroyNotify)em_sample_list_free, ask, g_free};
+  static const EmUpdaterClass updates = {compute, show, (GDestroyNotify)em_sample_list_unref, ask, g_free};
   static const EmColumnLook sample_looks[] = {
       {EM_SAMPLE_TIME, 10},
       {EM_SAMPLE_CPU, 3},

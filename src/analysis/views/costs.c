@@ -66,6 +66,7 @@ EmCosts *em_costs_build(EmRecording *recording, const EmSelection *selection, co
   *costs = (EmCosts){em_recording_ref(recording),
                      em_recording_stacks(recording),
                      em_sample_walk_weighing(walk).is_time,
+                     em_sample_walk_weighing(walk).is_summed,
                      options->min_samples,
                      options->max_samples,
                      g_array_set_size(g_array_new(FALSE, TRUE, sizeof(EmCostNode)), 1),
@@ -137,12 +138,16 @@ guint32 em_costs_find(const EmCosts *costs, const char *name, const char *librar
   const EmStackRule by_name = {EM_FOCUS, (char *)name}, by_library = {EM_HIDE_LIBRARY, (char *)library};
   const EmCost *sums = costs->by_function;
   guint32 found = 0;
+  gboolean is_exact = FALSE;
   for (guint32 id = 1; id < costs->functions->len; id++) {
     const EmFunction *function = em_costs_function(costs, id);
     if (em_stack_rule_matches(&by_name, function->name, function->library) &&
         (!library || !*library || em_stack_rule_matches(&by_library, function->name, function->library)) &&
-        (!found || sums[id].total > sums[found].total))
+        (!found ||
+         (g_str_equal(function->name, name) == is_exact ? sums[id].total > sums[found].total : !is_exact))) {
       found = id;
+      is_exact = g_str_equal(function->name, name);
+    }
   }
   return found;
 }

@@ -20,9 +20,9 @@ typedef struct {
 typedef struct {
   EmRecording *recording;
   const EmStacks *stacks;
-  gboolean weight_is_time;
-  gint64 min_samples, max_samples; /* The options' range. */
-  GArray *nodes;                   /* EmCostNode */
+  gboolean weight_is_time, is_summed; /* As in EmWeighing. */
+  gint64 min_samples, max_samples;    /* The options' range. */
+  GArray *nodes;                      /* EmCostNode */
   GArray *functions;   /* EmFunction from 1 on; one for a name and library, whether it was inlined or not. */
   EmCost *by_function; /* As em_costs_sum() gives them. */
   GStringChunk *texts;
@@ -47,8 +47,8 @@ static inline double em_share(double part, double whole) {
 /* `keys` has a number below `key_count` for each node. Returns a sum for each key, to be freed, in which a
  * stack counts once, however many of its nodes have that key. */
 EmCost *em_costs_sum(const EmCosts *costs, const guint32 *keys, guint32 key_count);
-/* The heaviest function of that name, which may lack its parameters, or 0. `library` is a path or a file
- * name; NULL or empty means any. */
+/* The heaviest function of that whole name, or else of those that a rule would match; or 0. `library` is a
+ * path or a file name; NULL or empty means any. */
 guint32 em_costs_find(const EmCosts *costs, const char *name, const char *library);
 /* An empty table that knows what the weights are. */
 EmTable *em_costs_table_new(const EmCosts *costs, const EmTableSpec *spec);

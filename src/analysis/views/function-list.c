@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/text.h"
 
-/* The keys are those of em_table_functions. */
 #define COLUMNS(title, help, share, total, own, samples)                                                     \
   {                                                                                                          \
     {"symbol", EM_COLUMN_TEXT, title, help}, {"total_pct", EM_COLUMN_PERCENT, N_("Share"), share},           \
@@ -45,15 +44,16 @@ static EmCost *sum_calls(const EmCosts *costs, EmFunctionListKind kind, guint32 
   return em_costs_sum(costs, keys, costs->functions->len);
 }
 
-EmTable *em_function_list_new(const EmCosts *costs, EmFunctionListKind kind, guint32 function, GArray *ids) {
-  EmTable *table = em_costs_table_new(costs, &em_function_list_specs[kind]);
+static void add_rows(EmTable *table, const EmCosts *costs, EmFunctionListKind kind, guint32 function,
+                     GArray *ids) {
   const EmCost *totals = costs->by_function;
   g_autofree EmCost *calls = kind == EM_ALL_FUNCTIONS ? NULL : sum_calls(costs, kind, function);
   const double whole = calls ? totals[function].total : em_costs_node(costs, 0)->cost.total;
   for (guint32 id = 1; id < costs->functions->len; id++) {
     const EmCost cost = calls ? calls[id] : totals[id];
-    if (cost.samples < MAX(costs->min_samples, 1) ||
-        (costs->max_samples && cost.samples > costs->max_samples))
+    const double count = costs->is_summed ? cost.total : (double)cost.samples;
+    if (cost.samples == 0 || count < (double)costs->min_samples ||
+        (costs->max_samples && count > (double)costs->max_samples))
       continue;
     const EmCell cells[] = {{.text = em_table_keep(table, em_costs_function(costs, id)->name)},
                             {em_share(cost.total, whole)},
@@ -61,10 +61,32 @@ EmTable *em_function_list_new(const EmCosts *costs, EmFunctionListKind kind, gui
                             {cost.own},
                             {(double)cost.samples},
                             {.text = em_text_basename(em_costs_function(costs, id)->library)}};
-    em_table_add(table, (EmRowLink){.parent = EM_NO_ROW}, cells);
+    const char *linked = table->spec == &em_table_functions ? cells[EM_FUNCTION_SYMBOL].text : NULL;
+    em_table_add(table, (EmRowLink){.parent = EM_NO_ROW, .function = linked}, cells);
     if (ids)
       g_array_append_val(ids, id);
   }
+}
+
+EmTable *em_function_list_new(const EmCosts *costs, EmFunctionListKind kind, guint32 function, GArray *ids) {
+  EmTable *table = em_costs_table_new(costs, &em_function_list_specs[kind]);
+  add_rows(table, costs, kind, function, ids);
   em_table_seal(table);
   return table;
 }
+
+static void fill(EmTable *table, const EmSelection *selection) {
+  g_autoptr(EmStackOptions) options = em_stack_options_new();
+  g_autoptr(EmCosts) costs = em_costs_build(table->recording, selection, options);
+  table->weight_is_time = costs->weight_is_time;
+  add_rows(table, costs, EM_ALL_FUNCTIONS, 0, NULL);
+}
+
+const EmTableSpec em_table_functions = {"functions",
+                                        N_("Functions"),
+                                        columns[EM_ALL_FUNCTIONS],
+                                        EM_N_FUNCTION_COLUMNS,
+                                        EM_FUNCTION_OWN,
+                                        1 << EM_TRACK_SAMPLE,
+                                        NULL,
+                                        fill};

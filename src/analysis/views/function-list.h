@@ -18,6 +18,8 @@ enum {
 };
 
 extern const EmTableSpec em_function_list_specs[EM_N_FUNCTION_LISTS];
+/* The first of them without stack options, which fills itself and links each row to its function. */
+extern const EmTableSpec em_table_functions;
 
 /* Callers and callees are those of `function`; 0 has none. `ids` (guint32) may be NULL, and otherwise gets
  * each row's function. */

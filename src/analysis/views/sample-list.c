@@ -90,7 +90,7 @@ static gint compare_samples(gconstpointer a, gconstpointer b, gpointer data) {
 EmSampleList *em_sample_list_build(EmRecording *recording, const EmSelection *selection,
                                    const EmStackOptions *options, const EmTableOrder *order) {
   const EmStacks *stacks = em_recording_stacks(recording);
-  EmSampleList *list = g_new(EmSampleList, 1);
+  EmSampleList *list = g_atomic_rc_box_new(EmSampleList);
   *list = (EmSampleList){.recording = em_recording_ref(recording),
                          .start = em_recording_has_time(recording) ? em_recording_span(recording).from
                                                                    : EM_UNKNOWN,
@@ -113,12 +113,20 @@ EmSampleList *em_sample_list_build(EmRecording *recording, const EmSelection *se
   return list;
 }
 
-void em_sample_list_free(EmSampleList *list) {
+static void clear(gpointer data) {
+  EmSampleList *list = data;
   g_array_unref(list->samples);
   em_sample_walk_free(list->walk);
   em_selection_free(list->selection);
   em_recording_unref(list->recording);
-  g_free(list);
+}
+
+EmSampleList *em_sample_list_ref(EmSampleList *list) {
+  return g_atomic_rc_box_acquire(list);
+}
+
+void em_sample_list_unref(EmSampleList *list) {
+  g_atomic_rc_box_release_full(list, clear);
 }
 
 guint32 em_sample_list_find(const EmSampleList *list, const EmListedSample *sample) {

@@ -1,5 +1,5 @@
 /* Every sample of a selection, in any order. The list keeps 40 bytes for each, and makes table rows only of
- * those that are asked for. It is used by one thread at a time. */
+ * those that are asked for. It never changes, so any thread may read it. */
 #pragma once
 
 #include "analysis/sample-walk.h"
@@ -45,14 +45,15 @@ typedef struct {
   EmRecording *recording;
   gint64 start; /* EM_UNKNOWN where the recording has no time. */
   EmSelection *selection;
-  EmSampleWalk *walk; /* Ended; its filter names the frames. */
+  EmSampleWalk *walk; /* Ended; its filter has met every frame, and names it. */
   GArray *samples;    /* EmListedSample */
 } EmSampleList;
 
 /* Sorted by the order's column, and then by time. */
 EmSampleList *em_sample_list_build(EmRecording *recording, const EmSelection *selection,
                                    const EmStackOptions *options, const EmTableOrder *order);
-void em_sample_list_free(EmSampleList *list);
+EmSampleList *em_sample_list_ref(EmSampleList *list);
+void em_sample_list_unref(EmSampleList *list);
 
 static inline const EmListedSample *em_sample_list_get(const EmSampleList *list, guint32 index) {
   return &g_array_index(list->samples, EmListedSample, index);
@@ -65,4 +66,4 @@ EmTable *em_sample_list_slice(const EmSampleList *list, guint32 first, guint32 c
 /* The frames that the options leave of a sample, innermost first; none for EM_NO_ROW. */
 EmTable *em_sample_list_stack(const EmSampleList *list, guint32 index);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(EmSampleList, em_sample_list_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(EmSampleList, em_sample_list_unref)

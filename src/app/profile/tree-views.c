@@ -3,8 +3,7 @@
 #include "analysis/call-table.h"
 #include "app/state.h"
 #include "base/error.h"
-#include "widgets/table-view.h"
-#include "widgets/updater.h"
+#include "widgets/views/view-parts.h"
 
 /* The table opens along the heaviest stack while that has this share, and no deeper than this. */
 #define OPEN_PERCENT 10
@@ -135,9 +134,11 @@ static void show(GtkWidget *widget, gpointer result) {
 
 GtkWidget *em_tree_views_new(EmDocument *document, const EmStackOptions *options) {
   static const EmUpdaterClass updates = {compute, show, (GDestroyNotify)em_table_unref};
+  static const EmColumnLook library = {EM_CALL_LIBRARY, 11};
   EmTreeViews *self = g_object_new(EM_TYPE_TREE_VIEWS, NULL);
   self->flame = EM_FLAME_GRAPH(em_flame_graph_new(em_document_title(document)));
   self->calls = table_new(self, document, &em_table_call_tree);
+  em_view_set_looks(self->calls, &library, 1);
   self->heaviest = table_new(self, document, &em_table_stack);
   gtk_stack_add_titled(self->stack, em_canvas_with_scrollbar(EM_CANVAS(self->flame)), "flame",
                        _("Flame Graph"));

@@ -121,6 +121,34 @@ static void test_tables(void) {
   g_assert_null(strstr(plain.out, "samples-by"));
 }
 
+static void test_names(void) {
+  g_autofree char *path =
+      em_test_write("stacks",
+                    "main;void std::sort<a<b>, c (*)(int)>(a<b>);less 50\nmain;std::sort<a>::begin() 20\n"
+                    "main;operator<<(int) 10\nmain;mix(long) 8\nmain;mix;stir 2\n",
+                    -1);
+  assert_report("symbol,total_pct,total,self,samples,library\nless,100,50,50,1,\n", path, "--table=callees",
+                "--function=std::sort");
+  assert_report("symbol,total_pct,total,self,samples,library\nstir,100,2,2,1,\n", path, "--table=callees",
+                "--function=mix");
+  g_auto(EmTestRun) run = em_test_run("export", path, "--format=folded", "--prune-symbol=std::sort",
+                                      "--hide-symbol=operator<", "--hide-symbol=mix");
+  g_assert_cmpstr(run.out, ==,
+                  "main 58\nmain;std::sort<a>::begin() 20\nmain;operator<<(int) 10\nmain;stir 2\n");
+  g_assert_cmpstr(run.err, ==, "emberline: warning: No frame in the recording has the name “operator<”\n");
+}
+
+/* A line of folded stacks stands for as many samples as it weighs, as in the call tree. */
+static void test_sample_counts(void) {
+  g_autofree char *path = em_test_write("stacks", "main;bake 30\nmain;mix 10\n", -1);
+  assert_report("symbol,total_pct,total,self,samples,library\nbake,75,30,30,1,\n", path, "--table=functions",
+                "--min-samples=20", "--max-samples=35");
+  assert_says(0, "does not apply", "report", path, "--table=samples-by-function", "--min-samples=20");
+  assert_says(0, "does not apply", "chart", path, "--view=pie", "--min-samples=20");
+  g_autofree char *profile = write_profile("walk.c");
+  assert_says(0, "no option or filter", "report", profile, "--table=libraries", "--hide-system");
+}
+
 /* The heaviest slice, of 90 %, and the other are where they belong on the ring, in the first two colours. */
 static void test_pie(void) {
   g_autofree char *path = write_profile("walk.c"), *png = em_test_path("pie.png"),
@@ -151,6 +179,8 @@ int main(int argc, char **argv) {
   g_test_add_func("/source/moved", test_moved);
   g_test_add_func("/source/bad-files", test_bad_files);
   g_test_add_func("/source/tables", test_tables);
+  g_test_add_func("/source/names", test_names);
+  g_test_add_func("/source/sample-counts", test_sample_counts);
   g_test_add_func("/source/pie", test_pie);
   return g_test_run();
 }
