@@ -232,6 +232,10 @@ static void test_tooltip_and_columns(void) {
   em_driver_click_label(scene.root, "Libraries", 1);
   em_wait_for(em_driver_find_label(scene.root, "Import Symbols…") &&
               em_driver_find_label(scene.root, "libcart.so"));
+  em_driver_click_label(scene.root, "libcart.so", 1);
+  em_wait_for(em_driver_find_label(
+      gtk_widget_get_parent(gtk_widget_get_parent(em_driver_find_label(scene.root, "Import Symbols…"))),
+      "/opt/libcart.so"));
   int height = 0;
   em_driver_click_label(scene.root, "Flame Graph", 1);
   em_driver_find(scene.window, EM_TYPE_FLAME_GRAPH);

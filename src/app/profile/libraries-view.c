@@ -4,8 +4,8 @@
 #include "base/error.h"
 #include "widgets/table-view.h"
 
-/* The table cuts long texts, so these of the selected row are spelled out. */
-static const char *const advice_keys[] = {"reason", "fix", NULL};
+/* The table cuts long texts and is wider than most windows, so these of the selected row are spelled out. */
+static const char *const advice_keys[] = {"reason", "fix", "build_id", "path", NULL};
 
 static void show_advice(EmTableView *view, guint row, GtkLabel *label) {
   const EmTable *table = em_table_view_table(view);
@@ -20,16 +20,20 @@ static void show_advice(EmTableView *view, guint row, GtkLabel *label) {
   gtk_label_set_text(label, advice->str);
 }
 
-static void show_hint(GtkLabel *label) {
-  gtk_label_set_text(label, _("Select a library to see why it lacks names or lines."));
+static void on_table_changed(EmTableView *view, GtkLabel *label) {
+  if (em_table_view_selected(view) != EM_NO_ROW)
+    show_advice(view, em_table_view_selected(view), label);
+  else
+    gtk_label_set_text(label, _("Select a library to see why it lacks names or lines."));
 }
 
 GtkWidget *em_libraries_view_new(EmDocument *document) {
   GtkWidget *view = gtk_box_new(GTK_ORIENTATION_VERTICAL, 0),
             *bar = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6),
             *table = em_table_view_new(document, &em_table_libraries),
-            *advice = g_object_new(GTK_TYPE_LABEL, "xalign", 0.0, "wrap", TRUE, "hexpand", TRUE,
-                                   "margin-start", 6, NULL);
+            *advice =
+                g_object_new(GTK_TYPE_LABEL, "xalign", 0.0, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR,
+                             "selectable", TRUE, "hexpand", TRUE, "margin-start", 6, NULL);
   gtk_widget_add_css_class(bar, "bar");
   gtk_widget_set_vexpand(table, TRUE);
   gtk_box_append(GTK_BOX(bar), advice);
@@ -38,6 +42,6 @@ GtkWidget *em_libraries_view_new(EmDocument *document) {
   gtk_box_append(GTK_BOX(view), bar);
   gtk_box_append(GTK_BOX(view), table);
   g_signal_connect_object(table, "row-selected", G_CALLBACK(show_advice), advice, 0);
-  g_signal_connect_object(table, "table-changed", G_CALLBACK(show_hint), advice, G_CONNECT_SWAPPED);
+  g_signal_connect_object(table, "table-changed", G_CALLBACK(on_table_changed), advice, 0);
   return view;
 }
