@@ -211,7 +211,10 @@ static void unparent(gpointer data) {
     gtk_widget_unparent(popover);
 }
 
-static void on_popover_closed(GtkWidget *popover) {
+/* The keys come back to the lanes. */
+static void on_popover_closed(GtkWidget *popover, GtkWidget *timeline) {
+  if (gtk_widget_get_mapped(timeline))
+    gtk_widget_grab_focus(timeline);
   g_idle_add_once(unparent, g_object_ref(popover));
 }
 
@@ -221,7 +224,9 @@ GtkPopover *em_timeline_pop_up(EmTimeline *self, EmBox box, GtkWidget *child) {
   gtk_widget_set_parent(GTK_WIDGET(popover), gtk_widget_get_parent(GTK_WIDGET(self)));
   gtk_popover_set_pointing_to(popover,
                               &(GdkRectangle){(int)box.x, (int)box.y, (int)box.width, (int)box.height});
-  g_signal_connect(popover, "closed", G_CALLBACK(on_popover_closed), NULL);
+  g_signal_connect_object(popover, "closed", G_CALLBACK(on_popover_closed), self, 0);
+  /* One that outlived its window would keep the clicks from all others. */
+  g_signal_connect_object(self, "unmap", G_CALLBACK(gtk_popover_popdown), popover, G_CONNECT_SWAPPED);
   gtk_popover_popup(popover);
   return popover;
 }

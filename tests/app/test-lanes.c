@@ -255,6 +255,46 @@ static void test_flags(void) {
   em_driver_click_label(f.root, "Flags", 1);
   em_driver_click_label(f.root, "Flag the Chosen Item", 1);
   em_wait_for(only_flag(&f) && only_flag(&f)->ts == 6 * EM_SECOND && em_driver_find_label(f.root, "Remove"));
+
+  em_driver_close_window(f.window); /* With the editor open. */
+  open_window(&f);
+  click(&f, cpu_lane(&f, "CPU 0"), 8);
+  em_wait_for(only_flag(&f) && em_timeline_item(f.timeline)->track);
+}
+
+static void test_flags_of_two_windows(void) {
+  g_auto(Fixture) f = {0};
+  if (!begin(&f, make_trace))
+    return;
+  click(&f, cpu_lane(&f, "CPU 0"), 8);
+  g_autoptr(GArray) others = em_flags_new();
+  g_array_append_vals(others, &(EmFlag){EM_SECOND, 0, g_strdup("other"), g_strdup("")}, 1);
+  g_assert_true(em_flags_save(others, f.path, FALSE, NULL));
+  click(&f, NULL, 4);
+  em_wait_for(em_driver_find_label(f.root, "Remove"));
+  em_xdotool("key Return");
+  em_wait_for(!em_driver_find_label(f.root, "Remove"));
+  g_autoptr(GArray) saved = em_flags_load(f.path, FALSE, NULL);
+  g_assert_cmpuint(saved->len, ==, 2);
+}
+
+/* Neither the editor of a flag nor a tab keeps the keys from the lanes. */
+static void test_keys_return(void) {
+  g_auto(Fixture) f = {0};
+  if (!begin(&f, make_trace))
+    return;
+  click(&f, cpu_lane(&f, "CPU 0"), 8);
+  click(&f, NULL, 4);
+  em_wait_for(em_driver_find_label(f.root, "Remove"));
+  em_xdotool("key Return");
+  em_wait_for(!em_driver_find_label(f.root, "Remove"));
+  em_xdotool("key m");
+  em_wait_for(em_timeline_measured(f.timeline).from == 6 * EM_SECOND);
+  em_driver_click_label(f.root, "Slices", 1);
+  em_driver_click_label(f.root, "late frame", 1);
+  em_wait_for(em_timeline_item(f.timeline)->ts == 7 * EM_SECOND);
+  em_xdotool("key m");
+  em_wait_for(em_timeline_measured(f.timeline).from == 7 * EM_SECOND);
 }
 
 static void test_search(void) {
@@ -337,6 +377,8 @@ int main(int argc, char **argv) {
   g_test_add_func("/lanes/box", test_box);
   g_test_add_func("/lanes/fold-pin-and-filter", test_fold_pin_and_filter);
   g_test_add_func("/lanes/flags", test_flags);
+  g_test_add_func("/lanes/flags-of-two-windows", test_flags_of_two_windows);
+  g_test_add_func("/lanes/keys-return", test_keys_return);
   g_test_add_func("/lanes/search", test_search);
   g_test_add_func("/lanes/jumps", test_jumps);
   g_test_add_func("/lanes/samples", test_samples);

@@ -16,34 +16,45 @@ static void tell(EmTimeline *self, const GError *error) {
     adw_toast_overlay_add_toast(ADW_TOAST_OVERLAY(overlay), adw_toast_new(markup));
 }
 
+/* Flags that cannot be read are not written over. */
 static void save(EmTimeline *self) {
   g_autoptr(GError) error = NULL;
-  if (self->flags_path &&
-      !em_flags_save(self->flags, self->flags_path, em_timeline_picture(self)->digest->is_growing, &error))
-    tell(self, error);
-}
-
-/* Once the recording is finished, its flags move into it. */
-static void on_digest_changed(EmTimeline *self, EmDocument *document) {
-  if (self->flags->len && !em_document_digest(document)->is_growing)
-    save(self);
-}
-
-/* Flags that cannot be read are not written over. */
-void em_timeline_keep_flags(EmTimeline *self, const char *path) {
-  g_autoptr(GError) error = NULL;
-  GArray *flags =
-      self->flags_path ? NULL : em_flags_load(path, em_timeline_picture(self)->digest->is_growing, &error);
-  if (error)
-    tell(self, error);
-  if (!flags)
+  if (!self->are_flags_read)
     return;
+  if (em_flags_save(self->flags, self->flags_path, em_timeline_picture(self)->digest->is_growing, &error))
+    self->are_flags_changed = FALSE;
+  else
+    tell(self, error);
+}
+
+void em_timeline_read_flags(EmTimeline *self) {
+  g_autoptr(GError) error = NULL;
+  if (!self->flags_path || self->are_flags_changed)
+    return;
+  GArray *flags = em_flags_load(self->flags_path, em_timeline_picture(self)->digest->is_growing, &error);
+  self->are_flags_read = flags != NULL;
+  if (!flags) {
+    tell(self, error);
+    return;
+  }
   g_array_unref(self->flags);
   self->flags = flags;
+  em_canvas_invalidate(EM_CANVAS(self));
+}
+
+/* Once the recording is finished, reading its flags moves them into it. */
+static void on_digest_changed(EmTimeline *self, EmDocument *document) {
+  if (self->flags->len && !em_document_digest(document)->is_growing)
+    em_timeline_read_flags(self);
+}
+
+void em_timeline_keep_flags(EmTimeline *self, const char *path) {
+  if (self->flags_path)
+    return;
   self->flags_path = g_strdup(path);
   g_signal_connect_object(em_time_canvas_document(EM_TIME_CANVAS(self)), "digest-changed",
                           G_CALLBACK(on_digest_changed), self, G_CONNECT_SWAPPED);
-  em_canvas_invalidate(EM_CANVAS(self));
+  em_timeline_read_flags(self);
 }
 
 const GArray *em_timeline_flags(EmTimeline *self) {
@@ -129,6 +140,7 @@ void em_timeline_edit_flag(EmTimeline *self, guint index) {
             *remove = gtk_button_new_with_label(_("Remove")),
             *name = make_entry(self, _("Name"), flag->name, FALSE);
   self->edited_flag = index;
+  self->are_flags_changed = TRUE;
   g_object_set(time, "hexpand", TRUE, "margin-start", 6, NULL);
   g_signal_connect_object(remove, "clicked", G_CALLBACK(on_remove), self, 0);
   gtk_box_append(GTK_BOX(foot), time);
@@ -164,7 +176,8 @@ static void on_add(GtkWidget *button, EmTimeline *self) {
 
 static void on_go(GtkWidget *button, EmTimeline *self) {
   close_popover(button);
-  em_timeline_show_time(self, g_array_index(self->flags, EmFlag, index_of(button)).ts, 0);
+  if (index_of(button) < self->flags->len)
+    em_timeline_show_time(self, g_array_index(self->flags, EmFlag, index_of(button)).ts, 0);
 }
 
 static void fill_list(GtkMenuButton *menu, gpointer data) {
@@ -172,6 +185,7 @@ static void fill_list(GtkMenuButton *menu, gpointer data) {
   const EmRange span = em_recording_span(em_timeline_picture(self)->digest->recording);
   GtkWidget *list = gtk_box_new(GTK_ORIENTATION_VERTICAL, 2),
             *add = gtk_button_new_with_label(self->item.track ? _("Flag the Chosen Item") : _("Add a Flag"));
+  em_timeline_read_flags(self);
   g_signal_connect_object(add, "clicked", G_CALLBACK(on_add), self, 0);
   gtk_box_append(GTK_BOX(list), add);
   for (guint i = 0; i < self->flags->len; i++) {

@@ -70,6 +70,7 @@ void em_timeline_on_click(EmTimeCanvas *canvas, double x, double y) {
   const EmLanePlace *place = em_timeline_place_at(picture, y);
   const EmAxis axis = em_timeline_axis(picture);
   if (y < EM_TIMELINE_RULER && x >= axis.x) {
+    em_timeline_read_flags(self);
     const int flag = em_timeline_flag_at(picture, self->flags, x);
     if (flag < 0)
       em_timeline_add_flag(self, em_axis_time(&axis, x));

@@ -29,6 +29,8 @@ struct _EmTimeline {
   GArray *flags; /* EmFlag */
   guint edited_flag;
   char *flags_path; /* NULL while they are not kept. */
+  gboolean are_flags_read;
+  gboolean are_flags_changed; /* From when an editor opens until they are saved. */
 
   char *query;
   EmSearch *search; /* NULL until the query is answered. */
@@ -64,6 +66,8 @@ void em_timeline_on_box(EmTimeCanvas *canvas, EmRange range, double top, double 
 void em_timeline_toggle_tick(EmTimeline *self, const EmLane *lane);
 
 /* flag-editor.c */
+/* Call before an edit, since another window may have changed them. Unsaved changes stay. */
+void em_timeline_read_flags(EmTimeline *self);
 void em_timeline_add_flag(EmTimeline *self, gint64 ts);
 void em_timeline_edit_flag(EmTimeline *self, guint index);
 GtkWidget *em_timeline_flags_button_new(EmTimeline *self);
