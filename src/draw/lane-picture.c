@@ -66,7 +66,6 @@ static void paint_run_label(EmLanePainter *self, EmBox box, EmUtid utid, EmColor
 }
 
 static void paint_labels(EmLanePainter *self, EmTrackKind kind, double top, double height) {
-
   for (guint i = 0; i < self->buckets->len; i++) {
     const EmSummary *bucket = &g_array_index(self->buckets, EmSummary, i);
     const EmRange range = {bucket->ts, em_interval_end(bucket->ts, bucket->dur)};
@@ -140,10 +139,11 @@ static void mark_activity(EmLanePainter *self, EmTrackId track, EmColor color) {
   const EmTrackKind kind = em_catalog_track(self->digest->catalog, track)->kind;
   const EmSummary *buckets = em_columns_load(self, track);
   for (guint i = 0; i < self->buckets->len; i++) {
-    const gboolean is_point =
-        buckets[i].dur < 0 ||
-        (buckets[i].dur >> self->shift &&
-         (is_asleep(self, kind, buckets[i].key) || (kind == EM_TRACK_STATE && !buckets[i].key)));
+    const gboolean is_unknown = kind == EM_TRACK_STATE && !buckets[i].key;
+    if (is_unknown && buckets[i].count == 1)
+      continue;
+    const gboolean is_point = buckets[i].dur < 0 || (buckets[i].dur >> self->shift &&
+                                                     (is_unknown || is_asleep(self, kind, buckets[i].key)));
     int first = 0, after = 0;
     if (!em_columns_find(self, buckets[i].ts, buckets[i].ts + (is_point ? 0 : buckets[i].dur), &first,
                          &after))

@@ -97,7 +97,7 @@ static const EmLanePlace *state_lane(Fixture *f, const char *label) {
 
 static gboolean is_in_view(Fixture *f, const EmLanePlace *place) {
   const double y = place ? em_timeline_box_of(em_timeline_picture(f->timeline), place).y : -1;
-  return y >= EM_TIMELINE_RULER && y + place->height <= gtk_widget_get_height(f->canvas);
+  return place && y >= EM_TIMELINE_RULER && y + place->height <= gtk_widget_get_height(f->canvas);
 }
 
 /* A NULL place is the ruler. */

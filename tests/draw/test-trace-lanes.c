@@ -53,6 +53,22 @@ static void test_gaps_are_unknown(void) {
   assert_tip(&scene, scene_x(&scene, 1.5), y, "first switch");
 }
 
+/* Thread 1 sleeps when events begin to be lost, at 4 s. */
+static void test_gap_is_no_activity(void) {
+  g_auto(Scene) scene = scene_new(em_test_open_text(
+      "t-2 [000] 0.0: sched_switch: t:2 [120] S ==> t:1 [120]\nt-1 [000] 1.0: sched_switch: t:1 [120] S ==> t:2 [120]\n"
+      "t-2 [000] 4.0: sched_waking: t:3 [120]\nCPU:0 [LOST 5 EVENTS]\n"
+      "t-2 [000] 8.0: sched_switch: t:2 [120] S ==> t:1 [120]\nt-1 [000] 10.0: sched_switch: t:1 [120] S ==> t:2 [120]\n"));
+  scene.picture.is_open[scene_find(&scene, EM_FORM_HEAD, "t 1")->lane] = FALSE;
+  em_timeline_place_lanes(&scene.picture);
+  scene_paint(&scene);
+  const double y = scene_top(&scene, EM_FORM_HEAD, "t 1") + 12;
+  const EmColor awake = scene_pixel(&scene, scene_x(&scene, 0.5), y);
+  g_assert_cmphex(scene_pixel(&scene, scene_x(&scene, 9), y), ==, awake);
+  for (int x = (int)scene_x(&scene, 2); x < scene_x(&scene, 7); x++)
+    g_assert_cmphex(scene_pixel(&scene, x, y), !=, awake);
+}
+
 static void test_counters(void) {
   g_auto(Scene) scene = scene_new(em_test_open_text(trace));
   const double top = scene_top(&scene, EM_FORM_COUNTER, "CPU 0 frequency");
@@ -188,6 +204,7 @@ int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/trace-lanes/hover-greys-the-rest", test_hover_greys_the_rest);
   g_test_add_func("/trace-lanes/gaps-are-unknown", test_gaps_are_unknown);
+  g_test_add_func("/trace-lanes/gap-is-no-activity", test_gap_is_no_activity);
   g_test_add_func("/trace-lanes/counters", test_counters);
   g_test_add_func("/trace-lanes/arrows", test_arrows);
   g_test_add_func("/trace-lanes/pins-and-filter", test_pins_and_filter);
