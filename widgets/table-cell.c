@@ -5,6 +5,7 @@
 
 #define INDENT 12
 #define DOT_WIDTH 14
+#define TEXT_CHARACTERS 17
 #define DEEPEST_INDENT 40
 
 static void set_up_name(GtkListItemFactory *factory, GtkListItem *item) {
@@ -53,9 +54,11 @@ void em_name_cell_show(GtkWidget *cell, const EmDigest *digest, const EmRowItem 
 static void set_up_value(GtkListItemFactory *factory, GtkListItem *item, gpointer data) {
   const EmColumn *column = data;
   const gboolean is_text = em_column_is_text(column);
-  const guint characters = is_text ? 17 : column->type == EM_COLUMN_ID ? 4 : 6;
+  const guint characters = is_text && column->type != EM_COLUMN_WORD ? TEXT_CHARACTERS
+                           : column->type == EM_COLUMN_ID            ? 4
+                                                                     : 6;
   GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "xalign", is_text ? 0.0 : 1.0, "width-chars", characters,
-                                  "max-width-chars", is_text ? (int)characters : -1, "ellipsize",
+                                  "max-width-chars", is_text ? TEXT_CHARACTERS : -1, "ellipsize",
                                   is_text ? PANGO_ELLIPSIZE_END : PANGO_ELLIPSIZE_NONE, NULL);
   gtk_widget_add_css_class(label, "numeric");
   gtk_list_item_set_child(item, label);
