@@ -1,5 +1,6 @@
 #include "widgets/time-bar.h"
 
+#include "analysis/timeline/flows.h"
 #include "base/error.h"
 
 #include <math.h>
@@ -20,6 +21,20 @@ static EmAxis get_axis(EmTimeCanvas *canvas) {
   return (EmAxis){span, span.from, MARGIN, MAX(em_canvas_box(EM_CANVAS(canvas)).width - 2 * MARGIN, 1)};
 }
 
+/* Where a CPU's events are missing, the load is at least what the bar shows. */
+static void paint_gaps(EmPainter *painter, EmRecording *recording, const EmAxis *axis) {
+  g_autoptr(GArray) gaps = g_array_new(FALSE, FALSE, sizeof(EmGap));
+  em_gaps_find(recording, axis->view, (gint64)((double)(axis->view.to - axis->view.from) / axis->width),
+               gaps);
+  for (guint i = 0; i < gaps->len; i++) {
+    const EmRange gap = g_array_index(gaps, EmGap, i).range;
+    const double left = em_axis_x(axis, MAX(gap.from, axis->view.from));
+    em_paint_box(painter,
+                 (EmBox){left, LABELS, em_axis_x(axis, MIN(gap.to, axis->view.to)) - left, BOTTOM - LABELS},
+                 painter->theme->text, 0.12);
+  }
+}
+
 static void paint(EmCanvas *canvas, EmPainter *painter) {
   EmDocument *document = em_time_canvas_document(EM_TIME_CANVAS(canvas));
   const EmTheme *theme = painter->theme;
@@ -38,6 +53,7 @@ static void paint(EmCanvas *canvas, EmPainter *painter) {
     em_paint_box(painter, (EmBox){axis.x + x, BOTTOM - height, 1, height},
                  em_color_mix(theme->background, theme->heat, 0.3 + 0.45 * level), 1);
   }
+  paint_gaps(painter, em_document_digest(document)->recording, &axis);
   if (view.to - view.from < axis.view.to - axis.view.from) {
     const double left = floor(em_axis_x(&axis, view.from)),
                  width = fmax(round(em_axis_x(&axis, view.to) - left), 3);

@@ -26,7 +26,7 @@ static const struct {
                               N_("Time stamps go backwards; the durations around them are left out")},
     [EM_WARN_MISSING_SWITCH] =
         {"missing_switch",
-         N_("Context switches are missing, so run times and thread states around them are unreliable; record all CPUs, with a large buffer")},
+         N_("Context switches are missing, so the time around them is unknown; record all CPUs with a large buffer, though some kernels always omit a few")},
     [EM_WARN_UNMATCHED_END] = {"unmatched_end",
                                N_("Ends of calls whose start was not recorded were skipped")},
     [EM_WARN_UNMATCHED_BEGIN] = {"unmatched_begin", N_("Calls have no recorded end")},

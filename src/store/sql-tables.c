@@ -40,7 +40,9 @@ static void get_thread(sqlite3_context *result, const EmSqlPlace *place, int col
 
 static void get_sched(sqlite3_context *result, const EmSqlPlace *place, int column) {
   const EmSchedRow *row = place->row;
-  const Cell cells[] = {{TIME, row->ts}, {NUMBER, row->dur},     {CPU, place->track->cpu},
+  /* A run whose end was missed is stored without length, so that it counts nowhere. */
+  const gint64 dur = row->dur == 0 && !row->end_state ? -1 : row->dur;
+  const Cell cells[] = {{TIME, row->ts}, {NUMBER, dur},          {CPU, place->track->cpu},
                         {ID, row->utid}, {TEXT, row->end_state}, {NUMBER, row->priority}};
   put(result, place, cells[column]);
 }

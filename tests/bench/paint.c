@@ -28,7 +28,7 @@ static double percentile(const GArray *times, double share) {
 }
 
 static void report(const char *name, GArray *times) {
-  const double first = percentile(times, 0); /* It loads fonts and blocks. */
+  const double first = percentile(times, 0); /* It loads blocks. */
   g_array_remove_index(times, 0);
   g_array_sort(times, compare_times);
   printf("%-12s first frame %.1f ms; %u more: median %.1f ms, 95th percentile %.1f ms, worst %.1f ms\n", name,
@@ -62,6 +62,9 @@ int main(int argc, char **argv) {
   g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(gint64));
   cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_ARGB32, WIDTH, HEIGHT);
   painter->cr = cairo_create(surface);
+  /* A window has its fonts and its memory before it shows a recording. */
+  em_paint_box(painter, (EmBox){0, 0, WIDTH, HEIGHT}, painter->theme->background, 1);
+  em_paint_text(painter, (EmBox){0, 0, WIDTH, HEIGHT}, "Emberline", 0, painter->theme->text);
   const EmRange span = em_recording_span(recording);
   double from = 0, to = 0;
 

@@ -56,7 +56,7 @@ static const struct {
 typedef struct {
   EmDetails shared;
   GtkNotebook *notebook;
-  int last_table; /* The tab that a new box shows, if it fits. */
+  int last_table; /* The tab that a new box shows, if it fits; 0 before any was shown. */
   gboolean is_fitting;
 } Details;
 
@@ -117,14 +117,25 @@ static void fit_tabs(GtkNotebook *notebook) {
   details->is_fitting = FALSE;
 }
 
+/* A box on samples takes in the state lanes between them, and is meant for the profile all the same. */
+static int suggest_tab(const EmSelection *selection) {
+  int index = FIRST_TABLE;
+  if (em_selection_covers_kind(selection, EM_LANE_SAMPLE) &&
+      !em_selection_covers_kind(selection, EM_LANE_CPU))
+    while (tabs[index].make != make_profile)
+      index++;
+  return index;
+}
+
 static void on_selection_changed(GtkNotebook *notebook) {
   const Details *details = details_of(notebook);
   fit_tabs(notebook);
   if (!em_selection_has_box(em_document_selection(details->shared.document)) ||
       gtk_notebook_get_current_page(notebook) >= FIRST_TABLE)
     return;
-  int index =
-      gtk_widget_get_visible(page_at(details, details->last_table)) ? details->last_table : FIRST_TABLE;
+  int index = details->last_table && gtk_widget_get_visible(page_at(details, details->last_table))
+                  ? details->last_table
+                  : suggest_tab(em_document_selection(details->shared.document));
   while (page_at(details, index) && !gtk_widget_get_visible(page_at(details, index)))
     index++;
   if (page_at(details, index))
@@ -215,7 +226,7 @@ GtkWidget *em_details_new(EmDocument *document, EmTimeline *timeline) {
   GtkNotebook *notebook = g_object_new(GTK_TYPE_NOTEBOOK, "show-border", FALSE, "scrollable", TRUE,
                                        "height-request", LEAST_HEIGHT, NULL);
   Details *details = g_new(Details, 1);
-  *details = (Details){{g_object_ref(document), timeline, FALSE}, notebook, .last_table = FIRST_TABLE};
+  *details = (Details){{g_object_ref(document), timeline, FALSE}, notebook};
   g_object_set_data_full(G_OBJECT(notebook), KEY, details, free_details);
   gtk_widget_add_css_class(GTK_WIDGET(notebook), "details-tabs");
   add_actions(details);

@@ -187,6 +187,7 @@ static void test_missing_switch(void) {
       "c-3 [001] 5.0: sched_switch: c:3 [120] S ==> a:1 [120]\na-1 [001] 7.0: sched_switch: a:1 [120] S ==> b:2 [120]\n");
   g_autoptr(EmSelection) selection = em_selection_new();
   selection->range = (EmRange){EM_SECOND, 7 * EM_SECOND};
+  em_assert_rows(recording, "SELECT dur, end_state FROM sched WHERE ts = 2000000000", "-1|NULL\n");
   static const struct {
     const EmTableSpec *spec;
     guint32 row;
