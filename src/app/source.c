@@ -3,6 +3,7 @@
 #include "app/background.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "draw/timeline/read-ahead.h"
 #include "import/import.h"
 
 G_DEFINE_FINAL_TYPE(EmSource, em_source, G_TYPE_OBJECT)
@@ -113,6 +114,8 @@ static void load(gpointer job) {
                                                       : em_open(self->path, &self->progress, &loading->error);
   if (recording && (!loading->is_live || has_rows(recording)))
     loading->digest = em_digest_new(recording);
+  if (loading->digest && !loading->is_live)
+    em_read_ahead_first(loading->digest);
 }
 
 static void on_loaded(gpointer job) {

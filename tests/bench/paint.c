@@ -28,7 +28,7 @@ static double percentile(const GArray *times, double share) {
 }
 
 static void report(const char *name, GArray *times) {
-  const double first = percentile(times, 0); /* It loads blocks. */
+  const double first = percentile(times, 0); /* It lays out all text. */
   g_array_remove_index(times, 0);
   g_array_sort(times, compare_times);
   printf("%-12s first frame %.1f ms; %u more: median %.1f ms, 95th percentile %.1f ms, worst %.1f ms\n", name,
@@ -57,6 +57,7 @@ int main(int argc, char **argv) {
     return 1;
   }
   g_autoptr(EmDigest) digest = em_digest_new(recording);
+  em_read_ahead_first(digest);
   g_autoptr(EmSelection) selection = em_selection_new();
   g_autoptr(EmPainter) painter = em_painter_new(&em_theme_light, NULL);
   g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(gint64));

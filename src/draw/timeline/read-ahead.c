@@ -3,6 +3,8 @@
 #include "draw/lane-picture.h"
 #include "store/query.h"
 
+enum { USUAL_WIDTH = 1920, USUAL_HEIGHT = 1080 };
+
 struct EmReadAhead {
   EmRecording *recording;
   EmRange view;
@@ -43,4 +45,17 @@ void em_read_ahead_run(EmReadAhead *plan) {
   g_array_unref(plan->seen);
   g_array_unref(plan->near);
   g_free(plan);
+}
+
+void em_read_ahead_first(EmDigest *digest) {
+  if (!em_lanes_are_available(digest->recording))
+    return;
+  g_autoptr(EmSelection) selection = em_selection_new();
+  g_auto(EmTimelinePicture) picture = {.digest = digest,
+                                       .selection = selection,
+                                       .view = em_recording_span(digest->recording),
+                                       .width = USUAL_WIDTH,
+                                       .height = USUAL_HEIGHT};
+  em_timeline_set_lanes(&picture, em_lanes_build(digest, selection));
+  em_read_ahead_run(em_read_ahead_new(&picture));
 }

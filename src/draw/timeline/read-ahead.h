@@ -10,3 +10,5 @@ typedef struct EmReadAhead EmReadAhead;
 EmReadAhead *em_read_ahead_new(const EmTimelinePicture *picture);
 /* Reads it, and frees `plan`. */
 void em_read_ahead_run(EmReadAhead *plan);
+/* Reads what the first picture of a recording will need. */
+void em_read_ahead_first(EmDigest *digest);
