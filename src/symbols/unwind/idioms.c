@@ -93,9 +93,20 @@ static gboolean find_in_arm_code(const EmMachine *machine, EmCursor code, gboole
   return is_return ? call == EXIT : is_at_edge_of_frame(em_cursor_u32(&code), rule);
 }
 
+/* glibc's table for clone() ends before the system call, since two threads come out of it. Here is the way
+ * back: "test %rax, %rax; jl …; jz …; ret". */
+static gboolean is_after_clone(EmCursor code) {
+  return (em_cursor_u64(&code) & G_GUINT64_CONSTANT(0xff00ff00ffffffff)) ==
+         G_GUINT64_CONSTANT(0xc30074007cc08548);
+}
+
 gboolean em_idiom_in_code(const EmMachine *machine, EmCursor code, gboolean is_return, EmRule *rule) {
   if (machine->kind == EM_MACHINE_ARM)
     return find_in_arm_code(machine, code, is_return, rule);
+  if (machine->kind == EM_MACHINE_X86_64 && !is_return && is_after_clone(code)) {
+    em_idiom_entry(machine, rule);
+    return TRUE;
+  }
   /* rt_sigreturn: "mov $15, %rax" or "%eax", and "syscall". */
   if (machine->kind != EM_MACHINE_X86_64 ||
       !(starts_with(code, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05") || starts_with(code, "\xb8\x0f\0\0\0\x0f\x05")))

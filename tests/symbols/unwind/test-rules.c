@@ -63,6 +63,21 @@ static void test_arm_idioms(void) {
   g_assert_false(em_idiom_in_code(arm, BYTES("\x00\xb5\xa0\xe1"), FALSE, &rule)); /* ARM's lsl fp, r0, #10 */
 }
 
+static void test_after_clone(void) {
+  const guint64 registers[] = {0x1000, 0x5000}, stack[] = {0x7777}; /* The stack pointer and the pc. */
+  EmThreadState state;
+  EmRegisters caller;
+  EmRule rule;
+  g_assert_true(
+      em_thread_state_init(&state, "x86_64", FALSE, 3 << 7, em_cursor(registers, sizeof registers)));
+  state.stack = em_cursor(stack, sizeof stack);
+  g_assert_false(
+      em_idiom_in_code(state.machine, BYTES("\x48\x85\xc0\x7c\x18\x74\x01\x5d"), FALSE, &rule)); /* …; pop */
+  g_assert_true(em_idiom_in_code(state.machine, BYTES("\x48\x85\xc0\x7c\x18\x74\x01\xc3"), FALSE, &rule));
+  g_assert_cmpint(em_rule_apply(&rule, NULL, &state, &state.registers, &caller), ==, EM_STEP_DONE);
+  g_assert_cmphex(caller.pc, ==, 0x7777);
+}
+
 #define evaluate(value, ...)                                                                                 \
   em_expression_evaluate((Dwarf_Op[]){__VA_ARGS__}, G_N_ELEMENTS(((Dwarf_Op[]){__VA_ARGS__})), &frame, value)
 
@@ -86,6 +101,7 @@ int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/rules/exidx", test_exidx);
   g_test_add_func("/rules/arm-idioms", test_arm_idioms);
+  g_test_add_func("/rules/after-clone", test_after_clone);
   g_test_add_func("/rules/expressions", test_expressions);
   return g_test_run();
 }
