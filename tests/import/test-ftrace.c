@@ -52,7 +52,7 @@ static void test_losses(void) {
       OPEN("# entries-in-buffer/entries-written: 10/25   #P:2\n", SWITCH("0", "100", "0", "R", "1"),
            "CPU:0 [LOST 12 EVENTS]\n", SWITCH("0", "200", "2", "S", "0"),
            "t2-2 [000] 0.000000300: sched_switch: prev_comm=t2 prev_p");
-  em_assert_rows(recording, RUNS, "0|100|0|1|NULL\n0|200|-1|0|NULL\n");
+  em_assert_rows(recording, RUNS, "0|100|-1|1|NULL\n0|200|-1|0|NULL\n");
   em_assert_rows(recording, WARNINGS, "cut_off|1\nlost_events|12\noverwritten|15\n");
 }
 
