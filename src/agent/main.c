@@ -3,6 +3,7 @@
  *
  * It is static, needs no privileges, and leaves all arithmetic and wording to the program that starts it. */
 #include "agent/collector.h"
+#include "agent/live/serve.h"
 #include "agent/metrics/launch.h"
 #include "agent/node.h"
 #include "agent/requests.h"
@@ -171,6 +172,8 @@ int main(int argc, char **argv) {
     em_targets_list();
   else if (agent.options.mode == EM_MODE_PROBE)
     probe();
+  else if (agent.options.mode == EM_MODE_LIVE)
+    em_live_serve(agent.signals);
   else
     end = record(&agent);
   if (agent.launch.pid)

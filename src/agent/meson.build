@@ -6,6 +6,7 @@ agent_sources = files(
   'start.c',
   'stream.c',
 )
+subdir('live')
 subdir('metrics')
 subdir('perf')
 subdir('syscalls')

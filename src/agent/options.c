@@ -62,6 +62,9 @@ static bool take_option(EmAgentOptions *options, int option, char *value) {
   case 'P':
     options->mode = option == 'l' ? EM_MODE_LIST : EM_MODE_PROBE;
     return true;
+  case 'L':
+    options->mode = EM_MODE_LIVE;
+    return true;
   default:
     return false;
   }
@@ -81,6 +84,7 @@ void em_agent_options_parse(EmAgentOptions *options, int argc, char **argv) {
                                         {"dwarf", no_argument, NULL, 'w'},
                                         {"syscall-method", required_argument, NULL, 'm'},
                                         {"list", no_argument, NULL, 'l'},
+                                        {"live", no_argument, NULL, 'L'},
                                         {"probe", no_argument, NULL, 'P'},
                                         {NULL}};
   em_start_take_arguments(&argc, &argv);

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-typedef enum { EM_MODE_RECORD, EM_MODE_LIST, EM_MODE_PROBE } EmAgentMode;
+typedef enum { EM_MODE_RECORD, EM_MODE_LIST, EM_MODE_PROBE, EM_MODE_LIVE } EmAgentMode;
 
 typedef struct {
   EmAgentMode mode;

@@ -53,6 +53,7 @@ typedef enum {
   EM_AGENT_PERF_FRAMES = 0x100,    /* protocol-perf.h */
   EM_AGENT_SYSCALL_FRAMES = 0x200, /* protocol-syscalls.h */
   EM_AGENT_METRIC_FRAMES = 0x300,  /* protocol-metrics.h */
+  EM_AGENT_LIVE_FRAMES = 0x400,    /* protocol-live.h */
 } EmAgentFrame;
 
 #define EM_AGENT_RANGE 0x100

@@ -1,5 +1,7 @@
 cli_deps = [export_dep, tasks_dep, import_dep]
+subdir('top')
 cli_lib = static_library('cli',
+  top_sources,
   'chart.c',
   'cli.c',
   'export.c',

@@ -141,6 +141,10 @@ static gboolean read_other_range(EmAgentStream *stream, guint32 type, EmCursor *
 
 /* Returns whether the frame made sense. */
 static gboolean read_frame(EmAgentStream *stream, guint32 type, EmCursor *payload) {
+  if (type >= EM_AGENT_LIVE_FRAMES && stream->setup.on_frame) {
+    stream->setup.on_frame(type, payload, stream->setup.user_data);
+    return TRUE;
+  }
   if (type >= EM_AGENT_PERF_FRAMES && type < EM_AGENT_METRIC_FRAMES)
     return stream->metrics.tracker && read_other_range(stream, type, payload);
   switch (type) {

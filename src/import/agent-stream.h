@@ -35,6 +35,8 @@ typedef struct {
   void (*on_listed)(gint32 pid, EmSpan name, EmSpan cmdline, gpointer user_data);
   void (*on_hello)(const EmAgentHello *hello, gpointer user_data);
   void (*on_verdict)(const EmPartVerdict *verdict, gpointer user_data);
+  /* Gets the frames from EM_AGENT_LIVE_FRAMES on, which are not part of a recording. */
+  void (*on_frame)(guint32 type, EmCursor *payload, gpointer user_data);
   /* Carries a request to the agent. */
   void (*send)(guint32 type, const void *payload, gsize size, gpointer user_data);
   gpointer user_data;

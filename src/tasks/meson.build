@@ -1,6 +1,8 @@
 tasks_deps = [import_dep]
+subdir('live')
 subdir('nodes')
 tasks_lib = static_library('tasks',
+  live_sources,
   node_sources,
   'archive.c',
   'commands-openharmony.c',

@@ -1,0 +1,1 @@
+top_sources = files('command.c')
