@@ -1,5 +1,7 @@
 import_deps = [ingest_dep, dependency('gio-2.0'), dependency('libarchive'), dependency('libtraceevent', include_type: 'system')]
+subdir('json')
 import_lib = static_library('import',
+  json_sources,
   'agent-metrics.c',
   'agent-perf-files.c',
   'agent-perf-obstacles.c',

@@ -12,3 +12,4 @@ foreach name : ['folded', 'ftrace', 'open', 'perf-data', 'perf-record', 'perf-sc
   program = executable('test-' + name, 'test-' + name + '.c', dependencies: support_dep)
   test('import/' + name, program, kwargs: test_options + {'depends': test_options['depends'] + workloads})
 endforeach
+subdir('json')

@@ -1,0 +1,3 @@
+json_sources = files(
+  'reader.c',
+)
