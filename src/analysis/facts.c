@@ -97,6 +97,7 @@ void em_facts_add_outcome(GArray *facts, const EmRecording *recording) {
   const EmCatalog *catalog = em_recording_catalog(recording);
   const EmRange span = em_recording_span(recording);
   em_facts_add(facts, _("Format"), em_catalog_get(catalog, EM_KEY_FORMAT));
+  em_facts_add(facts, _("Made from"), em_catalog_get(catalog, EM_KEY_MERGED_FROM));
   if (em_recording_has_time(recording)) {
     add_wall_time(facts, _("Started"), catalog, span.from);
     add_wall_time(facts, _("Ended"), catalog, span.to);

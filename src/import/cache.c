@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* Raise this whenever a decoder or tracker would give other rows for the same file. */
-#define IMPORTER_VERSION 2
+#define IMPORTER_VERSION 3
 #define ABANDONED_SECONDS 3600
 
 char *em_cache_entry_for(const char *path) {

@@ -18,6 +18,9 @@ typedef struct {
 
 extern const EmFormat em_format_perf_data, em_format_ftrace, em_format_perf_script, em_format_folded;
 
+/* The format of what comes next. The error gives the bare cause. */
+const EmFormat *em_format_recognise(EmInput *input, GError **error);
+
 /* For probes: takes the next line that is not blank, without its line end. */
 gboolean em_probe_line(EmSpan *head, EmSpan *line);
 /* Counts the line that was last read as not understood. */

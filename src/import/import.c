@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/output.h"
-#include "base/units.h"
 #include "import/cache.h"
 #include "import/formats.h"
+#include "import/merge.h"
 #include "import/symbol-paths.h"
 #include "import/wrappers.h"
 #include "ingest/new-symbols.h"
@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define PROBE_BYTES (128 << 10)
+#define MAX_MERGED_MEMBERS 256
 #define SQLITE_SIGNATURE "SQLite format 3"
 
 typedef struct {
@@ -22,59 +22,8 @@ typedef struct {
   const EmCatalog *earlier; /* Or NULL. */
 } Source;
 
-static const EmFormat *const formats[] = {&em_format_perf_data, &em_format_ftrace, &em_format_perf_script,
-                                          &em_format_folded};
-
-gboolean em_probe_line(EmSpan *head, EmSpan *line) {
-  while (!em_span_is_empty(*head)) {
-    *line = em_span_take_until(head, '\n');
-    while (em_span_take_suffix(line, "\r")) {
-    }
-    if (!em_span_is_empty(em_span_trim(*line)))
-      return TRUE;
-  }
-  return FALSE;
-}
-
-void em_skip_bad_line(EmInput *input, EmIngest *ingest) {
-  const EmLabel number = em_label("#%" G_GINT64_FORMAT, input->line_number);
-  if (input->lacks_line_end)
-    input->is_cut = TRUE;
-  else
-    em_warn_about(&ingest->warnings, EM_WARN_BAD_LINE, 1, em_span(number.text));
-}
-
-static gboolean take_error(EmInput *input, GError **error) {
-  if (!input->error)
-    return TRUE;
-  g_clear_error(error); /* What a decoder made of the early end matters less than why it came. */
-  g_propagate_error(error, g_steal_pointer(&input->error));
-  return FALSE;
-}
-
-static const EmFormat *recognise(EmInput *input, GError **error) {
-  const EmSpan head = em_input_peek(input, PROBE_BYTES);
-  const EmFormat *best = NULL;
-  int best_score = 0;
-  if (!take_error(input, error))
-    return NULL;
-  for (guint i = 0; i < G_N_ELEMENTS(formats); i++) {
-    const int score = formats[i]->probe(head);
-    best = score > best_score ? formats[i] : best;
-    best_score = MAX(score, best_score);
-  }
-  if (!best && input->is_cut)
-    em_fail(error, EM_ERROR_INPUT, _("it is cut off or damaged before any data"));
-  else if (em_span_is_empty(head))
-    em_fail(error, EM_ERROR_INPUT, _("it is empty"));
-  else if (!best)
-    em_fail(error, EM_ERROR_INPUT,
-            _("it is not perf.data, perf script text, folded stacks, ftrace text or an Emberline recording"));
-  return best;
-}
-
 static gboolean decode(const Source *source, EmInput *input, const char *output, GError **error) {
-  const EmFormat *format = recognise(input, error);
+  const EmFormat *format = em_format_recognise(input, error);
   g_autoptr(EmIngest) ingest = format ? em_ingest_new(output, EM_WRITE_ONCE, error) : NULL;
   if (!ingest)
     return FALSE;
@@ -83,11 +32,10 @@ static gboolean decode(const Source *source, EmInput *input, const char *output,
   em_symbol_paths_apply(source->path, em_samples_finder(ingest->samples), source->progress);
   em_catalog_set(ingest->catalog, EM_KEY_FORMAT, em_span(format->name));
   const gboolean decoded = format->decode(input, ingest, error);
-  if (!take_error(input, error) || !decoded)
+  if (!em_input_check(input, error) || !decoded)
     return FALSE;
   if (input->is_cut || input->lacks_line_end)
     em_warn(&ingest->warnings, input->is_cut ? EM_WARN_CUT_OFF : EM_WARN_LAST_LINE, 1);
-  em_warn(&ingest->warnings, EM_WARN_OTHER_MEMBERS, input->other_members);
   return em_ingest_finish(ingest, error);
 }
 
@@ -102,7 +50,7 @@ static gboolean copy(EmInput *input, EmOutput *output, GError **error) {
     fwrite(data.start, 1, em_span_length(data), output->stream);
   fflush(output->stream);
   g_autoptr(EmRecording) recording =
-      take_error(input, error) ? em_recording_open(output->temporary, error) : NULL;
+      em_input_check(input, error) ? em_recording_open(output->temporary, error) : NULL;
   return recording != NULL;
 }
 
@@ -116,11 +64,49 @@ static gboolean add_kept_symbols(const Source *source, const char *output, GErro
   return symbols && em_new_symbols_save(symbols, output, error);
 }
 
+static gboolean convert_content(const Source *source, EmInput *content, EmOutput *output, GError **error) {
+  return is_recording(content) ? copy(content, output, error)
+                               : decode(source, content, output->temporary, error);
+}
+
+static EmRecording *open_member(const Source *source, EmInput *content, GError **error) {
+  g_autoptr(EmOutput) output = em_cache_open_passing(error);
+  return output && convert_content(source, content, output, error)
+             ? em_recording_open(output->temporary, error)
+             : NULL;
+}
+
+/* The first file that opens is joined by those that lie on its clock. If none opens, the first says why. */
+static gboolean convert_members(const Source *source, EmInput **content, EmOutput *output, GError **error) {
+  g_autoptr(EmMergePlan) plan = em_merge_plan_new();
+  g_autoptr(GError) first_failure = NULL;
+  plan->earlier = source->earlier;
+  do {
+    g_autoptr(GError) failure = NULL;
+    EmRecording *recording =
+        plan->links->len < MAX_MERGED_MEMBERS ? open_member(source, *content, &failure) : NULL;
+    if (failure && failure->code != EM_ERROR_INPUT)
+      return em_fail(error, failure->code, "%s", failure->message);
+    if (recording)
+      em_merge_plan_add(plan, recording, &(EmMergePart){em_input_member_name(*content)});
+    else
+      plan->left_out++;
+    if (!first_failure)
+      first_failure = g_steal_pointer(&failure);
+  } while (em_input_next_member(content));
+  if (!plan->links->len)
+    return em_fail(error, EM_ERROR_INPUT, "%s", first_failure->message);
+  em_merge_plan_drop_strangers(plan);
+  return plan->links->len == 1 && !plan->left_out
+             ? em_recording_copy(plan->recordings->pdata[0], output->temporary, error)
+             : em_merge_plan_write(plan, output->temporary, source->progress, error);
+}
+
 /* Takes `input`. */
 static gboolean convert(const Source *source, EmInput *input, EmOutput *output, GError **error) {
   g_autoptr(EmInput) content = em_input_unwrap(input);
-  return (is_recording(content) ? copy(content, output, error)
-                                : decode(source, content, output->temporary, error)) &&
+  return (em_input_member_name(content) ? convert_members(source, &content, output, error)
+                                        : convert_content(source, content, output, error)) &&
          add_kept_symbols(source, output->temporary, error);
 }
 
@@ -198,7 +184,8 @@ gboolean em_recognise(const char *path, GError **error) {
     return TRUE;
   EmInput *input = em_input_open(path, NULL, error);
   g_autoptr(EmInput) content = input ? em_input_unwrap(input) : NULL;
-  const gboolean is_known = content && (is_recording(content) || recognise(content, error));
+  const gboolean is_known = content && (is_recording(content) || em_input_member_name(content) ||
+                                        em_format_recognise(content, error));
   explain(path, error);
   return is_known;
 }

@@ -63,6 +63,34 @@ void em_input_free(EmInput *input) {
   }
 }
 
+void em_input_restart(EmInput *top, EmInput *layer) {
+  for (EmInput *above = top; above && above != layer; above = above->inner)
+    if (above->inner == layer)
+      above->inner = NULL;
+  if (top != layer)
+    em_input_free(top);
+  if (layer->fd >= 0)
+    close(layer->fd);
+  g_clear_error(&layer->error);
+  *layer = (EmInput){.modified = layer->modified,
+                     .inner = layer->inner,
+                     .source = layer->source,
+                     .progress = layer->progress,
+                     .fd = -1,
+                     .file_size = -1,
+                     .buffer = layer->buffer,
+                     .capacity = layer->capacity,
+                     .waiting = {layer->buffer, layer->buffer}};
+}
+
+gboolean em_input_check(EmInput *input, GError **error) {
+  if (!input->error)
+    return TRUE;
+  g_clear_error(error);
+  g_propagate_error(error, g_steal_pointer(&input->error));
+  return FALSE;
+}
+
 static gsize read_file(EmInput *input, char *buffer, gsize size) {
   em_progress_set(input->progress,
                   input->file_size > 0 ? (double)input->offset / (double)input->file_size : -1);
@@ -83,7 +111,6 @@ static gsize read_more(EmInput *input, char *buffer, gsize size) {
                              : input->source->read(input->source, input, buffer, size);
   if (!got && input->inner) {
     input->is_cut |= input->inner->is_cut;
-    input->other_members += input->inner->other_members;
     if (!input->error)
       input->error = g_steal_pointer(&input->inner->error);
   }

@@ -24,8 +24,7 @@ struct EmInput {
   gboolean is_cut;         /* Packed data broke off. */
   gboolean lacks_line_end; /* The line that was last returned had none. */
   gint64 line_number;
-  guint other_members; /* Files of an archive that were not read. */
-  gint64 modified;     /* Of the file, in nanoseconds of the real-time clock; 0 if unknown. */
+  gint64 modified; /* Of the file, in nanoseconds of the real-time clock; 0 if unknown. */
 
   /* Private. */
   EmInput *inner;
@@ -44,6 +43,12 @@ EmInput *em_input_open(const char *path, EmProgress *progress, GError **error);
 /* Takes both. */
 EmInput *em_input_new_on(EmInput *inner, EmInputSource *source);
 void em_input_free(EmInput *input);
+/* Frees the inputs from `top` down to `layer`, which forgets what it has read and starts on what its source
+ * gives next. */
+void em_input_restart(EmInput *top, EmInput *layer);
+/* Hands over the failure, if there was one. It replaces `error`: what a decoder made of the early end matters
+ * less than why it came. */
+gboolean em_input_check(EmInput *input, GError **error);
 
 EmSpan em_input_fill(EmInput *input, gsize size);
 

@@ -1,6 +1,7 @@
 #include "import/wrappers.h"
 
 #include "base/error.h"
+#include "import/terminal-text.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -8,7 +9,6 @@
 
 #define MAX_NESTING 8
 #define SIGNATURE_BYTES 512
-#define LINE_END_BYTES (64 << 10)
 
 typedef struct {
   EmInputSource source;
@@ -77,7 +77,7 @@ typedef struct {
   EmInputSource source;
   struct archive *archive;
   EmInput *inner;
-  gboolean has_member;
+  const char *member; /* Its name; NULL past the last. */
 } Archive;
 
 static la_ssize_t feed_archive(struct archive *archive, void *data, const void **buffer) {
@@ -89,24 +89,22 @@ static la_ssize_t feed_archive(struct archive *archive, void *data, const void *
 }
 
 /* Moves to the next file, past folders and the metadata that macOS adds. */
-static gboolean next_member(struct archive *archive) {
+static const char *next_member(struct archive *archive) {
   struct archive_entry *entry = NULL;
   for (int status;
        (status = archive_read_next_header(archive, &entry)) == ARCHIVE_OK || status == ARCHIVE_WARN;) {
     const char *name = archive_entry_pathname(entry);
     if (archive_entry_filetype(entry) == AE_IFREG &&
         !(name && (g_str_has_prefix(name, "._") || strstr(name, "/._"))))
-      return TRUE;
+      return name ? name : "";
   }
-  return FALSE;
+  return NULL;
 }
 
 static gsize read_archive(EmInputSource *source, EmInput *input, char *buffer, gsize size) {
   Archive *self = (Archive *)source;
-  const la_ssize_t got = self->has_member ? archive_read_data(self->archive, buffer, MIN(size, 16384)) : -1;
+  const la_ssize_t got = self->member ? archive_read_data(self->archive, buffer, MIN(size, 16384)) : -1;
   input->is_cut = got < 0;
-  while (got == 0 && next_member(self->archive))
-    input->other_members++;
   return MAX(got, 0);
 }
 
@@ -117,41 +115,41 @@ static void free_archive(EmInputSource *source) {
 
 static EmInput *open_archive(EmInput *inner) {
   Archive *self = g_new(Archive, 1);
-  *self = (Archive){{read_archive, free_archive}, archive_read_new(), inner, FALSE};
+  *self = (Archive){{read_archive, free_archive}, archive_read_new(), inner, NULL};
+  archive_read_support_filter_bzip2(self->archive);
+  archive_read_support_filter_lz4(self->archive);
   archive_read_support_filter_zstd(self->archive);
   archive_read_support_filter_xz(self->archive);
   archive_read_support_format_zip_streamable(self->archive);
   archive_read_support_format_tar(self->archive);
   archive_read_support_format_raw(self->archive);
-  self->has_member = archive_read_open(self->archive, self, NULL, feed_archive, NULL) == ARCHIVE_OK &&
-                     next_member(self->archive);
+  if (archive_read_open(self->archive, self, NULL, feed_archive, NULL) == ARCHIVE_OK)
+    self->member = next_member(self->archive);
   return em_input_new_on(inner, &self->source);
 }
 
-static gsize read_with_line_feeds(EmInputSource *source, EmInput *input, char *buffer, gsize size) {
-  const EmSpan data = em_input_peek(input->inner, 1);
-  size = MIN(size, em_span_length(data));
-  for (gsize i = 0; i < size; i++)
-    buffer[i] = (char)(data.start[i] == '\r' ? '\n' : data.start[i]);
-  em_input_skip(input->inner, size);
-  return size;
+/* NULL for any other input, and for one that is only compressed. */
+static Archive *archive_of(const EmInput *input) {
+  Archive *self = input->source && input->source->read == read_archive ? (Archive *)input->source : NULL;
+  return self && self->member && archive_format(self->archive) != ARCHIVE_FORMAT_RAW ? self : NULL;
 }
 
-static void free_plain_source(EmInputSource *source) {
-  g_free(source);
+const char *em_input_member_name(const EmInput *content) {
+  while (content && !archive_of(content))
+    content = content->inner;
+  return content ? archive_of(content)->member : NULL;
 }
 
-/* Text whose lines end with CR alone would otherwise pass for one long line. */
-static EmInput *mend_line_ends(EmInput *input) {
-  const EmSpan head = em_input_peek(input, SIGNATURE_BYTES);
-  if (em_span_find_char(head, '\0'))
-    return input;
-  const EmSpan text = em_input_peek(input, LINE_END_BYTES);
-  if (em_span_find_char(text, '\n') || !em_span_find_char(text, '\r'))
-    return input;
-  EmInputSource *source = g_new(EmInputSource, 1);
-  *source = (EmInputSource){read_with_line_feeds, free_plain_source};
-  return em_input_new_on(input, source);
+gboolean em_input_next_member(EmInput **content) {
+  for (EmInput *layer = *content; layer; layer = layer->inner) {
+    Archive *self = archive_of(layer);
+    if (self && (self->member = next_member(self->archive))) {
+      em_input_restart(*content, layer);
+      *content = em_input_unwrap(layer);
+      return TRUE;
+    }
+  }
+  return FALSE;
 }
 
 static const struct {
@@ -168,8 +166,9 @@ static const struct {
     {"capturing trace... done\nTRACE:\n\x78", 0, 31, open_zlib},
     {"\x28\xb5\x2f\xfd", 0, 0, open_archive},
     {"\3757zXZ", 0, 0, open_archive},
+    {"1AY&SY", 4, 0, open_archive},
+    {"\x04\x22\x4d\x18", 0, 0, open_archive},
     {"PK\x03\x04", 0, 0, open_archive},
-
     {"ustar", 257, 0, open_archive},
     {"\xff\xfe", 0, 0, open_utf16},
     {"\xfe\xff", 0, 0, open_utf16},
@@ -177,7 +176,10 @@ static const struct {
 };
 
 EmInput *em_input_unwrap(EmInput *input) {
-  for (int depth = 0; depth <= MAX_NESTING; depth++) {
+  int depth = 0;
+  for (const EmInput *layer = input->inner; layer; layer = layer->inner)
+    depth++;
+  for (; depth <= MAX_NESTING; depth++) {
     const EmSpan head = em_input_peek(input, SIGNATURE_BYTES);
     guint row = 0;
     while (
@@ -186,7 +188,7 @@ EmInput *em_input_unwrap(EmInput *input) {
           em_span_has_prefix((EmSpan){head.start + wrappers[row].offset, head.end}, wrappers[row].signature)))
       row++;
     if (row == G_N_ELEMENTS(wrappers))
-      return mend_line_ends(input);
+      return em_input_mend_text(input);
     em_input_skip(input, wrappers[row].skip);
     input = wrappers[row].open(input);
   }

@@ -1,5 +1,7 @@
 ingest_deps = [store_dep, symbols_dep]
+subdir('merge')
 ingest_lib = static_library('ingest',
+  merge_sources,
   'flows.c',
   'frame-table.c',
   'ingest.c',

@@ -10,7 +10,8 @@ static const struct {
     [EM_WARN_LAST_LINE] = {"last_line", N_("The last line has no line end, so the file may be cut off")},
     [EM_WARN_NO_ROWS] = {"no_rows", N_("The file holds nothing that Emberline can show")},
     [EM_WARN_OTHER_MEMBERS] =
-        {"other_members", N_("Only the first file of the archive was opened; unpack it to open the others")},
+        {"other_members",
+         N_("Files of the archive that are unknown, or lie on another clock, were left out; unpack it to open them")},
     [EM_WARN_BAD_LINE] = {"bad_line", N_("Lines that could not be read were skipped")},
     [EM_WARN_BAD_RECORD] = {"bad_record", N_("Damaged records were skipped")},
     [EM_WARN_IGNORED_EVENT] = {"ignored_event",

@@ -91,6 +91,7 @@ typedef struct {
 
 /* The keys of the properties. Those of a task are absent from an imported file. */
 #define EM_KEY_FORMAT "format"
+#define EM_KEY_MERGED_FROM "merged_from" /* The files' names, and what was added to their times. */
 #define EM_KEY_CLOCK "clock"
 #define EM_KEY_START "start_ts" /* Absent, like the end, if the format has no time. */
 #define EM_KEY_END "end_ts"

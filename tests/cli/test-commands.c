@@ -148,7 +148,7 @@ static void test_failures(void) {
                   *prose = em_test_write("prose", "Dear baker,\nno bread today.\n", -1);
   assert_fails(1, "Cannot open", "info", absent);
   assert_fails(1, "Cannot open", "report", prose);
-  assert_fails(1, "it is not perf.data", prose);
+  assert_fails(1, "it is not a profile", prose);
   assert_fails(1, "Cannot write", "flame", folded, "-o", absent);
   assert_fails(1, "no process 99", "report", profile, "--pid=99");
   assert_fails(1, "no thread 99", "tree", profile, "--tid=99");

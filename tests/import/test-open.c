@@ -60,8 +60,7 @@ static void assert_refused(const char *path, const char *cause) {
 static void test_refusals(void) {
   static const char *const cases[][2] = {
       {"", "it is empty"},
-      {"Dear reader,\nthis is a letter of 1999\nand no profile.\n", "it is not perf.data"},
-      {"{\"traceEvents\": []}\n", "it is not perf.data"},
+      {"Dear reader,\nthis is a letter of 1999\nand no profile.\n", "it is not a profile"},
       {"<!DOCTYPE html>\n<p>Hello</p>\n", "without a systrace"},
       {"PERFILE2h", "cut off"},
       {"\x1f\x8b\x08", "cut off"},

@@ -1,0 +1,1 @@
+merge_sources = files('clocks.c', 'combine.c', 'identities.c', 'overlay.c')
