@@ -110,7 +110,8 @@ GArray *em_facts_of_item(EmRecording *recording, const EmItem *item) {
            (EmPick){EM_PICK_PROCESS, utid ? em_catalog_thread(catalog, utid)->upid : track->upid});
   add_link(facts, catalog, _("CPU"), (EmPick){EM_PICK_CPU, cpu});
   if (kind == EM_TRACK_SCHED) {
-    em_facts_add(facts, _("Priority"), em_label("%" G_GINT64_FORMAT, item->sched.priority).text);
+    if (item->sched.priority != EM_UNKNOWN)
+      em_facts_add(facts, _("Priority"), em_label("%" G_GINT64_FORMAT, item->sched.priority).text);
     em_facts_add(facts, _("End state"), em_state_label(em_catalog_text(catalog, item->sched.end_state)));
   }
   if (kind == EM_TRACK_STATE)

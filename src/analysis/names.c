@@ -28,6 +28,11 @@ char *em_pick_label(const EmCatalog *catalog, EmPick pick) {
   return with_id(name ? name : _("Process"), process->pid);
 }
 
+gboolean em_is_of_qnx(const EmCatalog *catalog) {
+  const char *kernel = em_catalog_get(catalog, EM_KEY_KERNEL);
+  return kernel && g_str_has_prefix(kernel, "QNX");
+}
+
 static const struct {
   const char *state, *label;
   EmStateClass class;
@@ -48,6 +53,30 @@ static const struct {
     {"X", N_("Exited"), EM_STATE_CLASS_SLEEPING},
     {"x", N_("Exited"), EM_STATE_CLASS_SLEEPING},
     {"Z", N_("Exited"), EM_STATE_CLASS_SLEEPING},
+    /* QNX's, which keep their names. */
+    {"READY", NULL, EM_STATE_CLASS_RUNNABLE},
+    {"RECEIVE", NULL, EM_STATE_CLASS_SLEEPING},
+    {"NANOSLEEP", NULL, EM_STATE_CLASS_SLEEPING},
+    {"CONDVAR", NULL, EM_STATE_CLASS_SLEEPING},
+    {"SEM", NULL, EM_STATE_CLASS_SLEEPING},
+    {"INTR", NULL, EM_STATE_CLASS_SLEEPING},
+    {"SIGWAITINFO", NULL, EM_STATE_CLASS_SLEEPING},
+    {"SIGSUSPEND", NULL, EM_STATE_CLASS_SLEEPING},
+    {"JOIN", NULL, EM_STATE_CLASS_SLEEPING},
+    {"MQ_RECEIVE", NULL, EM_STATE_CLASS_SLEEPING},
+    {"PIPE", NULL, EM_STATE_CLASS_SLEEPING},
+    {"DEAD", NULL, EM_STATE_CLASS_SLEEPING},
+    {"SEND", NULL, EM_STATE_CLASS_HELD},
+    {"REPLY", NULL, EM_STATE_CLASS_HELD},
+    {"MUTEX", NULL, EM_STATE_CLASS_HELD},
+    {"RWLOCK_READ", NULL, EM_STATE_CLASS_HELD},
+    {"RWLOCK_WRITE", NULL, EM_STATE_CLASS_HELD},
+    {"BARRIER", NULL, EM_STATE_CLASS_HELD},
+    {"MQ_SEND", NULL, EM_STATE_CLASS_HELD},
+    {"NET_SEND", NULL, EM_STATE_CLASS_HELD},
+    {"NET_REPLY", NULL, EM_STATE_CLASS_HELD},
+    {"MUON_MUTEX", NULL, EM_STATE_CLASS_HELD},
+    {"WAITPAGE", NULL, EM_STATE_CLASS_BLOCKED},
 };
 
 EmStateClass em_state_class(const char *state) {
@@ -59,7 +88,7 @@ EmStateClass em_state_class(const char *state) {
 
 const char *em_state_label(const char *state) {
   for (guint i = 0; state && i < G_N_ELEMENTS(states); i++)
-    if (g_str_equal(state, states[i].state))
+    if (states[i].label && g_str_equal(state, states[i].state))
       return _(states[i].label);
   return state ? state : _("Unknown");
 }

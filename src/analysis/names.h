@@ -20,11 +20,15 @@ typedef enum {
   EM_STATE_CLASS_RUNNABLE,
   EM_STATE_CLASS_BLOCKED,
   EM_STATE_CLASS_SLEEPING,
+  EM_STATE_CLASS_HELD, /* By another thread, which has its lock or its message. */
   EM_STATE_CLASS_OTHER
 } EmStateClass;
 
 /* What tables call the state of a thread while events are missing. */
 #define EM_STATE_UNKNOWN "Unknown"
+
+/* Then states have its names, and higher priorities run first. */
+gboolean em_is_of_qnx(const EmCatalog *catalog);
 
 EmStateClass em_state_class(const char *state);
 /* "Uninterruptible sleep" for "D"; an unknown state stays as it is. */

@@ -14,7 +14,7 @@ static const EmColumn columns[N_COLUMNS] = {
     {"time_pct", EM_COLUMN_DECIMAL, N_("%time"),
      N_("Its share of the time in all the selected system calls")},
     {"seconds", EM_COLUMN_SECONDS, N_("seconds"),
-     N_("Wall time from entry to return, waiting included, summed over threads")},
+     N_("Time from entry to return, summed over threads; as wall time it includes waiting")},
     {"usecs_per_call", EM_COLUMN_DECIMAL, N_("usecs/call"), N_("The mean time of one call, in microseconds")},
     {"calls", EM_COLUMN_COUNT, N_("calls"), N_("How many calls returned")},
     {"errors", EM_COLUMN_COUNT, N_("errors"), N_("How many of them failed or were interrupted")},
@@ -31,23 +31,28 @@ typedef struct {
   EmUpid upid; /* 0 if several processes made it. */
 } Call;
 
+static double number_of(gint64 value) {
+  return value == EM_UNKNOWN ? NAN : (double)value;
+}
+
 static void add_row(EmTable *table, const Call *call, double all_nanoseconds, guint32 parent) {
   const EmCatalog *catalog = table->catalog;
   const EmSyscallTotal *sum = &call->sum;
-  const double nanoseconds = (double)sum->nanoseconds;
+  const double nanoseconds = number_of(sum->nanoseconds);
+  const char *clock = em_syscalls_have_cpu_time(catalog) ? N_("cpu") : N_("wall");
   const gboolean is_thread = parent != EM_NO_ROW;
   const EmCell cells[N_COLUMNS] = {
       [CALL] = {.text = em_catalog_text(catalog, sum->name)},
       [SHARE] = {all_nanoseconds > 0 ? nanoseconds * 100 / all_nanoseconds : NAN},
       [SECONDS] = {nanoseconds / EM_SECOND},
-      [MEAN] = {sum->calls ? nanoseconds / 1000 / (double)sum->calls : NAN},
-      [CALLS] = {(double)sum->calls},
-      [ERRORS] = {(double)sum->errors},
+      [MEAN] = {sum->calls > 0 ? nanoseconds / 1000 / (double)sum->calls : NAN},
+      [CALLS] = {number_of(sum->calls)},
+      [ERRORS] = {number_of(sum->errors)},
       [COMMAND] = {.text =
                        is_thread ? em_thread_name(catalog, sum->utid) : em_process_name(catalog, call->upid)},
       [PID] = em_id_cell(em_catalog_process(catalog, call->upid)->pid),
       [TID] = em_id_cell(is_thread ? em_catalog_thread(catalog, sum->utid)->tid : EM_UNKNOWN),
-      [CLOCK] = {.text = N_("wall")},
+      [CLOCK] = {.text = isnan(nanoseconds) ? NULL : clock},
       [COUNTS] = {.text = table->is_lower_bound ? N_("lower bound") : N_("exact")},
   };
   em_table_add(table, (EmRowLink){parent, is_thread ? call->upid : 0, is_thread ? sum->utid : 0, NULL},
@@ -61,9 +66,7 @@ static Call call_of(const EmCatalog *catalog, const GArray *totals, guint index)
 
 static void merge(Call *into, const Call *other) {
   into->upid = into->upid == other->upid ? into->upid : 0;
-  into->sum.calls = MIN(into->sum.calls + other->sum.calls, EM_TIME_MAX);
-  into->sum.errors = MIN(into->sum.errors + other->sum.errors, EM_TIME_MAX);
-  into->sum.nanoseconds = MIN(into->sum.nanoseconds + other->sum.nanoseconds, EM_TIME_MAX);
+  em_syscall_total_add(&into->sum, &other->sum);
 }
 
 static void fill(EmTable *table, const EmSelection *selection) {
@@ -84,14 +87,15 @@ static void fill(EmTable *table, const EmSelection *selection) {
       merge(&g_array_index(calls, Call, row - 1), &call);
     else
       em_id_map_set(&rows, call.sum.name, g_array_append_val(calls, call)->len);
-    all_nanoseconds += (double)call.sum.nanoseconds;
+    all_nanoseconds += (double)MAX(call.sum.nanoseconds, 0);
   }
   table->is_lower_bound = !em_syscalls_are_exact(catalog);
   for (guint i = 0; i < calls->len; i++)
     add_row(table, &g_array_index(calls, Call, i), all_nanoseconds, EM_NO_ROW);
   for (guint i = 0; i < totals->len; i++) {
     const Call call = call_of(catalog, totals, i);
-    add_row(table, &call, all_nanoseconds, em_id_map_get(&rows, call.sum.name) - 1);
+    if (call.sum.utid)
+      add_row(table, &call, all_nanoseconds, em_id_map_get(&rows, call.sum.name) - 1);
   }
 }
 
@@ -120,6 +124,7 @@ static char *describe(EmRecording *recording) {
             "Counted with ptrace, which adds tens of µs to each call. Seconds are wall time, waiting and part of that cost included.")));
   if (method && em_catalog_count_rows(catalog, EM_TRACK_SYSCALL) == 0)
     g_ptr_array_add(lines, g_strdup(_("No system call has returned.")));
+  add_warning(lines, catalog, EM_SYSCALLS_CLOCK_GUESSED);
   add_warning(lines, catalog, EM_SYSCALLS_LOST);
   if (g_strcmp0(obstacle, EM_SYSCALLS_SLOWED) != 0)
     add_warning(lines, catalog, obstacle);

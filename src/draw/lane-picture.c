@@ -17,6 +17,11 @@ static gboolean is_asleep(const EmLanePainter *self, EmTrackKind kind, gint64 ke
          em_state_class(em_catalog_text(self->digest->catalog, key)) == EM_STATE_CLASS_SLEEPING;
 }
 
+/* A sleep that has only a letter, and so does not tell what for. */
+static gboolean is_plain_sleep(const EmLanePainter *self, EmTrackKind kind, gint64 key) {
+  return is_asleep(self, kind, key) && strlen(em_catalog_text(self->digest->catalog, key)) == 1;
+}
+
 static gboolean is_thread_lit(const EmLanePainter *self, EmUtid utid) {
   const EmTimelinePicture *picture = self->picture;
   if (picture->lit)
@@ -78,12 +83,13 @@ static void paint_labels(EmLanePainter *self, EmTrackKind kind, double top, doub
         !em_columns_find(self, range.from, range.to, &first, &after) ||
         after - first <
             (kind == EM_TRACK_SCHED || kind == EM_TRACK_STATE ? RUN_LABEL_WIDTH : EM_LABEL_WIDTH) ||
-        is_asleep(self, kind, bucket->key))
+        is_plain_sleep(self, kind, bucket->key))
       continue;
     const EmBox box = {self->axis.x + first + 4, top, after - first - 7, height};
-    const EmColor color = color_of(self, kind, bucket), ink = color == self->painter->theme->grid
-                                                                  ? self->painter->theme->dim_text
-                                                                  : em_color_ink(color);
+    const EmColor color = color_of(self, kind, bucket),
+                  ink = color == self->painter->theme->grid || self->last_color == self->painter->theme->shade
+                            ? self->painter->theme->dim_text
+                            : em_color_ink(color);
     const char *name = kind == EM_TRACK_SCHED ? NULL : em_catalog_text(self->digest->catalog, bucket->key);
     if (kind == EM_TRACK_SCHED)
       paint_run_label(self, box, bucket->key, ink);

@@ -54,11 +54,9 @@ EmColor em_color_of_owner(const EmTheme *theme, const EmDigest *digest, EmPick o
 }
 
 EmColor em_color_of_state(const EmTheme *theme, EmStateClass state) {
-  const EmColor colors[] = {[EM_STATE_CLASS_RUNNING] = 0x1a8f5c,
-                            [EM_STATE_CLASS_RUNNABLE] = 0x8fc1f2,
-                            [EM_STATE_CLASS_BLOCKED] = 0xf08a24,
-                            [EM_STATE_CLASS_SLEEPING] = theme->shade,
-                            [EM_STATE_CLASS_OTHER] = 0x9a9996};
+  const EmColor colors[] = {[EM_STATE_CLASS_RUNNING] = 0x1a8f5c, [EM_STATE_CLASS_RUNNABLE] = 0x8fc1f2,
+                            [EM_STATE_CLASS_BLOCKED] = 0xf08a24, [EM_STATE_CLASS_SLEEPING] = theme->shade,
+                            [EM_STATE_CLASS_HELD] = 0xc9a0dc,    [EM_STATE_CLASS_OTHER] = 0x9a9996};
   return colors[state];
 }
 

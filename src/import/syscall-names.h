@@ -1,4 +1,4 @@
-/* The names of system calls, by their numbers in the kernel's headers. For agent-syscalls.c only. */
+/* The names of system calls, by their numbers in the kernel's headers. */
 #pragma once
 
 #include "agent/protocol-syscalls.h"

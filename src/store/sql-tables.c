@@ -173,10 +173,13 @@ static void get_syscall(sqlite3_context *result, const EmSqlPlace *place, int co
                         {TEXT, total->name},
                         {NUMBER, total->calls},
                         {NUMBER, total->errors}};
-  if (column == SECONDS_COLUMN)
+  if ((column == SECONDS_COLUMN || column == CLOCK_COLUMN) && total->nanoseconds == EM_UNKNOWN)
+    sqlite3_result_null(result);
+  else if (column == SECONDS_COLUMN)
     sqlite3_result_double(result, (double)total->nanoseconds / 1e9);
   else if (column == CLOCK_COLUMN)
-    sqlite3_result_text(result, EM_SYSCALL_CLOCK, -1, SQLITE_STATIC);
+    sqlite3_result_text(result, em_syscalls_have_cpu_time(place->catalog) ? "cpu" : "wall", -1,
+                        SQLITE_STATIC);
   else if (column == EXACT_COLUMN)
     sqlite3_result_int(result, em_syscalls_are_exact(place->catalog));
   else

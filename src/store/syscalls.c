@@ -6,7 +6,14 @@
 
 /* A damaged file must not overflow a sum. */
 static void add(gint64 *sum, gint64 value) {
-  *sum += CLAMP(value, 0, EM_TIME_MAX - *sum);
+  if (value >= 0)
+    *sum = MIN(MAX(*sum, 0) + MIN(value, EM_TIME_MAX), EM_TIME_MAX);
+}
+
+void em_syscall_total_add(EmSyscallTotal *total, const EmSyscallTotal *other) {
+  add(&total->calls, other->calls);
+  add(&total->errors, other->errors);
+  add(&total->nanoseconds, other->nanoseconds);
 }
 
 static gboolean counts_in(const EmSyscallRow *row, EmRange range) {
@@ -22,13 +29,12 @@ void em_syscalls_add_up(EmRecording *recording, EmTrackId track, EmRange range, 
     if (!counts_in(row, range))
       continue;
     if (!em_id_map_get(&places, row->name)) {
-      const EmSyscallTotal empty = {em_catalog_track(recording->catalog, track)->utid, row->name};
+      const EmSyscallTotal empty = {em_catalog_track(recording->catalog, track)->utid, row->name, EM_UNKNOWN,
+                                    EM_UNKNOWN, EM_UNKNOWN};
       em_id_map_set(&places, row->name, g_array_append_val(totals, empty)->len);
     }
     EmSyscallTotal *total = &g_array_index(totals, EmSyscallTotal, em_id_map_get(&places, row->name) - 1);
-    add(&total->calls, row->calls);
-    add(&total->errors, row->errors);
-    add(&total->nanoseconds, row->nanoseconds);
+    em_syscall_total_add(total, &(EmSyscallTotal){.calls = row->calls, row->errors, row->nanoseconds});
   }
 }
 
@@ -41,6 +47,10 @@ const GArray *em_recording_syscalls(EmRecording *recording) {
     if (em_catalog_track(recording->catalog, id)->kind == EM_TRACK_SYSCALL)
       em_syscalls_add_up(recording, id, EM_ALL_TIME, recording->syscalls);
   return recording->syscalls;
+}
+
+gboolean em_syscalls_have_cpu_time(const EmCatalog *catalog) {
+  return g_strcmp0(em_catalog_get(catalog, EM_KEY_SYSCALL_CLOCK), "cpu") == 0;
 }
 
 gboolean em_syscalls_are_exact(const EmCatalog *catalog) {

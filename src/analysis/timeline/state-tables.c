@@ -154,7 +154,9 @@ static void count_priority(EmTallies *tallies, const EmStateRow *row, gboolean i
 
 static void fill_priorities(EmTable *table, const EmSelection *selection) {
   const EmStringId runnable = em_strings_find(table->catalog->strings, em_span("R")),
-                   preempted = em_strings_find(table->catalog->strings, em_span("R+"));
+                   preempted = em_strings_find(table->catalog->strings, em_span("R+")),
+                   ready = em_strings_find(table->catalog->strings, em_span("READY"));
+  const char *wait_name = em_is_of_qnx(table->catalog) ? "READY" : "R";
   g_auto(EmTallies) tallies = em_tallies_new(table->recording, selection->range);
   g_auto(Scope) scope = scope_new(table->catalog, selection);
   for (guint i = 0; i < scope.tracks->len; i++) {
@@ -168,7 +170,7 @@ static void fill_priorities(EmTable *table, const EmSelection *selection) {
           count_priority(&tallies, &wait, TRUE);
       }
       wait.state = 0;
-      if (row->state && (row->state == runnable || row->state == preempted))
+      if (row->state && (row->state == runnable || row->state == preempted || row->state == ready))
         wait = *row;
     }
     const EmItem last = em_stay_item(wait.state ? id : 0, &wait),
@@ -178,7 +180,7 @@ static void fill_priorities(EmTable *table, const EmSelection *selection) {
   }
   for (guint i = 0; i < tallies.list->len; i++) {
     const EmTally *tally = em_tallies_at(&tallies, i);
-    const EmCell cells[] = {{.text = tally->key >> 32 ? "R" : EM_STATE_RUNNING},
+    const EmCell cells[] = {{.text = tally->key >> 32 ? wait_name : EM_STATE_RUNNING},
                             em_id_cell((guint32)tally->key == NO_PRIORITY ? EM_UNKNOWN : (gint32)tally->key),
                             EM_TALLY_CELLS(tally)};
     if (tally->count || tally->unfinished)

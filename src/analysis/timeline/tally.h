@@ -95,9 +95,9 @@ EmSelection *em_selection_for_kind(const EmSelection *selection, EmLaneKind kind
 #define EM_PID_COLUMN {"pid", EM_COLUMN_ID, N_("PID"), N_("Process id")}
 #define EM_CPU_COLUMN {"cpu", EM_COLUMN_ID, N_("CPU"), N_("The number of the CPU")}
 #define EM_PRIORITY_COLUMN \
-  {"priority", EM_COLUMN_ID, N_("Priority"), N_("As the kernel counts: 120 is normal, and lower numbers run first")}
+  {"priority", EM_COLUMN_ID, N_("Priority"), N_("As the kernel counts. On Linux 120 is normal and lower numbers run first; on QNX higher ones do")}
 #define EM_STATE_COLUMN \
-  {"state", EM_COLUMN_STATE, N_("State"), N_("Runnable is waiting for a CPU; uninterruptible sleep is mostly waiting for IO")}
+  {"state", EM_COLUMN_STATE, N_("State"), N_("Runnable or READY is waiting for a CPU; uninterruptible sleep is mostly waiting for IO")}
 #define EM_START_COLUMN {"start_s", EM_COLUMN_SECONDS, N_("Start (s)"), N_("Seconds from the start of the recording")}
 #define EM_TOTAL_COLUMN \
   {"total_ns", EM_COLUMN_NANOSECONDS, N_("Total"), N_("All durations together, clipped to the selection")}

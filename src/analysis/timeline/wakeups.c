@@ -61,13 +61,16 @@ static EmWakeup first_link(EmRecording *recording, const EmItem *item) {
   return link;
 }
 
-static void mark_longest(GArray *chain) {
+static void mark_longest(const EmCatalog *catalog, GArray *chain) {
+  const gboolean higher_runs_first = em_is_of_qnx(catalog);
   EmWakeup *longest = NULL;
   for (guint i = 0; i < chain->len; i++) {
     EmWakeup *link = &g_array_index(chain, EmWakeup, i);
     if (link->run.track && link->run.dur >= 0 &&
         (!longest || link->run.dur > longest->run.dur ||
-         (link->run.dur == longest->run.dur && link->run.state.priority > longest->run.state.priority)))
+         (link->run.dur == longest->run.dur &&
+          (higher_runs_first ? link->run.state.priority < longest->run.state.priority
+                             : link->run.state.priority > longest->run.state.priority))))
       longest = link;
   }
   if (longest)
@@ -85,7 +88,7 @@ GArray *em_wakeups_find(EmRecording *recording, const EmItem *item) {
         recording, waker,
         find_last(recording, em_state_track(catalog, waker), link.wait.ts, NULL, is_run_or_unknown));
   }
-  mark_longest(chain);
+  mark_longest(catalog, chain);
   return chain;
 }
 
