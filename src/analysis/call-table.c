@@ -23,7 +23,7 @@ static const EmColumn tree_columns[] = {
 
 /* Samples of cycles are shown as the time that they stand for, beside their event count. */
 static gboolean estimates_time(const EmCallTree *tree) {
-  return tree->period > 0 && !tree->weight_is_time;
+  return tree->period > 0 && tree->unit != EM_UNIT_NANOSECONDS;
 }
 
 EmCell em_call_table_cell(const EmCallTree *tree, guint32 row, guint column) {
@@ -52,7 +52,7 @@ EmCell em_call_table_cell(const EmCallTree *tree, guint32 row, guint column) {
 EmTable *em_call_table_new(EmCallTree *tree) {
   EmTable *table = em_table_new(&em_table_call_tree, tree->recording);
   table->tree = em_call_tree_ref(tree);
-  table->weight_is_time = tree->weight_is_time || estimates_time(tree);
+  table->unit = estimates_time(tree) ? EM_UNIT_NANOSECONDS : tree->unit;
   g_array_set_size(table->links, tree->node_count - 1);
   for (guint32 node = 1; node < tree->node_count; node++) {
     const EmFunction *function = em_call_tree_function(tree, node);

@@ -274,7 +274,7 @@ static EmCallTree *tree_new(EmRecording *recording, EmWeighing weighing) {
   EmCallTree *tree = g_atomic_rc_box_new(EmCallTree);
   *tree = (EmCallTree){.recording = em_recording_ref(recording),
                        .event = em_catalog_text(catalog, weighing.event),
-                       .weight_is_time = weighing.is_time,
+                       .unit = weighing.unit,
                        .is_wall_time = weighing.waits != 0,
                        .period = weighing.period,
                        .thread_totals = g_new0(double, em_catalog_count(catalog, EM_THREADS)),

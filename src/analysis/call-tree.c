@@ -23,7 +23,7 @@ void em_call_tree_unref(EmCallTree *tree) {
 }
 
 EmLabel em_call_tree_format(const EmCallTree *tree, double weight) {
-  return tree->weight_is_time && weight > 0 ? em_format_duration(weight) : em_format_count(weight);
+  return em_format_weight(tree->unit, weight);
 }
 
 char *em_call_tree_describe(const EmCallTree *tree, EmShownAs shown) {

@@ -22,7 +22,8 @@ typedef struct {
 typedef struct EmCallTree {
   EmRecording *recording;
   const char *event; /* NULL without samples. */
-  gboolean weight_is_time, is_wall_time;
+  EmUnit unit;       /* Of its weights. */
+  gboolean is_wall_time;
   double period;                          /* As in EmWeighing. */
   gint64 duration;                        /* Of the selection; 0 where the recording has no time. */
   gint64 blank_samples;                   /* Left out for em_stack_is_blank(). */

@@ -1,5 +1,7 @@
 #include "analysis/events.h"
 
+#include "store/weights.h"
+
 /* "sched:sched_switch", but not "cycles:ppp", whose suffix is modifiers. */
 gboolean em_event_is_tracepoint(const char *name) {
   const char *colon = name ? strchr(name, ':') : NULL;
@@ -11,14 +13,16 @@ gboolean em_event_is_time(const char *name) {
                   g_str_equal(name, "off-cpu"));
 }
 
-static int rank_of(const char *name) {
+static int rank_of(const EmCatalog *catalog, EmStringId event) {
+  const char *name = em_catalog_text(catalog, event);
+  if (name && g_strcmp0(name, em_catalog_get(catalog, EM_KEY_MAIN_EVENT)) == 0)
+    return -1;
   return em_event_is_tracepoint(name) ? 2 : g_strcmp0(name, "off-cpu") == 0;
 }
 
 static gint compare_events(gconstpointer a, gconstpointer b, gpointer catalog) {
   const EmEventCount *first = a, *second = b;
-  const int by_kind =
-      rank_of(em_catalog_text(catalog, first->name)) - rank_of(em_catalog_text(catalog, second->name));
+  const int by_kind = rank_of(catalog, first->name) - rank_of(catalog, second->name);
   return by_kind ? by_kind : (first->samples < second->samples) - (first->samples > second->samples);
 }
 

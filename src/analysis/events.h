@@ -8,8 +8,8 @@ typedef struct {
   gint64 samples;
 } EmEventCount;
 
-/* EmEventCount, the main one first: the most sampled, where waits come after other events, and tracepoints
- * last. */
+/* EmEventCount, the main one first: the one that the file names, or else the most sampled, where waits come
+ * after other events, and tracepoints last. */
 GArray *em_events_list(const EmCatalog *catalog);
 /* The selection's event, or else the main one; 0 without samples. */
 EmStringId em_events_choose(const EmCatalog *catalog, const EmSelection *selection);

@@ -4,6 +4,7 @@
 #include "analysis/names.h"
 #include "base/error.h"
 #include "store/query.h"
+#include "store/weights.h"
 
 #define WAITS "off-cpu"
 #define SWITCHES "sched:sched_switch"
@@ -113,13 +114,14 @@ static void choose_weighing(EmSampleWalk *walk, gboolean wall_time) {
   EmWeighing *weighing = &walk->weighing;
   weighing->event = on_cpu ? on_cpu : em_events_choose(walk->catalog, walk->selection);
   const char *name = em_catalog_text(walk->catalog, weighing->event);
-  weighing->is_time = em_event_is_time(name) && has_periods(walk);
+  const gboolean is_time = em_event_is_time(name) && has_periods(walk);
+  weighing->unit = is_time ? EM_UNIT_NANOSECONDS : em_catalog_get_unit(walk->catalog, name);
   weighing->is_summed = !em_recording_has_time(walk->recording) && (!name || g_str_equal(name, "samples"));
-  if (em_recording_has_time(walk->recording) && (counts_cycles(name) || (on_cpu && !weighing->is_time)))
+  if (em_recording_has_time(walk->recording) && (counts_cycles(name) || (on_cpu && !is_time)))
     weighing->period = find_period(walk);
-  if (on_cpu && (weighing->is_time || weighing->period > 0)) {
+  if (on_cpu && (is_time || weighing->period > 0)) {
     weighing->waits = find_event(walk->catalog, WAITS);
-    weighing->is_time = TRUE;
+    weighing->unit = EM_UNIT_NANOSECONDS;
   }
 }
 

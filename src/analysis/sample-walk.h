@@ -8,6 +8,7 @@
 
 #include "analysis/selection.h"
 #include "analysis/stack-filter.h"
+#include "base/units.h"
 
 /* The state of a wait where the recording has no thread states. */
 #define EM_STATE_OFF_CPU "Off CPU"
@@ -23,9 +24,9 @@ typedef struct {
 
 /* What the weights of a walk mean. */
 typedef struct {
-  EmStringId event;   /* 0 without samples. */
-  EmStringId waits;   /* For wall time the event "off-cpu", and otherwise 0. */
-  gboolean is_time;   /* Nanoseconds; otherwise a count. */
+  EmStringId event; /* 0 without samples. */
+  EmStringId waits; /* For wall time the event "off-cpu", and otherwise 0. */
+  EmUnit unit;
   gboolean is_summed; /* A row stands for as many samples as it weighs, as in folded stacks. */
   double period;      /* Nanoseconds on a CPU that a sample of cycles stands for; 0 for other events. */
 } EmWeighing;

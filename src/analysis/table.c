@@ -19,7 +19,8 @@ const EmTableSpec *const em_table_specs[] = {&em_table_cpu,
                                              &em_table_cpu_by_thread,
                                              &em_table_thread_states,
                                              &em_table_slices,
-                                             &em_table_functions, &em_table_libraries,
+                                             &em_table_functions,
+                                             &em_table_libraries,
                                              NULL};
 
 const EmTableSpec *em_table_spec_find(const char *name) {
@@ -153,8 +154,7 @@ char *em_table_format(const EmTable *table, guint32 row, guint column) {
     return em_text_printable(!cell.text                ? column ? "" : "–"
                              : type == EM_COLUMN_STATE ? em_state_label(cell.text)
                                                        : cell.text);
-  return g_strdup(
-      em_format_cell(type == EM_COLUMN_WEIGHT && table->weight_is_time ? EM_COLUMN_NANOSECONDS : type,
-                     cell.number)
-          .text);
+  if (type == EM_COLUMN_WEIGHT && !isnan(cell.number))
+    return g_strdup(em_format_weight(table->unit, cell.number).text);
+  return g_strdup(em_format_cell(type, cell.number).text);
 }

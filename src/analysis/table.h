@@ -18,7 +18,7 @@ typedef enum {
   EM_COLUMN_KILOBYTES,
   EM_COLUMN_NANOSECONDS,
   EM_COLUMN_SECONDS,
-  EM_COLUMN_WEIGHT, /* Of samples: time for a clock event, and otherwise a count. */
+  EM_COLUMN_WEIGHT, /* Of samples: in the table's unit. */
 } EmColumnType;
 
 typedef struct {
@@ -62,7 +62,7 @@ struct EmTable {
   const EmTableSpec *spec;
   EmRecording *recording;
   const EmCatalog *catalog;
-  gboolean weight_is_time;
+  EmUnit unit;             /* Of its weights. */
   gboolean is_lower_bound; /* Of its counts. */
   GArray *links;           /* EmRowLink by row. */
   GArray *cells;

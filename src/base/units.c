@@ -75,6 +75,49 @@ EmLabel em_format_exact(double value) {
   return label;
 }
 
+static const struct {
+  const char *name, *symbol;
+  EmUnit unit;
+  double factor;
+} weight_units[] = {
+    [EM_UNIT_COUNT] = {"count", "", EM_UNIT_COUNT, 1},
+    [EM_UNIT_NANOSECONDS] = {"nanoseconds", "ns", EM_UNIT_NANOSECONDS, 1},
+    [EM_UNIT_BYTES] = {"bytes", "B", EM_UNIT_BYTES, 1},
+    {"microseconds", "us", EM_UNIT_NANOSECONDS, 1e3},
+    {"milliseconds", "ms", EM_UNIT_NANOSECONDS, 1e6},
+    {"seconds", "s", EM_UNIT_NANOSECONDS, 1e9},
+    {"kilobytes", "kB", EM_UNIT_BYTES, 0x1p10},
+    {"megabytes", "MB", EM_UNIT_BYTES, 0x1p20},
+    {"gigabytes", "GB", EM_UNIT_BYTES, 0x1p30},
+};
+
+const char *em_unit_name(EmUnit unit) {
+  return weight_units[unit].name;
+}
+
+EmUnit em_parse_unit(EmSpan name, double *factor) {
+  const gsize length = em_span_length(name);
+  guint i = length ? G_N_ELEMENTS(weight_units) - 1 : 0;
+  for (; i > 0; i--) {
+    const char *plural = weight_units[i].name, *symbol = weight_units[i].symbol;
+    if ((length + 1 >= strlen(plural) && length <= strlen(plural) &&
+         !g_ascii_strncasecmp(name.start, plural, length)) ||
+        (length == strlen(symbol) && !g_ascii_strncasecmp(name.start, symbol, length)))
+      break;
+  }
+  *factor = weight_units[i].factor;
+  return weight_units[i].unit;
+}
+
+EmLabel em_format_weight(EmUnit unit, double weight) {
+  if (unit == EM_UNIT_COUNT || weight == 0)
+    return em_format_count(weight);
+  if (unit == EM_UNIT_NANOSECONDS)
+    return em_format_duration(weight);
+  return fabs(weight) < 1024 ? em_label("%s B", em_format_count(weight).text)
+                             : em_format_kilobytes(weight / 1024);
+}
+
 gboolean em_parse_duration(const char *text, gint64 *nanoseconds) {
   static const struct {
     const char *name;

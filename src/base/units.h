@@ -2,7 +2,7 @@
  * argument list: printf("%s", em_format_duration(ns).text). */
 #pragma once
 
-#include <glib.h>
+#include "base/span.h"
 
 #define EM_MICROSECOND G_GINT64_CONSTANT(1000)
 #define EM_MILLISECOND G_GINT64_CONSTANT(1000000)
@@ -32,6 +32,16 @@ EmLabel em_format_kilohertz(double kilohertz);
 EmLabel em_format_count(double count);
 /* For programs: independent of the locale, and the shortest text that reads back as the same number. */
 EmLabel em_format_exact(double value);
+
+/* What the weights of samples measure. */
+typedef enum { EM_UNIT_COUNT, EM_UNIT_NANOSECONDS, EM_UNIT_BYTES } EmUnit;
+
+/* "count", "nanoseconds" or "bytes". */
+const char *em_unit_name(EmUnit unit);
+/* Reads a profile's name for a unit, such as "milliseconds". Values times `factor` are in the unit that is
+ * returned. What is not known is a count. */
+EmUnit em_parse_unit(EmSpan name, double *factor);
+EmLabel em_format_weight(EmUnit unit, double weight);
 
 /* Reads "1.5s", "200ms", "3us", "7ns", "2m", "1h", or bare seconds. */
 gboolean em_parse_duration(const char *text, gint64 *nanoseconds);

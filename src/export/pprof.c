@@ -175,7 +175,7 @@ static void add_sample(Writer *writer, guint32 leaf) {
     put_number(sample, SAMPLE_VALUE, tree->nodes[leaf].self_samples);
   put_number(sample, SAMPLE_VALUE, (gint64)weight);
   put_bytes(writer->pending, PROFILE_SAMPLE, sample);
-  writer->has_rounded |= weight != tree->nodes[leaf].self && !tree->weight_is_time;
+  writer->has_rounded |= weight != tree->nodes[leaf].self && tree->unit != EM_UNIT_NANOSECONDS;
 }
 
 gboolean em_write_pprof(FILE *stream, const EmCallTree *tree, gboolean has_addresses) {
@@ -196,7 +196,7 @@ gboolean em_write_pprof(FILE *stream, const EmCallTree *tree, gboolean has_addre
   intern(&writer, "");
   if (writer.counts_samples)
     put_texts(&writer, pending, PROFILE_SAMPLE_TYPE, "samples", "count");
-  put_texts(&writer, pending, PROFILE_SAMPLE_TYPE, event, tree->weight_is_time ? "nanoseconds" : "count");
+  put_texts(&writer, pending, PROFILE_SAMPLE_TYPE, event, em_unit_name(tree->unit));
   if (tree->duration > 0)
     put_number(pending, PROFILE_DURATION, tree->duration);
   for (guint32 node = 0; node < tree->node_count; node++) {

@@ -317,7 +317,7 @@ static void check(EmRecording *recording, const Question *question, const GArray
     blank +=
         !*g_array_index(samples, Sample, i).stack && weigh(question, &g_array_index(samples, Sample, i)) > 0;
   g_assert_cmpint(tree->blank_samples, ==, blank);
-  g_assert_true(tree->weight_is_time);
+  g_assert_cmpint(tree->unit, ==, EM_UNIT_NANOSECONDS);
 }
 
 static void test_combinations(void) {

@@ -162,7 +162,7 @@ EmBreakdown *em_breakdown_build(EmDigest *digest, const EmSelection *selection, 
     add_row(breakdown, &g_array_index(breakdown->parts, EmPart, i));
   const EmWeighing weighing = em_sample_walk_weighing(walk);
   breakdown->event = weighing.waits ? NULL : em_catalog_text(digest->catalog, weighing.event);
-  breakdown->table->weight_is_time = weighing.is_time;
+  breakdown->table->unit = weighing.unit;
   em_table_seal(breakdown->table);
   em_id_map_clear(&builder.by_source);
   em_id_map_clear(&builder.by_identity);
@@ -185,5 +185,5 @@ void em_breakdown_unref(EmBreakdown *breakdown) {
 }
 
 EmLabel em_breakdown_format(const EmBreakdown *breakdown, double weight) {
-  return em_format_cell(breakdown->table->weight_is_time ? EM_COLUMN_NANOSECONDS : EM_COLUMN_COUNT, weight);
+  return em_format_weight(breakdown->table->unit, weight);
 }

@@ -65,7 +65,7 @@ EmCosts *em_costs_build(EmRecording *recording, const EmSelection *selection, co
   EmCosts *costs = g_atomic_rc_box_new(EmCosts);
   *costs = (EmCosts){em_recording_ref(recording),
                      em_recording_stacks(recording),
-                     em_sample_walk_weighing(walk).is_time,
+                     em_sample_walk_weighing(walk).unit,
                      em_sample_walk_weighing(walk).is_summed,
                      options->min_samples,
                      options->max_samples,
@@ -154,6 +154,6 @@ guint32 em_costs_find(const EmCosts *costs, const char *name, const char *librar
 
 EmTable *em_costs_table_new(const EmCosts *costs, const EmTableSpec *spec) {
   EmTable *table = em_table_new(spec, costs->recording);
-  table->weight_is_time = costs->weight_is_time;
+  table->unit = costs->unit;
   return table;
 }

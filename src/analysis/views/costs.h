@@ -20,9 +20,10 @@ typedef struct {
 typedef struct {
   EmRecording *recording;
   const EmStacks *stacks;
-  gboolean weight_is_time, is_summed; /* As in EmWeighing. */
-  gint64 min_samples, max_samples;    /* The options' range. */
-  GArray *nodes;                      /* EmCostNode */
+  EmUnit unit; /* Like `is_summed`, as in EmWeighing. */
+  gboolean is_summed;
+  gint64 min_samples, max_samples; /* The options' range. */
+  GArray *nodes;                   /* EmCostNode */
   GArray *functions;   /* EmFunction from 1 on; one for a name and library, whether it was inlined or not. */
   EmCost *by_function; /* As em_costs_sum() gives them. */
   GStringChunk *texts;

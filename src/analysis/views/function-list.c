@@ -78,7 +78,7 @@ EmTable *em_function_list_new(const EmCosts *costs, EmFunctionListKind kind, gui
 static void fill(EmTable *table, const EmSelection *selection) {
   g_autoptr(EmStackOptions) options = em_stack_options_new();
   g_autoptr(EmCosts) costs = em_costs_build(table->recording, selection, options);
-  table->weight_is_time = costs->weight_is_time;
+  table->unit = costs->unit;
   add_rows(table, costs, EM_ALL_FUNCTIONS, 0, NULL);
 }
 

@@ -140,7 +140,7 @@ guint32 em_sample_list_find(const EmSampleList *list, const EmListedSample *samp
 
 EmTable *em_sample_list_slice(const EmSampleList *list, guint32 first, guint32 count) {
   EmTable *table = em_table_new(&em_table_samples, list->recording);
-  table->weight_is_time = em_sample_walk_weighing(list->walk).is_time;
+  table->unit = em_sample_walk_weighing(list->walk).unit;
   for (guint32 index = first; index < list->samples->len && index - first < count; index++) {
     EmCell cells[EM_N_SAMPLE_COLUMNS];
     for (guint column = 0; column < EM_N_SAMPLE_COLUMNS; column++)

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "draw/lane-picture.h"
 #include "draw/timeline/names.h"
+#include "store/weights.h"
 
 #define HIT_PIXELS 1.5
 #define FACTS_OF_ITEM 6
@@ -39,8 +40,11 @@ static void add_range(GArray *facts, const EmAxis *axis, EmRange range) {
 }
 
 static void add_weight(GArray *facts, const EmCatalog *catalog, const EmSampleIndex *index, double weight) {
-  em_facts_add(facts, em_catalog_text(catalog, index->event),
-               (index->is_time ? em_format_duration(weight) : em_format_count(weight)).text);
+  const char *event = em_catalog_text(catalog, index->event);
+  em_facts_add(
+      facts, event,
+      em_format_weight(index->is_time ? EM_UNIT_NANOSECONDS : em_catalog_get_unit(catalog, event), weight)
+          .text);
 }
 
 static GArray *describe_bar(const EmCatalog *catalog, const EmLane *lane, const EmAxis *axis, gint64 ts) {

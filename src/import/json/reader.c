@@ -22,6 +22,11 @@ EmJson em_json(EmInput *input) {
   return json;
 }
 
+void em_json_restart(EmJson *json, EmSpan text) {
+  *json = (EmJson){
+      .whole = text, .outer = json->outer, .plain_key = json->plain_key, .plain_text = json->plain_text};
+}
+
 void em_json_clear(EmJson *json) {
   g_byte_array_unref(json->outer);
   g_string_free(json->plain_key, TRUE);
@@ -32,9 +37,18 @@ static inline EmSpan *waiting(EmJson *json) {
   return json->input ? &json->input->waiting : &json->whole;
 }
 
+static void copy_taken(EmJson *json) {
+  if (json->copy && json->copy->len <= EM_INPUT_ITEM_MAX)
+    g_string_append_len(json->copy, json->copied, waiting(json)->start - json->copied);
+}
+
 static gboolean read_more(EmJson *json) {
   const gsize had = em_span_length(*waiting(json));
-  return json->input && em_span_length(em_input_fill(json->input, had + had / 2 + 1)) > had;
+  copy_taken(json);
+  const gboolean has_more =
+      json->input && em_span_length(em_input_fill(json->input, had + had / 2 + 1)) > had;
+  json->copied = waiting(json)->start;
+  return has_more;
 }
 
 static inline const char *skip_space(const char *at, const char *end, char separator) {
@@ -159,7 +173,7 @@ static inline Scan scan(EmJson *json, EmSpan *rest) {
   } else {
     while (at < end && is_in_word(*at))
       at++;
-    if (at == end)
+    if (at == end && is_in_word(*first))
       return SCAN_SHORT;
     json->text = (EmSpan){first, at};
     json->kind = em_is_digit(*first) || *first == '-' ? EM_JSON_NUMBER : kind_of_word(json->text);
@@ -235,6 +249,18 @@ gboolean em_json_next(EmJson *json) {
   if (is_unread(json) && em_json_enter(json, json->kind))
     em_json_leave(json);
   return step(json);
+}
+
+gboolean em_json_copy(EmJson *json, GString *out) {
+  if (!is_unread(json))
+    return FALSE;
+  json->copy = out;
+  json->copied = waiting(json)->start - 1;
+  em_json_enter(json, json->kind);
+  em_json_leave(json);
+  copy_taken(json);
+  json->copy = NULL;
+  return !json->status && out->len <= EM_INPUT_ITEM_MAX;
 }
 
 gboolean em_json_find(EmJson *json, const char *key) {

@@ -45,12 +45,16 @@ typedef struct {
   gboolean in_object;
   GByteArray *outer; /* `in_object` at each lesser depth. */
   GString *plain_key, *plain_text;
+  GString *copy;
+  const char *copied; /* Up to here. */
 } EmJson;
 
 /* Borrows `input`. */
 EmJson em_json(EmInput *input);
 /* For probes, and other text that is in memory. */
 EmJson em_json_of(EmSpan text);
+/* Turns a reader into em_json_of(text), without allocating. */
+void em_json_restart(EmJson *json, EmSpan text);
 void em_json_clear(EmJson *json);
 
 /* Moves to the next value of the object or array that was last entered. At its end, leaves it and fails. */
@@ -61,6 +65,8 @@ gboolean em_json_enter(EmJson *json, EmJsonKind kind);
 void em_json_leave(EmJson *json);
 /* Moves on to the member called `key`. If there is none, leaves the object and fails. */
 gboolean em_json_find(EmJson *json, const char *key);
+/* Takes the present object or array, and appends it as it is spelt. Fails if it is damaged or too large. */
+gboolean em_json_copy(EmJson *json, GString *out);
 /* Replaces `text` with the next piece of a partial string. */
 gboolean em_json_more_text(EmJson *json);
 /* After damage: goes on at the next line that starts with an object, as a value of the array at `depth`. */
