@@ -1,0 +1,13 @@
+/* OpenHarmony's htrace, as hiprofiler_cmd writes it. Several files in one stream make one recording, so the
+ * pages of a long trace only have to be read one after another. */
+#pragma once
+
+#include "import/formats.h"
+
+extern const EmFormat em_format_htrace;
+
+/* Whether a file's name or path is that of a part of a long trace: a page, "*_YYYYMMDD_HHMMSS_N.htrace", or
+ * the samples, "*_hiperf.htrace". */
+gboolean em_htrace_is_page(const char *name);
+/* Orders such names like strcmp(): pages by their number, and then all others. */
+int em_htrace_compare_pages(const char *a, const char *b);

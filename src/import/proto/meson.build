@@ -1,0 +1,3 @@
+import_sources += files(
+  'htrace-pages.c',
+)
