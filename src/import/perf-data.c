@@ -1,6 +1,7 @@
 /* The perf.data container, in file and pipe mode, with or without zstd. */
+#include "import/perf-data.h"
+
 #include "base/error.h"
-#include "import/formats.h"
 #include "import/perf-features.h"
 #include "import/perf-simpleperf.h"
 
@@ -208,11 +209,13 @@ static gboolean read_file_header(Decoder *decoder, guint64 *end, GError **error)
   return TRUE;
 }
 
-static gboolean decode(EmInput *input, EmIngest *ingest, GError **error) {
+gboolean em_perf_data_decode_part(EmInput *input, EmIngest *ingest, EmPerfContainer *container,
+                                  GError **error) {
   if (em_span_has_prefix(input->waiting, SWAPPED_SIGNATURE))
     return em_fail(error, EM_ERROR_INPUT,
                    _("it is from a big-endian machine; open the output of “perf script” instead"));
   g_autoptr(EmPerfRecords) records = em_perf_records_new(ingest, input->modified);
+  records->events.container = container;
   g_autoptr(GByteArray) unpacked = g_byte_array_new(), pieces = g_byte_array_new();
   Decoder decoder = {input, records, NULL, unpacked, pieces};
   EmCursor start = peek(input, PIPE_HEADER_SIZE);
@@ -231,6 +234,10 @@ static gboolean decode(EmInput *input, EmIngest *ingest, GError **error) {
   input->is_cut |=
       !is_whole || unpacked->len > 0 || (end != G_MAXUINT64 && (guint64)em_input_position(input) < end);
   return !input->error && em_perf_records_finish(records, error);
+}
+
+static gboolean decode(EmInput *input, EmIngest *ingest, GError **error) {
+  return em_perf_data_decode_part(input, ingest, NULL, error);
 }
 
 const EmFormat em_format_perf_data = {"perf-data", probe, decode};

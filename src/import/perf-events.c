@@ -97,13 +97,13 @@ static void skip_counts(EmCursor *body, guint64 format) {
   em_cursor_take_items(body, count, sizeof(guint64) + size_of(format, PERF_FORMAT_ID | FORMAT_LOST));
 }
 
-static void take_origin(EmCursor *body, guint64 type, EmPerfSample *sample) {
+static void take_origin(const EmPerfEvents *events, EmCursor *body, guint64 type, EmPerfSample *sample) {
   if (type & PERF_SAMPLE_TID) {
     sample->pid = (gint32)em_cursor_u32(body);
     sample->tid = (gint32)em_cursor_u32(body);
   }
   if (type & PERF_SAMPLE_TIME)
-    sample->ts = (gint64)em_cursor_u64(body);
+    sample->ts = em_perf_convert_time(events, (gint64)em_cursor_u64(body));
   em_cursor_take(body, size_of(type, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID));
   if (type & PERF_SAMPLE_CPU)
     sample->cpu = (gint32)em_cursor_u64(body);
@@ -139,7 +139,7 @@ gboolean em_perf_parse_sample(const EmPerfEvents *events, EmCursor body, EmPerfS
   sample->has_ip = (type & PERF_SAMPLE_IP) != 0;
   if (sample->has_ip)
     sample->ip = em_cursor_u64(&body);
-  take_origin(&body, type, sample);
+  take_origin(events, &body, type, sample);
   sample->period = type & PERF_SAMPLE_PERIOD ? em_cursor_u64(&body) : sample->event->period;
   if (type & PERF_SAMPLE_READ)
     skip_counts(&body, sample->event->read_format);
@@ -163,7 +163,7 @@ gboolean em_perf_parse_trailer(const EmPerfEvents *events, EmCursor body, EmPerf
   em_cursor_take(&body, em_cursor_left(&body) - size_of(type, PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
                                                                   PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
                                                                   PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER));
-  take_origin(&body, type & ~(guint64)PERF_SAMPLE_ADDR, sample);
+  take_origin(events, &body, type & ~(guint64)PERF_SAMPLE_ADDR, sample);
   return !body.failed;
 }
 

@@ -27,10 +27,18 @@ typedef struct {
   EmStringId name;
 } EmPerfEvent;
 
+/* A file that holds a perf recording among other things. */
+typedef struct EmPerfContainer {
+  /* Gives its own time for one of `clock`, which is as in EmPerfEvent. */
+  gint64 (*convert_time)(struct EmPerfContainer *container, gint32 clock, gint64 ts);
+  gboolean has_scheduling; /* So that of the perf recording is not wanted. */
+} EmPerfContainer;
+
 /* A zeroed struct with `list` set is empty. */
 typedef struct {
   GArray *list; /* EmPerfEvent */
   EmIdMap by_id;
+  EmPerfContainer *container;  /* Or NULL. */
   gboolean has_stack_ids;      /* Samples may end with one of hiperf's, in place of a call chain. */
   gboolean has_call_addresses; /* Call chains point into calls, not behind them, as simpleperf's do. */
 } EmPerfEvents;
@@ -54,6 +62,14 @@ void em_perf_events_add(EmPerfEvents *events, EmCursor attributes, EmCursor ids)
 EmPerfEvent *em_perf_events_find(const EmPerfEvents *events, guint64 id);
 /* The usual name of a generic event, or one made of its numbers. To be freed. */
 char *em_perf_event_make_name(const EmPerfEvent *event);
+
+/* The recording's time for one that a record gives. */
+static inline gint64 em_perf_convert_time(const EmPerfEvents *events, gint64 ts) {
+  return events->container && events->list->len && ts > 0
+             ? events->container->convert_time(events->container,
+                                               g_array_index(events->list, EmPerfEvent, 0).clock, ts)
+             : ts;
+}
 
 /* `body` is a record without its header. */
 gboolean em_perf_parse_sample(const EmPerfEvents *events, EmCursor body, EmPerfSample *sample);

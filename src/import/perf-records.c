@@ -63,6 +63,10 @@ EmStringId em_perf_records_name_event(EmPerfRecords *records, EmPerfEvent *event
   return event->name;
 }
 
+static gboolean tells_scheduling(const EmPerfRecords *records) {
+  return !records->events.container || !records->events.container->has_scheduling;
+}
+
 /* Returns 0, or the module whose file it has to wait for. */
 static EmModuleId apply_sample(EmPerfRecords *records, const EmPerfSample *sample, guint16 misc,
                                gint64 overdue) {
@@ -85,7 +89,7 @@ static EmModuleId apply_sample(EmPerfRecords *records, const EmPerfSample *sampl
     em_samples_add(ingest->samples, utid, em_perf_records_name_event(records, sample->event), row);
   if (uses & EM_SAMPLES_AS_OFF_CPU)
     em_off_cpu_sample(records->off_cpu, utid, row);
-  if (uses & EM_SAMPLES_AS_TRACE && sample->event->type == PERF_TYPE_TRACEPOINT)
+  if (uses & EM_SAMPLES_AS_TRACE && sample->event->type == PERF_TYPE_TRACEPOINT && tells_scheduling(records))
     em_tracepoints_decode(records->tracepoints, sample, utid);
   if (sample->event->sample_type & PERF_SAMPLE_READ && sample->event->read_format & PERF_FORMAT_GROUP)
     em_warn(&ingest->warnings, EM_WARN_GROUP_COUNTS, 1);
@@ -164,7 +168,7 @@ static void apply_fork(EmPerfRecords *records, EmCursor *body, guint16 misc) {
 
 static void apply_exit(EmPerfRecords *records, EmCursor *body) {
   const gint32 pid = (gint32)em_cursor_u64(body), tid = (gint32)em_cursor_u64(body);
-  const gint64 ts = (gint64)em_cursor_u64(body);
+  const gint64 ts = em_perf_convert_time(&records->events, (gint64)em_cursor_u64(body));
   if (body->failed)
     return;
   const EmUtid utid = em_threads_get(records->ingest->event_threads, tid, pid);
@@ -197,7 +201,7 @@ static void apply_loss(EmPerfRecords *records, EmCursor *body) {
   em_cursor_u64(body);
   const guint64 count = em_cursor_u64(body);
   add_count(&records->lost, count);
-  if (has_origin)
+  if (has_origin && tells_scheduling(records))
     em_sched_lose(records->ingest->sched, origin.cpu, 0, (gint64)MIN(count, G_MAXINT64));
 }
 

@@ -14,17 +14,33 @@ static void decode_clock_sync(EmIngest *ingest, gint64 ts, EmSpan text) {
 
 /* What may follow a marker's name. */
 typedef struct {
-  EmSpan category, pairs;
+  EmSpan category, pairs, chain;
   char separator; /* Between the pairs. */
 } Extras;
+
+/* Inside a distributed trace, hitrace puts "[chain,span,parent]#" before a name; older versions may add
+ * "C##", "S##" or "##". The two ends of asynchronous work can differ in it. */
+static EmSpan take_hitrace_chain(EmSpan *text) {
+  EmSpan rest = *text;
+  guint64 id = 0;
+  if (!em_span_take(&rest, "[") || !em_span_take_hex(&rest, &id) || !em_span_take(&rest, ",") ||
+      !em_span_take_hex(&rest, &id) || !em_span_take(&rest, ",") || !em_span_take_hex(&rest, &id))
+    return (EmSpan){0};
+  const EmSpan chain = {text->start + 1, rest.start};
+  if (!em_span_take(&rest, "]#C##") && !em_span_take(&rest, "]#S##") && !em_span_take(&rest, "]###") &&
+      !em_span_take(&rest, "]#"))
+    return (EmSpan){0};
+  *text = rest;
+  return chain;
+}
 
 /* Newer hitrace adds a level with tag numbers, such as "|I62", then a category if the work is asynchronous,
  * and then "|key=value,key=value". Takes all that off the text. */
 static Extras take_hitrace_extras(EmSpan *text, char type) {
+  Extras extras = {.chain = take_hitrace_chain(text), .separator = ','};
   for (const char *bar = text->start; (bar = em_span_find_char((EmSpan){bar, text->end}, '|')); bar++) {
     if (text->end - bar <= 2 || !strchr("DICM", bar[1]) || !em_is_digit(bar[2]))
       continue;
-    Extras extras = {.separator = ','};
     EmSpan rest = {bar + 1, text->end};
     em_span_take_until(&rest, '|');
     if (type == 'S')
@@ -34,7 +50,7 @@ static Extras take_hitrace_extras(EmSpan *text, char type) {
     return extras;
   }
   *text = em_span_trim(*text);
-  return (Extras){0};
+  return extras;
 }
 
 /* atrace may add "|key=value;key=value|category". A name may hold bars too, so the category has to be there,
@@ -61,6 +77,8 @@ static void add_arguments(EmIngest *ingest, Extras extras) {
   }
   if (!em_span_is_empty(extras.category))
     em_slices_add_argument(ingest->slices, em_span("category"), extras.category);
+  if (!em_span_is_empty(extras.chain))
+    em_slices_add_argument(ingest->slices, em_span("chain"), extras.chain);
 }
 
 /* Splits "name|12", "name|12|category" or hitrace's "name 12". */

@@ -19,6 +19,7 @@ struct EmSlices {
   EmIngest *ingest;
   GArray *groups;
   GString *arguments;                             /* Of the next slice. */
+  gint64 category;                                /* Likewise, or EM_UNKNOWN. */
   EmIdMap nests, idle_nests, instants, processes; /* To an index of `groups`, and one more. */
 };
 
@@ -29,6 +30,7 @@ static void clear_group(gpointer group) {
 EmSlices *em_slices_new(EmIngest *ingest) {
   EmSlices *slices = g_new0(EmSlices, 1);
   slices->ingest = ingest;
+  slices->category = EM_UNKNOWN;
   slices->arguments = g_string_new(NULL);
   slices->groups = g_array_new(FALSE, FALSE, sizeof(Group));
   g_array_set_clear_func(slices->groups, clear_group);
@@ -73,6 +75,16 @@ static Line *line_at(const Group *group, guint index) {
   return &g_array_index(group->lines, Line, index);
 }
 
+static void take_arguments(EmSlices *slices, Line *line) {
+  if (!slices->arguments->len)
+    return;
+  if (line->row.arguments)
+    g_string_prepend(g_string_prepend_c(slices->arguments, '\n'),
+                     em_catalog_text(slices->ingest->catalog, line->row.arguments));
+  line->row.arguments = em_ingest_text(slices->ingest, em_span(slices->arguments->str));
+  g_string_truncate(slices->arguments, 0);
+}
+
 static Line *open_line(EmSlices *slices, Group *group, guint index, gint64 ts, EmStringId name) {
   if (index == group->lines->len) {
     group->model.depth = index;
@@ -82,9 +94,10 @@ static Line *open_line(EmSlices *slices, Group *group, guint index, gint64 ts, E
   Line *line = line_at(group, index);
   line->is_open = TRUE;
   line->row = (EmSliceRow){.ts = ts, .dur = EM_UNFINISHED, .name = name, .category = group->model.name};
-  if (slices->arguments->len)
-    line->row.arguments = em_ingest_text(slices->ingest, em_span(slices->arguments->str));
-  g_string_truncate(slices->arguments, 0);
+  if (slices->category != EM_UNKNOWN)
+    line->row.category = slices->category;
+  slices->category = EM_UNKNOWN;
+  take_arguments(slices, line);
   return line;
 }
 
@@ -99,6 +112,15 @@ void em_slices_add_argument(EmSlices *slices, EmSpan key, EmSpan value) {
     g_string_append_c(slices->arguments, '\n');
   append_without(slices->arguments, key, "=\n");
   append_without(g_string_append_c(slices->arguments, '='), value, "\n");
+}
+
+void em_slices_set_category(EmSlices *slices, EmStringId category) {
+  slices->category = category;
+}
+
+static void skip_end(EmSlices *slices) {
+  em_warn(&slices->ingest->warnings, EM_WARN_UNMATCHED_END, 1);
+  g_string_truncate(slices->arguments, 0);
 }
 
 static void write_line(EmSlices *slices, Line *line) {
@@ -128,9 +150,10 @@ void em_slices_end(EmSlices *slices, EmNest nest, gint64 ts, EmStringId name, gi
   while (name && depth && line_at(group, depth - 1)->row.name != name)
     depth--;
   if (depth == 0) {
-    em_warn(&slices->ingest->warnings, EM_WARN_UNMATCHED_END, 1);
+    skip_end(slices);
     return;
   }
+  take_arguments(slices, line_at(group, depth - 1));
   em_warn(&slices->ingest->warnings, EM_WARN_UNMATCHED_BEGIN, group->depth - depth);
   while (group->depth > depth)
     close_line(slices, line_at(group, --group->depth), ts, -1);
@@ -156,26 +179,29 @@ EmTrackId em_slices_instant(EmSlices *slices, EmNest nest, gint64 ts, EmStringId
   return line_at(group, 0)->track;
 }
 
-void em_slices_begin_async(EmSlices *slices, EmAsyncKey key, gint64 ts, EmStringId name) {
+EmTrackId em_slices_begin_async(EmSlices *slices, EmAsyncKey key, gint64 ts, EmStringId name) {
   Group *group = get_process(slices, key);
   while (group->depth < group->lines->len && line_at(group, group->depth)->is_open)
     group->depth++;
   Line *line = open_line(slices, group, group->depth, ts, name);
   line->scope = key.scope;
   line->cookie = key.cookie;
+  return line->track;
 }
 
-void em_slices_end_async(EmSlices *slices, EmAsyncKey key, gint64 ts) {
+EmTrackId em_slices_end_async(EmSlices *slices, EmAsyncKey key, gint64 ts) {
   Group *group = get_process(slices, key);
   for (guint index = group->lines->len; index-- > 0;) {
     Line *line = line_at(group, index);
     if (line->is_open && line->scope == key.scope && line->cookie == key.cookie) {
+      take_arguments(slices, line);
       close_line(slices, line, ts, -1);
       group->depth = MIN(group->depth, index);
-      return;
+      return line->track;
     }
   }
-  em_warn(&slices->ingest->warnings, EM_WARN_UNMATCHED_END, 1);
+  skip_end(slices);
+  return 0;
 }
 
 void em_slices_finish(EmSlices *slices) {

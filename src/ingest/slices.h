@@ -25,9 +25,11 @@ typedef struct {
 EmSlices *em_slices_new(EmIngest *ingest);
 void em_slices_free(EmSlices *slices);
 
-/* For the next slice or instant that begins. */
+/* For the next slice or instant that begins or ends. */
 void em_slices_add_argument(EmSlices *slices, EmSpan key, EmSpan value);
-/* Returns the slice's track, as does em_slices_instant(). */
+/* For the next that begins, where its category is not that of its nest or key. 0 is none. */
+void em_slices_set_category(EmSlices *slices, EmStringId category);
+/* Returns the slice's track, as do the other functions that return one. */
 EmTrackId em_slices_begin(EmSlices *slices, EmNest nest, gint64 ts, EmStringId name);
 /* Ends the innermost call or, given a `name`, the innermost of that name and all inside it.
  * `dur` is its duration where the source measured one, and negative otherwise. */
@@ -42,7 +44,7 @@ typedef struct {
 
 EmOpenSlice em_slices_innermost(EmSlices *slices, EmNest nest);
 EmTrackId em_slices_instant(EmSlices *slices, EmNest nest, gint64 ts, EmStringId name);
-void em_slices_begin_async(EmSlices *slices, EmAsyncKey key, gint64 ts, EmStringId name);
-void em_slices_end_async(EmSlices *slices, EmAsyncKey key, gint64 ts);
+EmTrackId em_slices_begin_async(EmSlices *slices, EmAsyncKey key, gint64 ts, EmStringId name);
+EmTrackId em_slices_end_async(EmSlices *slices, EmAsyncKey key, gint64 ts);
 /* Writes what has no end, as unfinished. */
 void em_slices_finish(EmSlices *slices);
