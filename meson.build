@@ -55,7 +55,14 @@ subdir('src/tasks')
 subdir('src/cli')
 
 # The programs are built side by side, which is how they find one another before they are installed.
-emberline = executable('emberline', 'src/cli/main.c', dependencies: cli_dep, install: true)
+# The reader of trace.dat limits its own memory, which the sanitizers cannot bear.
+trace_dat_reader = executable('emberline-trace-dat', 'src/import/trace-dat-reader.c',
+  dependencies: dependency('libtracecmd', version: '>= 1.3', include_type: 'system'),
+  override_options: ['b_sanitize=none'],
+  install: true,
+  install_dir: helper_dir,
+)
+emberline = executable('emberline', 'src/cli/main.c', dependencies: cli_dep, link_depends: trace_dat_reader, install: true)
 # Static, so that it runs on any node. The sanitizers cannot be linked that way.
 agent = executable('emberline-agent', agent_sources,
   include_directories: includes,

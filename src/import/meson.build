@@ -1,6 +1,10 @@
 import_deps = [ingest_dep, dependency('gio-2.0'), dependency('libarchive'), dependency('libtraceevent', include_type: 'system')]
 subdir('json')
+subdir('qnx')
+subdir('strace')
 import_lib = static_library('import',
+  qnx_sources,
+  strace_sources,
   json_sources,
   'agent-metrics.c',
   'agent-perf-files.c',
@@ -34,6 +38,7 @@ import_lib = static_library('import',
   'symbol-paths.c',
   'symbols.c',
   'terminal-text.c',
+  'trace-dat.c',
   'trace-events.c',
   'trace-markers.c',
   'wrappers.c',

@@ -1,0 +1,6 @@
+strace_sources = files(
+  'lines.c',
+  'log.c',
+  'strace.c',
+  'summary.c',
+)
