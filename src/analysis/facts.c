@@ -23,11 +23,10 @@ void em_facts_add(GArray *facts, const char *name, const char *value) {
 }
 
 static const char *describe_end(const char *reason) {
-  static const char *const reasons[][2] = {{"duration", N_("The duration was reached")},
-                                           {"size", N_("The size limit was reached")},
-                                           {"exited", N_("The target exited")},
-                                           {"stopped", N_("It was stopped")},
-                                           {"lost", N_("The connection was lost")}};
+  static const char *const reasons[][2] = {
+      {"duration", N_("The duration was reached")}, {"size", N_("The size limit was reached")},
+      {"exited", N_("The target exited")},          {"stopped", N_("It was stopped")},
+      {"failed", N_("The device’s tool failed")},   {"lost", N_("The connection was lost")}};
   for (guint i = 0; reason && i < G_N_ELEMENTS(reasons); i++)
     if (g_str_equal(reason, reasons[i][0]))
       return _(reasons[i][1]);

@@ -20,13 +20,14 @@ static const char *const verdicts[] = {[EM_PART_AVAILABLE] = N_("available"),
 
 /* The options as given; NULL where they are not. */
 typedef struct {
-  char *name, *destination, *port, *identity, *ssh_config, *command, *elevation;
-  gboolean as_json;
+  char *name, *destination, *port, *identity, *ssh_config, *command, *elevation, *qnx, *target;
+  gboolean is_hdc, as_json;
 } Request;
 
 static void clear_request(Request *request) {
-  char *const texts[] = {request->name,       request->destination, request->port,     request->identity,
-                         request->ssh_config, request->command,     request->elevation};
+  char *const texts[] = {request->name,      request->destination, request->port,
+                         request->identity,  request->ssh_config,  request->command,
+                         request->elevation, request->qnx,         request->target};
   for (guint i = 0; i < G_N_ELEMENTS(texts); i++)
     g_free(texts[i]);
 }
@@ -49,17 +50,35 @@ static gboolean apply_file(char **field, const char *value, GError **error) {
          em_fail(error, EM_ERROR_USAGE, _("There is no file “%s”."), path);
 }
 
+/* EM_NODE_LOCAL if it does not say. */
+static EmNodeKind requested_kind(const Request *request) {
+  return request->destination                 ? EM_NODE_SSH
+         : request->qnx                       ? EM_NODE_QNX
+         : request->command                   ? EM_NODE_COMMAND
+         : request->is_hdc || request->target ? EM_NODE_OPENHARMONY
+                                              : EM_NODE_LOCAL;
+}
+
+/* What the new kind has no use for goes. */
+static void change_kind(EmNode *node, EmNodeKind kind) {
+  char **const ssh_fields[] = {&node->destination, &node->identity, &node->ssh_config};
+  node->kind = kind;
+  apply_text(&node->command, "");
+  apply_text(&node->target, "");
+  for (guint i = 0; i < G_N_ELEMENTS(ssh_fields) && !em_node_uses_ssh(node); i++)
+    apply_text(ssh_fields[i], "");
+  node->port = em_node_uses_ssh(node) ? node->port : 0;
+  node->elevation = em_node_is_device(node) ? EM_ELEVATION_NONE : node->elevation;
+}
+
 static gboolean apply(const Request *request, EmNode *node, GError **error) {
-  const EmNodeKind kind = request->destination ? EM_NODE_SSH
-                          : request->command   ? EM_NODE_COMMAND
-                                               : node->kind;
-  if (kind != node->kind) {
-    char **const fields[] = {&node->destination, &node->identity, &node->ssh_config, &node->command};
-    for (guint i = 0; i < G_N_ELEMENTS(fields); i++)
-      apply_text(fields[i], "");
-    node->port = 0;
-    node->kind = kind;
-  }
+  const EmNodeKind kind = requested_kind(request);
+  if ((request->qnx && request->destination) || (request->is_hdc && kind != EM_NODE_OPENHARMONY))
+    return em_fail(error, EM_ERROR_USAGE, _("Give only one of --ssh, --command, --hdc and --qnx."));
+  if (kind != EM_NODE_LOCAL && kind != node->kind)
+    change_kind(node, kind);
+  apply_text(&node->destination, request->qnx);
+  apply_text(&node->target, request->target);
   apply_text(&node->name, request->name);
   apply_text(&node->destination, request->destination);
   apply_text(&node->command, request->command);
@@ -80,8 +99,10 @@ static gboolean apply(const Request *request, EmNode *node, GError **error) {
 }
 
 static gboolean add(const char *name, const Request *request, GError **error) {
-  if (!request->destination && !request->command)
-    return em_fail(error, EM_ERROR_USAGE, _("Say how the node is reached, with --ssh or --command."));
+  if (requested_kind(request) == EM_NODE_LOCAL)
+    return em_fail(
+        error, EM_ERROR_USAGE,
+        _("Say how the node is reached, with --ssh or --command, or for a device --hdc or --qnx."));
   g_autoptr(EmNode) node = em_node_copy(&(EmNode){.name = (char *)name});
   return apply(request, node, error) && em_nodes_save(node, NULL, error);
 }
@@ -106,6 +127,7 @@ static void begin_json(GString *text, const EmNode *node) {
   em_json_text(json, "ssh_config", node->ssh_config);
   em_json_text(json, "command", node->command);
   em_json_text(json, "elevation", elevations[node->elevation]);
+  em_json_text(json, "target", node->target);
 }
 
 static gboolean list(const char *name, const Request *request, GError **error) {
@@ -153,10 +175,13 @@ static void print_probe_json(const EmNode *node, const EmProbe *probe) {
 
 static void print_probe(const EmProbe *probe) {
   g_autoptr(GStrvBuilder) cells = g_strv_builder_new();
-  g_autofree char *memory = g_strdup(em_format_kilobytes((double)probe->memory_kb).text);
-  g_strv_builder_add_many(cells, _("Host"), probe->host, _("Architecture"), probe->architecture, _("Kernel"),
-                          probe->kernel, _("CPUs"), em_format_count((double)probe->cpus).text, _("Memory"),
-                          memory, NULL);
+  if (probe->host)
+    g_strv_builder_add_many(cells, _("Host"), probe->host, NULL);
+  g_strv_builder_add_many(cells, _("Architecture"), probe->architecture, _("Kernel"), probe->kernel, NULL);
+  if (probe->cpus != EM_UNKNOWN)
+    g_strv_builder_add_many(cells, _("CPUs"), em_format_count((double)probe->cpus).text, NULL);
+  if (probe->memory_kb != EM_UNKNOWN)
+    g_strv_builder_add_many(cells, _("Memory"), em_format_kilobytes((double)probe->memory_kb).text, NULL);
   em_write_aligned(stdout, cells, LIST_COLUMNS, 0);
   putchar('\n');
   for (int i = 0; i < EM_N_PARTS; i++) {
@@ -196,8 +221,8 @@ static gboolean act(const char *word, const char *name, const Request *request, 
   while (!g_str_equal(word, actions[i].word))
     if (++i == G_N_ELEMENTS(actions))
       return em_fail(error, EM_ERROR_USAGE, _("“%s” is not one of add, edit, list, test and remove."), word);
-  const gboolean describes = request->destination || request->port || request->identity ||
-                             request->ssh_config || request->command || request->elevation;
+  const gboolean describes = requested_kind(request) != EM_NODE_LOCAL || request->port || request->identity ||
+                             request->ssh_config || request->elevation;
   if (actions[i].run == list && name)
     return em_fail(error, EM_ERROR_USAGE, _("Unexpected argument “%s”."), name);
   if (actions[i].run != list && !name)
@@ -219,6 +244,11 @@ static gboolean run(const EmCommand *command, char ***argv, GError **error) {
        N_("An SSH configuration to use instead of your own"), N_("FILE")},
       {"command", 0, 0, G_OPTION_ARG_FILENAME, &request.command,
        N_("Reach it with a command, such as “podman exec -i NAME”"), N_("PREFIX")},
+      {"hdc", 0, 0, G_OPTION_ARG_NONE, &request.is_hdc, N_("It is an OpenHarmony device, reached with hdc")},
+      {"target", 0, 0, G_OPTION_ARG_FILENAME, &request.target,
+       N_("Which device, as “hdc list targets” shows it"), N_("KEY")},
+      {"qnx", 0, 0, G_OPTION_ARG_FILENAME, &request.qnx, N_("It is a QNX machine, reached with ssh"),
+       N_("DESTINATION")},
       {"elevate", 0, 0, G_OPTION_ARG_FILENAME, &request.elevation, N_("How the agent becomes root"),
        "none|sudo|pkexec"},
       {"name", 0, 0, G_OPTION_ARG_FILENAME, &request.name, N_("A new name, for edit"), N_("NAME")},

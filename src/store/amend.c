@@ -44,10 +44,10 @@ static gboolean write_changes(const char *path, guint32 saved_strings, EmCatalog
                               const GArray *frames, GError **error) {
   g_autoptr(sqlite3) db = em_database_open(path, SQLITE_OPEN_READWRITE, error);
   EmSavedCatalog saved = {.strings = saved_strings};
-  const gboolean ok = db && em_database_run(db, "BEGIN IMMEDIATE; DELETE FROM warning", error) &&
-                      em_schema_add_columns(db, error) && write_frames(db, catalog, frames, error) &&
-                      em_schema_save_catalog(db, catalog, &saved, error) &&
-                      em_database_run(db, "COMMIT", error);
+  const gboolean ok =
+      db && em_database_run(db, "BEGIN IMMEDIATE; DELETE FROM warning", error) &&
+      em_schema_add_columns(db, error) && (!frames || write_frames(db, catalog, frames, error)) &&
+      em_schema_save_catalog(db, catalog, &saved, error) && em_database_run(db, "COMMIT", error);
   em_saved_catalog_clear(&saved);
   return ok;
 }

@@ -10,7 +10,7 @@
 EmCatalog *em_catalog_copy(const EmCatalog *catalog);
 
 /* `recording` is the present state of `path`, and `catalog` grew from a copy of its own. `frames` are the
- * EmFrameRow of all locations. The caller sees to it that nobody else amends the file meanwhile. Errors give
- * the bare cause. */
+ * EmFrameRow of all locations, or NULL to change only the catalog. The caller sees to it that nobody else
+ * amends the file meanwhile. Errors give the bare cause. */
 gboolean em_recording_amend(EmRecording *recording, const char *path, EmCatalog *catalog,
                             const GArray *frames, GError **error);

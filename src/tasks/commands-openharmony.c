@@ -4,13 +4,11 @@
 #include "base/units.h"
 #include "tasks/commands-private.h"
 
-#define FOLDER "/data/local/tmp"
 #define PAGE_BYTES 4096
 /* The ranges that hiperf accepts. */
 #define PAGES_MIN 2
 #define PAGES_MAX 1024
 #define DURATION_MIN (100 * EM_MILLISECOND)
-#define DURATION_MAX (10000 * EM_SECOND)
 /* The buffer between hiprofiler's plugins and its service. */
 #define SESSION_BYTES (64 * EM_MEGABYTE)
 #define FTRACE_BYTES (20 * EM_MEGABYTE)
@@ -53,9 +51,10 @@ static void add_sampling(EmDraft *draft) {
 
 void em_draft_hiperf(EmDraft *draft) {
   const EmTaskSettings *settings = draft->settings;
-  g_string_append(draft->text, " record -o " FOLDER "/perf.data");
+  g_string_append(draft->text, " record -o");
+  em_draft_add(draft, "%s", draft->output ? draft->output : EM_OPENHARMONY_FOLDER "/perf.data");
   add_sampling(draft);
-  const gint64 duration = CLAMP(settings->duration, DURATION_MIN, DURATION_MAX);
+  const gint64 duration = CLAMP(settings->duration, DURATION_MIN, EM_HIPERF_DURATION_MAX);
   if (settings->duration)
     g_string_append_printf(draft->text, " -d %s", em_format_exact((double)duration / EM_SECOND).text);
   if (settings->duration && duration != settings->duration)
@@ -135,14 +134,17 @@ static void add_hiperf_plugin(EmDraft *draft) {
   else
     g_string_append(arguments, " -a");
   add_plugin(draft, "hiperf",
-             g_strdup_printf("is_root: false\noutfile_name: \"" FOLDER "/perf.data\"\nrecord_args: \"%s\"",
+             g_strdup_printf("is_root: false\noutfile_name: \"" EM_OPENHARMONY_FOLDER
+                             "/perf.data\"\nrecord_args: \"%s\"",
                              arguments->str + 1));
 }
 
 void em_draft_hiprofiler(EmDraft *draft) {
   const EmTaskSettings *settings = draft->settings;
+  g_string_append(draft->text, " -c - -o");
+  em_draft_add(draft, "%s", draft->output ? draft->output : EM_OPENHARMONY_FOLDER "/hiprofiler_data.htrace");
   g_string_append_printf(draft->text,
-                         " -c - -o " FOLDER "/hiprofiler_data.htrace -t %" G_GINT64_FORMAT " -s -k <<CONFIG\n"
+                         " -t %" G_GINT64_FORMAT " -s -k <<CONFIG\n"
                          "request_id: 1\nsession_config {\n  buffers {\n    pages: %d\n  }\n}\n",
                          settings->duration ? (settings->duration + EM_SECOND - 1) / EM_SECOND
                                             : USUAL_SECONDS,

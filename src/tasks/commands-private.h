@@ -1,11 +1,16 @@
 /* What the writers of each tool's command share. For src/tasks only. */
 #pragma once
 
+#include "base/units.h"
 #include "tasks/settings.h"
+
+#define EM_OPENHARMONY_FOLDER "/data/local/tmp"
+#define EM_HIPERF_DURATION_MAX (10000 * EM_SECOND)
 
 typedef struct {
   const EmTaskSettings *settings;
   GString *text, *caveats;
+  const char *output; /* The file that a device's tool writes; NULL for its usual one. */
 } EmDraft;
 
 /* Appends a space and a word, which the shell passes on as it is. */

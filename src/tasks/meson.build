@@ -1,8 +1,10 @@
 tasks_deps = [import_dep]
 subdir('live')
+subdir('devices')
 subdir('nodes')
 tasks_lib = static_library('tasks',
   live_sources,
+  device_sources,
   node_sources,
   'archive.c',
   'commands-openharmony.c',
@@ -10,6 +12,7 @@ tasks_lib = static_library('tasks',
   'library-database.c',
   'library.c',
   'meter.c',
+  'notes.c',
   'options.c',
   'recorder.c',
   'settings-check.c',

@@ -6,7 +6,9 @@
 #include "base/output.h"
 #include "base/units.h"
 #include "store/recording.h"
+#include "tasks/devices/device.h"
 #include "tasks/nodes/connection.h"
+#include "tasks/notes.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -62,46 +64,6 @@ static GStrv make_arguments(const EmTaskSettings *settings) {
     g_strv_builder_addv(builder, (const char **)settings->command);
   }
   return g_strv_builder_end(builder);
-}
-
-/* Nothing for NULL or an empty text. */
-static void note_text(EmCatalog *catalog, const char *key, const char *text) {
-  if (text && *text)
-    em_catalog_set(catalog, key, em_span(text));
-}
-
-static void note_launch(EmCatalog *catalog, const EmTaskSettings *settings) {
-  g_autoptr(GString) names = g_string_new(NULL);
-  for (char **variable = settings->environment; variable && *variable; variable++)
-    g_string_append_printf(names, "%s%.*s", names->len ? ", " : "", (int)strcspn(*variable, "="), *variable);
-  note_text(catalog, EM_KEY_FOLDER, settings->folder);
-  note_text(catalog, EM_KEY_ENVIRONMENT, names->str);
-}
-
-static void note_settings(EmIngest *ingest, const EmTaskSettings *settings, const EmNode *node) {
-  EmCatalog *catalog = ingest->catalog;
-  g_autofree char *target = em_task_settings_target(settings);
-  g_autofree char *collect = em_collect_to_text(settings->collect);
-  g_autofree char *route = em_node_route(node);
-  note_text(catalog, EM_KEY_TARGET, target);
-  note_text(catalog, EM_KEY_COLLECT, collect);
-  note_text(catalog, EM_KEY_NODE, node->name ? node->name : EM_LOCAL_NODE);
-  note_text(catalog, EM_KEY_NODE_ROUTE, route);
-  em_catalog_set_int(catalog, EM_KEY_INTERVAL, settings->interval);
-  if (settings->target == EM_TARGET_COMMAND)
-    note_launch(catalog, settings);
-  if (settings->duration)
-    em_catalog_set_int(catalog, EM_KEY_DURATION, settings->duration);
-  if (settings->max_size)
-    em_catalog_set_int(catalog, EM_KEY_MAX_SIZE, settings->max_size);
-  if (settings->collect & EM_COLLECT_SAMPLES)
-    em_catalog_set_int(catalog, EM_KEY_FREQUENCY, settings->frequency);
-  if (settings->collect & (EM_COLLECT_SAMPLES | EM_COLLECT_OFF_CPU))
-    note_text(catalog, EM_KEY_CALL_GRAPH, em_call_graph_names[settings->call_graph]);
-  if (settings->target == EM_TARGET_PIDS && settings->pids_from)
-    em_warn_as(&ingest->warnings, "earlier-pids",
-               N_("The process ids come from an earlier task, and may belong to other processes by now"), 0,
-               (EmSpan){0});
 }
 
 static void set_stage(const Recorder *recorder, EmRecordStage stage) {
@@ -216,7 +178,7 @@ static gboolean fill(Recorder *recorder, const char *file, EmCommandOutputFunc o
                                     .send = send_request,
                                     .user_data = recorder};
   g_autoptr(EmAgentStream) stream = recorder->stream = em_agent_stream_new(ingest, &setup);
-  note_settings(ingest, settings, recorder->node);
+  em_note_settings(&ingest->warnings, settings, recorder->node);
 
   g_autoptr(GError) failure = NULL;
   const gboolean ok = follow_agent(recorder, &failure);
@@ -224,7 +186,7 @@ static gboolean fill(Recorder *recorder, const char *file, EmCommandOutputFunc o
   gboolean is_whole = FALSE;
   if (!g_error_matches(failure, EM_ERROR, EM_ERROR_OUTPUT)) {
     em_catalog_set(ingest->catalog, EM_KEY_END_REASON, em_span(end_reason(recorder)));
-    note_text(ingest->catalog, EM_KEY_FAILURE, failure ? failure->message : NULL);
+    em_note_text(ingest->catalog, EM_KEY_FAILURE, failure ? failure->message : NULL);
     is_whole = em_agent_stream_flush(stream, TRUE, &cause) && em_ingest_finish(ingest, &cause);
   }
   if (!ok)
@@ -232,7 +194,7 @@ static gboolean fill(Recorder *recorder, const char *file, EmCommandOutputFunc o
   return ok && (is_whole || fail_to_write(recorder->path, cause->message, error));
 }
 
-static gboolean has_rows(const char *path) {
+gboolean em_record_has_rows(const char *path) {
   g_autoptr(EmRecording) recording = em_recording_open(path, NULL);
   const EmCatalog *catalog = recording ? em_recording_catalog(recording) : NULL;
   for (EmTrackId id = 1; catalog && id < em_catalog_count(catalog, EM_TRACKS); id++)
@@ -275,13 +237,14 @@ gboolean em_record(const EmTaskSettings *settings, const EmNode *node, const cha
   Recorder recorder = {here, node, path, progress};
   em_progress_set(progress, -1);
   set_stage(&recorder, EM_STAGE_CONNECTING);
-  gboolean ok = fill(&recorder, file, on_output, error);
+  gboolean ok = em_node_is_device(node) ? em_device_record(here, node, file, progress, on_output, error)
+                                        : fill(&recorder, file, on_output, error);
   if (ok && replaces) {
     ok = rename(file, target) == 0 || fail_to_write(path, g_strerror(errno), error);
     if (ok)
       remove_journal(target);
   }
-  if (!ok && !has_rows(file)) {
+  if (!ok && !em_record_has_rows(file)) {
     em_record_remove(file);
   } else if (!ok && error) {
     g_autofree char *cause = (*error)->message;

@@ -1,4 +1,4 @@
-/* Runs the agent on a node and writes what it sends into a recording. */
+/* Runs the agent on a node, or a device's own tools, and makes a recording of what they give. */
 #pragma once
 
 #include "base/progress.h"
@@ -17,5 +17,6 @@ typedef void (*EmCommandOutputFunc)(int fd, const guint8 *data, gsize size);
 gboolean em_record(const EmTaskSettings *settings, const EmNode *node, const char *path, EmProgress *progress,
                    EmCommandOutputFunc on_output, GError **error);
 
+gboolean em_record_has_rows(const char *path);
 /* Deletes a recording, with any journal that it has. */
 void em_record_remove(const char *path);

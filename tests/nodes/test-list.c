@@ -47,6 +47,26 @@ static void test_version_1(void) {
                "web-10: ssh web-10.example\n");
 }
 
+/* Only a list with a device has the version that older programs refuse. */
+static void test_version_2(void) {
+  g_autofree char *fixture = em_test_fixture("nodes-2.ini"), *content = em_test_read(fixture, NULL),
+                  *path = set_file(content);
+  assert_nodes("local: \nboard: hdc\necu: ssh -p 2222 root@ecu.example (QNX)\nphone: hdc -t 7001005458\n");
+  assert_runs("edit", "phone", "--target=");
+  assert_runs("edit", "board", "--qnx=root@board.example");
+  assert_runs("edit", "ecu", "--ssh=me@ecu.example");
+  assert_runs("add", "watch", "--hdc", "--target=watch.example:5555");
+  assert_nodes("local: \nboard: ssh root@board.example (QNX)\necu: ssh -p 2222 me@ecu.example\nphone: hdc\n"
+               "watch: hdc -t watch.example:5555\n");
+  g_autofree char *with_devices = em_test_read(path, NULL);
+  em_assert_contains(with_devices, "version=2\n");
+  assert_runs("remove", "board");
+  assert_runs("remove", "phone");
+  assert_runs("edit", "watch", "--command=env");
+  g_autofree char *without = em_test_read(path, NULL);
+  em_assert_contains(without, "version=1\n");
+}
+
 static void test_commands(void) {
   g_autofree char *path = set_file(NULL);
   assert_nodes("local: \n");
@@ -81,6 +101,11 @@ static void test_refusals(void) {
       {{"add", "a", "--command=env", "--port=1"}, "Only a node reached through SSH", 2},
       {{"add", "a", "--command=env 'x"}, "quotes closed", 2},
       {{"add", "a", "--ssh=h", "--elevate=su"}, "not one of none", 2},
+      {{"add", "a", "--hdc", "--qnx=h"}, "only one of", 2},
+      {{"add", "a", "--ssh=h", "--target=k"}, "Only an OpenHarmony device", 2},
+      {{"add", "a", "--target=k -s h"}, "not a target key", 2},
+      {{"add", "a", "--qnx=-v"}, "not a destination", 2},
+      {{"add", "a", "--qnx=h", "--elevate=sudo"}, "no elevation", 2},
       {{"add", "../a", "--ssh=h"}, "no “/”", 2},
       {{"add", "a\nb", "--ssh=h"}, "one line", 2},
       {{"add", "local", "--ssh=h"}, "is this machine", 2},
@@ -104,7 +129,7 @@ static void test_refusals(void) {
 }
 
 static void test_unreadable_file_is_kept(void) {
-  static const char *const cases[][2] = {{"[Emberline nodes]\nversion=2\n", "newer version"},
+  static const char *const cases[][2] = {{"[Emberline nodes]\nversion=3\n", "newer version"},
                                          {"[Emberline nodes]\nversion=1\n[Node 1]\nname=a\n", "damaged"},
                                          {"rubbish", "nodes.ini"}};
   for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -146,6 +171,7 @@ static void test_probe(void) {
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/list/version-1", test_version_1);
+  g_test_add_func("/list/version-2", test_version_2);
   g_test_add_func("/list/commands", test_commands);
   g_test_add_func("/list/refusals", test_refusals);
   g_test_add_func("/list/unreadable-file-is-kept", test_unreadable_file_is_kept);

@@ -48,7 +48,8 @@ gboolean em_hdc_explain(const EmNode *node, const char *output, GError **error) 
             node->name);
   else
     em_fail(error, EM_ERROR_TASK,
-            _("hdc could not start a shell on “%s”. Check that “hdc shell” works in a terminal."), node->name);
+            _("hdc could not start a shell on “%s”. Check that “hdc shell” works in a terminal."),
+            node->name);
   return em_fault_quote(output, error);
 }
 

@@ -37,7 +37,8 @@ static void add_job(GString *script, const EmDeviceRun *run, guint index) {
                          "echo %s%u started $!; wait $!; status=$?\n"
                          "[ -s %s ]; echo %s%u ended $status $?) </dev/null 2>/dev/null &\n"
                          "waiters=\"$waiters $!\"\n",
-                         job->script, log, prints_result(job) ? "" : ">&2", token, index, result, token, index);
+                         job->script, log, prints_result(job) ? "" : ">&2", token, index, result, token,
+                         index);
 }
 
 static char *make_removal(const EmDeviceRun *run) {
@@ -70,7 +71,8 @@ static gboolean has_running(const EmDeviceRun *run, gboolean counts_target) {
 static void read_sign(EmDeviceRun *run, const char *sign, gboolean is_early) {
   g_auto(GStrv) words = g_strsplit(sign, " ", -1);
   guint64 index = 0, number = 0;
-  if (g_strv_length(words) < 3 || !g_ascii_string_to_unsigned(words[0], 10, 0, run->job_count - 1, &index, NULL) ||
+  if (g_strv_length(words) < 3 ||
+      !g_ascii_string_to_unsigned(words[0], 10, 0, run->job_count - 1, &index, NULL) ||
       !g_ascii_string_to_unsigned(words[2], 10, 0, G_MAXINT32, &number, NULL))
     return;
   EmDeviceJob *job = &run->jobs[index];
@@ -81,9 +83,8 @@ static void read_sign(EmDeviceRun *run, const char *sign, gboolean is_early) {
   job->has_ended = TRUE;
   job->status = (int)number;
   job->has_file = g_strcmp0(words[3], "0") == 0;
-  const char *reason = !job->tool                                       ? "exited"
-                       : is_early && job->has_file && job->status == 0 ? job->tool->early_end
-                                                                        : NULL;
+  const gboolean has_worked = job->status == 0 && (job->has_file || prints_result(job));
+  const char *reason = !job->tool ? "exited" : is_early && has_worked ? job->tool->early_end : NULL;
   if (reason && !run->end_reason) {
     run->end_reason = reason;
     run->cause = job;
@@ -113,8 +114,8 @@ static void report_progress(const EmDeviceRun *run, gint64 elapsed) {
 
 static gboolean follow(EmDeviceRun *run, FILE *printed, gint64 began, GError **error) {
   const gint64 duration = run->settings->duration;
-  const gint64 patience = run->settings->interval / EM_MICROSECOND +
-                          PATIENCE_FACTOR * G_TIME_SPAN_SECOND * em_dialogue_timeout();
+  const gint64 patience =
+      run->settings->interval / EM_MICROSECOND + PATIENCE_FACTOR * G_TIME_SPAN_SECOND * em_dialogue_timeout();
   gint64 last_signal = 0, due = duration ? began + duration / EM_MICROSECOND : G_MAXINT64;
   while (has_running(run, TRUE)) {
     g_autofree char *sign = NULL;

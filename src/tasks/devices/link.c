@@ -123,7 +123,8 @@ char *em_device_run(EmDeviceLink *link, const char *script, GError **error) {
 gboolean em_device_fetch(EmDeviceLink *link, const char *remote, const char *local, GError **error) {
   if (is_hdc(link))
     return em_hdc_receive(link->node, remote, local, error);
-  g_autofree char *quoted = em_quote_word(remote), *script = g_strconcat("cat ", quoted, " 2>/dev/null", NULL);
+  g_autofree char *quoted = em_quote_word(remote),
+                  *script = g_strconcat("cat ", quoted, " 2>/dev/null", NULL);
   g_autoptr(GString) buffer = g_string_new(NULL);
   g_autoptr(EmOutput) output = em_output_open(local, 0600, error);
   return output && converse(link, script, buffer, output->stream, error) && em_output_commit(output, error);
@@ -131,10 +132,10 @@ gboolean em_device_fetch(EmDeviceLink *link, const char *remote, const char *loc
 
 /* hdc's daemon ends the shell with SIGTERM, and an SSH session's shell ends with its input. */
 gboolean em_device_start(EmDeviceLink *link, const char *script, const char *farewell, GError **error) {
-  g_autofree char *whole =
-      g_strdup_printf("farewell() { %s; }\n%s\n%s\n%s\n", farewell,
-                      is_hdc(link) ? "trap 'farewell; exit' HUP TERM" : "trap farewell EXIT; trap exit HUP TERM",
-                      script, is_hdc(link) ? "wait" : "");
+  g_autofree char *whole = g_strdup_printf("farewell() { %s; }\n%s\n%s\n%s\n", farewell,
+                                           is_hdc(link) ? "trap 'farewell; exit' HUP TERM"
+                                                        : "trap farewell EXIT; trap exit HUP TERM",
+                                           script, is_hdc(link) ? "wait" : "");
   if (is_hdc(link))
     link->channel = em_hdc_shell(link->node, whole, error);
   else

@@ -12,20 +12,24 @@
  * command is printed too, since the table does not say how long it took. */
 static void write_hogs(EmDraft *draft, gint64 free_memory_kb) {
   const EmTaskSettings *settings = draft->settings;
-  g_autoptr(GString) command = g_string_new(NULL);
-  g_string_printf(command, "hogs -n -i 1 -s %" G_GINT64_FORMAT, settings->interval / EM_SECOND);
-  for (guint i = 0; settings->target == EM_TARGET_PIDS && i < settings->pids->len; i++)
-    g_string_append_printf(command, " %d", g_array_index(settings->pids, gint32, i));
   const gint64 readings = (settings->duration + settings->interval - 1) / settings->interval;
+  const EmLabel command =
+      em_label("hogs -n -i 1 -s %" G_GINT64_FORMAT " $pids", settings->interval / EM_SECOND);
+  g_string_append_printf(draft->text, "trap 'left=1' TERM; left=%d\nwhile pids=; do\n",
+                         (int)MIN(readings, G_MAXINT32));
+  for (guint i = 0; settings->target == EM_TARGET_PIDS && i < settings->pids->len; i++)
+    g_string_append_printf(draft->text, "pid=%d; [ -d /proc/$pid ] && pids=\"$pids $pid\"\n",
+                           g_array_index(settings->pids, gint32, i));
+  if (settings->target == EM_TARGET_PIDS)
+    g_string_append(draft->text, "[ -n \"$pids\" ] || break\n");
   g_string_append_printf(draft->text,
-                         "trap 'left=1' TERM; left=%d\n"
-                         "while echo '# %s'; %s || exit; [ $left != 1 ]; do left=$((left - 1)); done",
-                         (int)MIN(readings, G_MAXINT32), command->str, command->str);
+                         "echo '#' %s; %s || exit\n[ $left != 1 ] || break; left=$((left - 1))\ndone",
+                         command.text, command.text);
 }
 
 static void write_tracelogger(EmDraft *draft, gint64 free_memory_kb) {
   const EmTaskSettings *settings = draft->settings;
-  const gint64 limit = settings->max_size            ? settings->max_size
+  const gint64 limit = settings->max_size             ? settings->max_size
                        : free_memory_kb == EM_UNKNOWN ? 0
                                                       : free_memory_kb * 1024 / SHARE_OF_FREE_MEMORY;
   g_string_append_printf(draft->text, "exec tracelogger -w -n %d",
@@ -84,7 +88,8 @@ const EmDeviceSystem em_qnx = {
                .collects = EM_COLLECT_CPU | EM_COLLECT_MEMORY,
                .missing = {"no_hogs", N_("hogs is not on the device. Copy it there from the QNX SDP")},
                .write = write_hogs,
-               .signal = "TERM"}},
+               .signal = "TERM",
+               .early_end = "exited"}},
     .limits = limits,
     .folder = "${TMPDIR:-/dev/shmem}",
     .survey = "pidin info",

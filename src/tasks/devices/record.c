@@ -28,13 +28,14 @@ static void clear_run(EmDeviceRun *run) {
     g_free(run->jobs[i].log);
     g_free(run->jobs[i].result);
   }
-  if (run->folder)
+  if (run->folder && !run->keeps_folder)
     remove_folder(run->folder);
   g_clear_pointer(&run->link, em_device_link_free);
   g_clear_pointer(&run->survey, em_survey_free);
   g_clear_pointer(&run->processes, g_ptr_array_unref);
   em_task_settings_free(run->settings);
   g_string_free(run->missing_pids, TRUE);
+  g_clear_error(&run->failure);
   g_free(run->folder);
   g_free(run->stem);
 }
@@ -68,7 +69,9 @@ static gboolean keep_running_pids(EmDeviceRun *run, GError **error) {
     g_string_append_printf(run->missing_pids, "%s%d", run->missing_pids->len ? ", " : "", pid);
     g_array_remove_index(pids, i);
   }
-  return pids->len || em_fail(error, EM_ERROR_TASK, _("There is no process %s."), run->missing_pids->str);
+  return pids->len || em_fail(error, EM_ERROR_TASK,
+                              _("No process has the pid %s. It may have exited; choose one that is running."),
+                              run->missing_pids->str);
 }
 
 static gboolean find_named(EmDeviceRun *run, GError **error) {
@@ -81,13 +84,25 @@ static gboolean find_named(EmDeviceRun *run, GError **error) {
       g_array_append_val(settings->pids, process->pid);
   }
   return settings->pids->len ||
-         em_fail(error, EM_ERROR_TASK, _("No process is named “%s”."), settings->process_name);
+         em_fail(error, EM_ERROR_TASK,
+                 _("No running process is named “%s”. Start it first, or check the name."),
+                 settings->process_name);
+}
+
+/* A shell can set no other names, and would evaluate an index in one. */
+static gboolean check_variables(const EmTaskSettings *settings, GError **error) {
+  for (char **variable = settings->environment; variable && *variable; variable++)
+    if (!g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]*=", *variable, G_REGEX_RAW, 0))
+      return em_fail(error, EM_ERROR_USAGE,
+                     _("On a device, the name of a variable has only letters, digits and “_”."));
+  return TRUE;
 }
 
 static gboolean reach(EmDeviceRun *run, GError **error) {
   g_autoptr(EmProbe) at_best = em_device_assume(run->node);
   const EmTarget target = run->settings->target;
   return keep_possible(run->settings, at_best, error) &&
+         (target != EM_TARGET_COMMAND || check_variables(run->settings, error)) &&
          (run->link = em_device_link_open(run->node, run->progress, error)) &&
          (run->survey = em_survey_take(run->link, error)) &&
          keep_possible(run->settings, run->survey->probe, error) &&
@@ -109,9 +124,9 @@ static char *write_launch(const EmDeviceRun *run) {
   }
   for (char **variable = settings->environment; variable && *variable; variable++) {
     g_autofree char *quoted = g_shell_quote(*variable);
-    g_string_append_printf(draft.text, "export -- %s || exit\n", quoted);
+    g_string_append_printf(draft.text, "export %s || exit\n", quoted);
   }
-  g_string_append(draft.text, "exec --");
+  g_string_append(draft.text, "exec");
   for (char **word = settings->command; *word; word++)
     em_draft_add(&draft, "%s", *word);
   return g_string_free(draft.text, FALSE);
@@ -182,7 +197,8 @@ static gboolean prepare(EmDeviceRun *run, GError **error) {
 
 static gboolean pass_on_output(EmDeviceRun *run, EmCommandOutputFunc on_output, GError **error) {
   g_autofree char *remote = g_strconcat(run->stem, COMMAND_OUTPUT, NULL), *quoted = em_quote_word(remote),
-                  *touch = g_strconcat("cat >>", quoted, NULL), *answer = em_device_run(run->link, touch, error),
+                  *touch = g_strconcat("cat >>", quoted, NULL),
+                  *answer = em_device_run(run->link, touch, error),
                   *local = g_build_filename(run->folder, "command.txt", NULL);
   if (!answer || !em_device_fetch(run->link, remote, local, error))
     return FALSE;
@@ -194,33 +210,29 @@ static gboolean pass_on_output(EmDeviceRun *run, EmCommandOutputFunc on_output, 
 }
 
 /* From here on, cancelling stops the tools, and their results are still wanted. */
-static gboolean collect(EmDeviceRun *run, EmCommandOutputFunc on_output, GError **error) {
+static void collect(EmDeviceRun *run, EmCommandOutputFunc on_output) {
   run->link->progress = NULL;
-  const gboolean ok =
-      prepare(run, error) && em_device_work(run, error) &&
-      (run->settings->target != EM_TARGET_COMMAND || !on_output || pass_on_output(run, on_output, error));
+  if (prepare(run, &run->failure) && em_device_work(run, &run->failure) &&
+      run->settings->target == EM_TARGET_COMMAND && on_output)
+    pass_on_output(run, on_output, &run->failure);
   /* After a loss, the device clears up by itself. */
   if (g_strcmp0(run->end_reason, "lost") != 0)
     em_device_clear_up(run);
   g_clear_pointer(&run->link, em_device_link_free);
-  return ok;
 }
 
 gboolean em_device_record(const EmTaskSettings *settings, const EmNode *node, const char *file,
                           EmProgress *progress, EmCommandOutputFunc on_output, GError **error) {
   g_auto(EmDeviceRun) run = {settings, em_task_settings_copy(settings), node, progress,
                              .missing_pids = g_string_new(NULL)};
-  g_autoptr(GError) failure = NULL;
-  gboolean is_unread = FALSE;
+  g_autoptr(GError) cause = NULL;
   unlink(file);
   if (!reach(&run, error) || !(run.folder = g_dir_make_tmp("emberline-XXXXXX", error)))
     return FALSE;
   plan(&run);
-  const gboolean is_collected = collect(&run, on_output, &failure);
-  const gboolean ok = em_device_assemble(&run, file, failure, &is_unread, is_collected ? error : NULL);
-  if (is_unread) /* The message names the file, and another program may read it. */
-    g_clear_pointer(&run.folder, g_free);
-  if (!is_collected)
-    g_propagate_error(error, g_steal_pointer(&failure));
-  return is_collected && ok;
+  collect(&run, on_output);
+  if (em_device_assemble(&run, file, &cause) && !run.failure)
+    return TRUE;
+  g_propagate_error(error, run.failure ? g_steal_pointer(&run.failure) : g_steal_pointer(&cause));
+  return FALSE;
 }

@@ -7,6 +7,7 @@
 #include "tasks/devices/run.h"
 #include "tasks/nodes/processes.h"
 #include "tasks/notes.h"
+#include "tasks/recorder.h"
 
 typedef struct {
   const EmDeviceRun *run;
@@ -26,8 +27,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Results, clear_results)
 
 static char *describe_failure(const EmDeviceJob *job, gboolean has_rows) {
   g_autofree char *words = em_last_words(job->log ? job->log : "");
-  g_autofree char *sentence = has_rows ? g_strdup_printf(_("%s ended with status %d."), job->tool->name, job->status)
-                                       : g_strdup_printf(_("%s recorded nothing."), job->tool->name);
+  g_autofree char *sentence =
+      has_rows ? g_strdup_printf(_("%s ended with status %d."), job->tool->name, job->status)
+               : g_strdup_printf(_("%s recorded nothing."), job->tool->name);
   return words ? g_strdup_printf(_("%s Its last words: “%s”."), sentence, words) : g_steal_pointer(&sentence);
 }
 
@@ -46,6 +48,18 @@ static void import_result(Results *results, guint index) {
   }
 }
 
+/* One tool that has worked makes the others' problems exceptions. */
+static void fail_if_all_did(const Results *results, EmDeviceRun *run) {
+  g_autoptr(GString) problems = g_string_new(NULL);
+  for (guint i = 0; i < run->job_count && run->jobs[i].tool; i++) {
+    if (!results->problems[i])
+      return;
+    g_string_append_printf(problems, "%s%s", problems->len ? " " : "", results->problems[i]);
+  }
+  em_fail(&run->failure, EM_ERROR_TASK, "%s", problems->str);
+  run->end_reason = "failed";
+}
+
 static gint64 start_of(const char *path) {
   g_autoptr(EmRecording) recording = em_recording_open(path, NULL);
   return recording ? em_recording_span(recording).from : 0;
@@ -55,16 +69,10 @@ static gint64 start_of(const char *path) {
 static char *merge(Results *results, GError **error) {
   EmMergePart parts[EM_DEVICE_JOBS];
   guint count = 0;
-  g_autoptr(GString) problems = g_string_new(NULL);
-  for (guint i = 0; i < EM_DEVICE_JOBS; i++) {
+  for (guint i = 0; i < EM_DEVICE_JOBS; i++)
     if (results->paths[i])
       parts[count++] = (EmMergePart){results->paths[i]};
-    if (results->problems[i])
-      g_string_append_printf(problems, "%s%s", problems->len ? " " : "", results->problems[i]);
-  }
-  if (count == 0)
-    em_fail(error, EM_ERROR_TASK, "%s", problems->str);
-  if (count < 2)
+  if (count < 2) /* With none, the run has failed already. */
     return count ? g_strdup(parts[0].path) : NULL;
   g_autofree char *path = g_build_filename(results->run->folder, "merged.emberline", NULL);
   if (em_merge(parts, count, path, NULL, NULL))
@@ -150,12 +158,12 @@ static void name_processes(EmCatalog *catalog, const GPtrArray *processes) {
   }
 }
 
-static void annotate(EmCatalog *catalog, const Results *results, const GError *failure) {
+static void annotate(EmCatalog *catalog, const Results *results) {
   const EmDeviceRun *run = results->run;
   EmWarnings warnings = {catalog};
   em_note_settings(&warnings, run->asked, run->node);
   em_catalog_set_int(catalog, EM_KEY_INTERVAL, run->settings->interval);
-  em_note_text(catalog, EM_KEY_FAILURE, failure ? failure->message : NULL);
+  em_note_text(catalog, EM_KEY_FAILURE, run->failure ? run->failure->message : NULL);
   note_end(catalog, run);
   note_device(catalog, run->survey->probe);
   name_processes(catalog, run->processes);
@@ -164,8 +172,10 @@ static void annotate(EmCatalog *catalog, const Results *results, const GError *f
     if (run->jobs[i].tool)
       note_tool(&warnings, results, i);
   if (run->missing_pids->len)
-    em_warn_as(&warnings, "missing_pid", N_("Some of the chosen processes were not running"), 0,
-               em_span(run->missing_pids->str));
+    em_warn_as(
+        &warnings, "missing_pid",
+        N_("Some of the chosen processes had exited and were left out; choose them again if they were restarted"),
+        0, em_span(run->missing_pids->str));
   if (results->is_aligned_by_start)
     em_warn_as(&warnings, "aligned_by_start",
                N_("The tools’ clocks are not related, so their results are lined up by their starts, and may "
@@ -173,18 +183,19 @@ static void annotate(EmCatalog *catalog, const Results *results, const GError *f
                0, (EmSpan){0});
 }
 
-gboolean em_device_assemble(EmDeviceRun *run, const char *file, const GError *failure, gboolean *is_unread,
-                            GError **error) {
+gboolean em_device_assemble(EmDeviceRun *run, const char *file, GError **error) {
   g_auto(Results) results = {run};
   for (guint i = 0; i < run->job_count; i++)
     if (run->jobs[i].tool)
       import_result(&results, i);
-  *is_unread = results.is_unread;
+  if (!run->failure)
+    fail_if_all_did(&results, run);
+  run->keeps_folder = results.is_unread;
   g_autofree char *path = merge(&results, error);
   g_autoptr(EmRecording) recording = path ? em_recording_open(path, error) : NULL;
   if (!recording)
     return FALSE;
   g_autoptr(EmCatalog) catalog = em_catalog_copy(em_recording_catalog(recording));
-  annotate(catalog, &results, failure);
+  annotate(catalog, &results);
   return em_recording_amend(recording, path, catalog, NULL, error) && em_import(path, file, NULL, error);
 }

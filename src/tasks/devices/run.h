@@ -32,6 +32,8 @@ typedef struct {
   guint job_count;
   const EmDeviceJob *cause; /* The job whose end has ended the run, or NULL. */
   const char *end_reason;
+  GError *failure;       /* From the start of the jobs on. */
+  gboolean keeps_folder; /* A result could not be read, and a message names its file. */
 } EmDeviceRun;
 
 /* The path of one of its files on the device, quoted for the shell; to be freed. */
@@ -42,7 +44,6 @@ gboolean em_device_work(EmDeviceRun *run, GError **error);
 /* Has the device delete the run's files. */
 void em_device_clear_up(EmDeviceRun *run);
 
-/* Makes the results one recording. `failure`, which may be NULL, is noted in it. `is_unread` is set if one of
- * them could not be read, and should be kept. */
-gboolean em_device_assemble(EmDeviceRun *run, const char *file, const GError *failure, gboolean *is_unread,
-                            GError **error);
+/* Makes the results one recording. If no tool has worked, that becomes the run's failure, and then there may
+ * be no recording and no `error`. */
+gboolean em_device_assemble(EmDeviceRun *run, const char *file, GError **error);

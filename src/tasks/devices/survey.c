@@ -46,7 +46,8 @@ static gint64 find_kilobytes(const char *text, const char *pattern) {
   static const char units[] = "KMG";
   g_autofree char *size = find(text, pattern);
   const char *unit = size ? strchr(units, g_ascii_toupper(size[strlen(size) - 1])) : NULL;
-  return unit ? (gint64)MIN(g_ascii_strtoull(size, NULL, 10), G_MAXUINT32) << 10 * (unit - units) : EM_UNKNOWN;
+  return unit ? (gint64)MIN(g_ascii_strtoull(size, NULL, 10), G_MAXUINT32) << 10 * (unit - units)
+              : EM_UNKNOWN;
 }
 
 static gint64 count(const char *text, const char *pattern) {
@@ -118,7 +119,8 @@ GPtrArray *em_survey_processes(EmDeviceLink *link, GError **error) {
                     *cmdline = g_match_info_fetch(found, 3), *program = g_match_info_fetch(found, 4);
     guint64 number = 0;
     if (g_ascii_string_to_unsigned(pid, 10, 1, G_MAXINT32, &number, NULL))
-      em_running_processes_add(processes, (gint32)number, em_span(*thread ? thread : em_text_basename(program)),
+      em_running_processes_add(processes, (gint32)number,
+                               em_span(*thread ? thread : em_text_basename(program)),
                                em_span(*thread ? "" : cmdline));
   }
   if (processes->len)

@@ -19,7 +19,8 @@ typedef struct {
   const char *suffix;     /* Of the file that it writes; NULL if it prints its result. */
   const char *signal;     /* Makes it finish early. It may come more than once. */
   const char *after_stop; /* A script for when it has had that signal, or NULL. */
-  /* The end reason if it ends well before the duration, or NULL. It is "size" if the tool says `when_full`. */
+  /* The end reason if it ends well before the duration, or NULL. It is "size" if the tool says `when_full`.
+   */
   const char *early_end, *when_full;
 } EmDeviceTool;
 

@@ -134,8 +134,8 @@ void em_channel_pump(EmChannel *channel, int other) {
       read_complaints(channel);
 }
 
-char *em_channel_last_words(const EmChannel *channel) {
-  g_auto(GStrv) lines = g_strsplit_set(channel->complaints->str, "\r\n", -1);
+char *em_last_words(const char *complaints) {
+  g_auto(GStrv) lines = g_strsplit_set(complaints, "\r\n", -1);
   g_autoptr(GString) words = g_string_new(NULL);
   for (guint i = g_strv_length(lines), kept = 0; i-- > 0 && kept < LAST_LINES;) {
     g_autofree char *line = g_strndup(g_strstrip(lines[i]), LINE_MAX_BYTES);

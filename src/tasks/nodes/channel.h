@@ -26,5 +26,5 @@ void em_channel_send_secret(EmChannel *channel, const char *secret);
  * moved. Once `output` is -1, `complaints` is complete. */
 void em_channel_pump(EmChannel *channel, int other);
 
-/* The last few lines of `complaints` as one printable line, to be freed; NULL if there are none. */
-char *em_channel_last_words(const EmChannel *channel);
+/* The last few lines of a program's output as one printable line, to be freed; NULL if there are none. */
+char *em_last_words(const char *complaints);

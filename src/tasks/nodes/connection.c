@@ -18,6 +18,11 @@ struct EmConnection {
 
 EmConnection *em_connection_open(const EmNode *node, const char *const *arguments, EmProgress *progress,
                                  GError **error) {
+  if (em_node_is_device(node)) {
+    em_fail(error, EM_ERROR_TASK,
+            _("This needs the agent, which “%s” cannot run. Record a task on it instead."), node->name);
+    return NULL;
+  }
   EmChannel *channel = em_log_in(node, progress, error);
   if (!channel)
     return NULL;

@@ -50,8 +50,8 @@ static const Diagnosis sign_diagnoses[] = {
                        "processor, and a security policy that allows it.")},
 };
 
-static gboolean quote_last_words(const EmChannel *channel, GError **error) {
-  g_autofree char *words = em_channel_last_words(channel);
+gboolean em_fault_quote(const char *complaints, GError **error) {
+  g_autofree char *words = em_last_words(complaints);
   if (words && error) {
     g_autofree char *sentence = (*error)->message;
     (*error)->message = g_strdup_printf(_("%s Its last words: “%s”."), sentence, words);
@@ -64,7 +64,7 @@ static gboolean explain(const EmDialogue *dialogue, const char *message, GError 
   g_auto(GStrv) halves = g_strsplit(message, "%s", 2);
   g_autofree char *sentence = g_strjoinv(dialogue->node->name, halves);
   em_fail(error, EM_ERROR_TASK, "%s", sentence);
-  return quote_last_words(dialogue->channel, error);
+  return em_fault_quote(dialogue->channel->complaints->str, error);
 }
 
 /* Where the first kind that `complaints` has starts, or NULL. */
@@ -84,7 +84,7 @@ static gboolean lacks_elevator(const EmNode *node, GError **error) {
 gboolean em_fault_not_started(const EmNode *node, const char *program, const GError *cause, GError **error) {
   g_autofree char *found = g_find_program_in_path(program);
   const gboolean is_missing = !found;
-  if (is_missing && node->kind == EM_NODE_SSH)
+  if (is_missing && em_node_uses_ssh(node))
     return em_fail(error, EM_ERROR_TASK,
                    _("“%s” is reached with ssh, which is not installed. Install the OpenSSH client "
                      "(openssh-client)."),
@@ -124,7 +124,7 @@ gboolean em_fault_silent(const EmDialogue *dialogue, guint seconds, GError **err
   em_fail(error, EM_ERROR_TASK,
           _("“%s” did not answer within %u s. Check its address, the network, and that it is switched on."),
           dialogue->node->name, seconds);
-  return quote_last_words(dialogue->channel, error);
+  return em_fault_quote(dialogue->channel->complaints->str, error);
 }
 
 gboolean em_fault_ended(const EmDialogue *dialogue, GError **error) {
@@ -140,7 +140,7 @@ gboolean em_fault_ended(const EmDialogue *dialogue, GError **error) {
   if (dialogue->stage == EM_DIALOGUE_STARTING)
     return em_fault_lost(node, dialogue->channel, error);
   const char *complaints =
-      node->kind == EM_NODE_SSH || strstr(node->command, "ssh") ? dialogue->channel->complaints->str : "";
+      em_node_uses_ssh(node) || strstr(node->command, "ssh") ? dialogue->channel->complaints->str : "";
   for (guint i = 0; i < G_N_ELEMENTS(ssh_diagnoses); i++)
     if (strstr(complaints, ssh_diagnoses[i].clue))
       return explain(dialogue, _(ssh_diagnoses[i].message), error);
@@ -151,7 +151,7 @@ gboolean em_fault_ended(const EmDialogue *dialogue, GError **error) {
         error);
   return explain(
       dialogue,
-      node->kind == EM_NODE_SSH
+      em_node_uses_ssh(node)
           ? _("ssh could not start a shell on “%s”. Check that the same login works in a terminal.")
           : _("The command prefix of “%s” ended without starting a shell. It must run “sh” and pass "
               "on standard input, as “podman exec -i NAME” does."),
@@ -173,14 +173,14 @@ gboolean em_fault_lost(const EmNode *node, const EmChannel *channel, GError **er
   else
     em_fail(error, EM_ERROR_TASK,
             _("The connection to “%s” was lost. Test the node, then run the task again."), node->name);
-  return quote_last_words(channel, error);
+  return em_fault_quote(channel->complaints->str, error);
 }
 
 gboolean em_fault_stalled(const EmNode *node, const EmChannel *channel, guint seconds, GError **error) {
   em_fail(error, EM_ERROR_TASK,
           _("Nothing has come from “%s” for %u s. Test the node, then run the task again."), node->name,
           seconds);
-  return quote_last_words(channel, error);
+  return em_fault_quote(channel->complaints->str, error);
 }
 
 gboolean em_fault_is_crowding(const EmDialogue *dialogue) {

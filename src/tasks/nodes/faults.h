@@ -11,6 +11,9 @@
 #define EM_SIGN_DAMAGED "damaged"
 #define EM_SIGN_UNFIT "unfit"
 
+/* Adds the end of what a program said to an error that is set. */
+gboolean em_fault_quote(const char *complaints, GError **error);
+
 gboolean em_fault_not_started(const EmNode *node, const char *program, const GError *cause, GError **error);
 gboolean em_fault_cancelled(const EmNode *node, GError **error);
 gboolean em_fault_unanswered(const EmNode *node, EmAskKind kind, gboolean was_asked, GError **error);

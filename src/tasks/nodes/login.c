@@ -10,6 +10,7 @@
 
 #define SIGN_SYSTEM "system "
 #define SIGN_ELEVATED "elevated"
+#define SIGN_SHELL "shell"
 #define ATTEMPTS 6
 #define PAUSE_STEP (20 * G_TIME_SPAN_MILLISECOND)
 
@@ -99,16 +100,30 @@ static gboolean elevate(EmDialogue *dialogue, GError **error) {
   return em_dialogue_expect(dialogue, SIGN_ELEVATED, error);
 }
 
-static gboolean start_there(EmDialogue *dialogue, GError **error) {
+static gboolean start_shell(EmDialogue *dialogue, GError **error) {
   const EmNode *node = dialogue->node;
   g_autoptr(GStrvBuilder) words = g_strv_builder_new();
   g_auto(GStrv) prefix = NULL;
-  if (node->kind == EM_NODE_SSH)
+  if (em_node_uses_ssh(node))
     add_ssh(words, node);
   else if (g_shell_parse_argv(node->command, NULL, &prefix, NULL))
     g_strv_builder_addv(words, (const char **)prefix);
   g_strv_builder_add(words, "sh");
-  if (!start(dialogue, words, error))
+  return start(dialogue, words, error);
+}
+
+/* QNX may have neither printf nor uname. */
+static gboolean start_on_device(EmDialogue *dialogue, GError **error) {
+  if (!start_shell(dialogue, error))
+    return FALSE;
+  g_autofree char *line = g_strdup_printf("echo; echo %s " SIGN_SHELL "\n", dialogue->token);
+  em_channel_send(dialogue->channel, line, strlen(line));
+  return TRUE;
+}
+
+static gboolean start_there(EmDialogue *dialogue, GError **error) {
+  const EmNode *node = dialogue->node;
+  if (!start_shell(dialogue, error))
     return FALSE;
   g_autofree char *line = g_strdup_printf("printf '\\n%%s %%s\\n' %s \"$([ -t 0 ] && echo " EM_SIGN_TERMINAL
                                           " || echo " SIGN_SYSTEM "$(uname -sm))\"\n",
@@ -135,15 +150,17 @@ static void stand_back(int attempt, const EmProgress *progress) {
 
 EmChannel *em_log_in(const EmNode *node, const EmProgress *progress, GError **error) {
   static gint logins;
-  const gboolean is_local = node->kind == EM_NODE_LOCAL;
+  const gboolean is_local = node->kind == EM_NODE_LOCAL, is_device = em_node_is_device(node);
   if (!is_local && !em_node_check(node, error))
     return NULL;
   for (int attempt = 0, logins_before = g_atomic_int_get(&logins);; attempt++) {
     /* This machine's own agent is there at once, and is stopped rather than cancelled. */
     g_autoptr(EmDialogue) dialogue = em_dialogue_new(node, is_local && !node->elevation ? NULL : progress);
     g_autoptr(GError) cause = NULL;
-    if ((is_local ? start_here : start_there)(dialogue, &cause) &&
-        em_dialogue_expect(dialogue, EM_AGENT_READY, &cause)) {
+    if ((is_local    ? start_here
+         : is_device ? start_on_device
+                     : start_there)(dialogue, &cause) &&
+        em_dialogue_expect(dialogue, is_device ? SIGN_SHELL : EM_AGENT_READY, &cause)) {
       g_atomic_int_inc(&logins);
       g_string_truncate(dialogue->channel->complaints, 0);
       return g_steal_pointer(&dialogue->channel);

@@ -5,5 +5,6 @@
 #include "tasks/nodes/channel.h"
 #include "tasks/nodes/node.h"
 
-/* The channel of an agent that waits for its arguments. Blocks, until `progress` is cancelled at the most. */
+/* The channel of an agent that waits for its arguments or, on QNX, of a shell. Blocks, until `progress` is
+ * cancelled at the most. */
 EmChannel *em_log_in(const EmNode *node, const EmProgress *progress, GError **error);

@@ -10,7 +10,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#define VERSION 1
+/* Version 2 adds devices, and only a file with one has it. */
+#define VERSION 2
 #define HEAD_GROUP "Emberline nodes"
 
 static const char *const kinds[EM_N_NODE_KINDS] = EM_NODE_KIND_NAMES;
@@ -50,7 +51,8 @@ static EmNode *read_node(GKeyFile *file, const char *group) {
                    .ssh_config = g_key_file_get_string(file, group, "ssh-config", NULL),
                    .port = port,
                    .command = g_key_file_get_string(file, group, "command", NULL),
-                   .elevation = elevation};
+                   .elevation = elevation,
+                   .target = g_key_file_get_string(file, group, "target", NULL)};
   return em_node_check(node, NULL) ? g_steal_pointer(&node) : NULL;
 }
 
@@ -63,6 +65,7 @@ static void write_node(GKeyFile *file, const char *group, const EmNode *node) {
                                     {"identity", node->identity},
                                     {"ssh-config", node->ssh_config},
                                     {"command", node->command},
+                                    {"target", node->target},
                                     {"elevation", elevations[node->elevation]}};
   for (guint i = 0; i < G_N_ELEMENTS(entries); i++)
     if (entries[i][1])
@@ -94,7 +97,7 @@ static gboolean read_nodes(GPtrArray *nodes, GError **error) {
   if (!g_key_file_load_from_file(file, path, G_KEY_FILE_NONE, &cause))
     return g_error_matches(cause, G_FILE_ERROR, G_FILE_ERROR_NOENT) || explain(cause->message, error);
   const int version = g_key_file_get_integer(file, HEAD_GROUP, "version", NULL);
-  if (version != VERSION)
+  if (version < 1 || version > VERSION)
     return explain(version > VERSION ? _("it is from a newer version of Emberline")
                                      : _("it is damaged; mend or remove it"),
                    error);
@@ -140,9 +143,12 @@ static gboolean change_locked(const char *removed, const EmNode *added, GError *
     g_ptr_array_add(nodes, em_node_copy(added));
 
   g_autoptr(GKeyFile) file = g_key_file_new();
-  g_key_file_set_integer(file, HEAD_GROUP, "version", VERSION);
-  for (guint i = 0; i < nodes->len; i++)
+  g_key_file_set_integer(file, HEAD_GROUP, "version", 1);
+  for (guint i = 0; i < nodes->len; i++) {
     write_node(file, em_label("Node %u", i + 1).text, nodes->pdata[i]);
+    if (em_node_is_device(nodes->pdata[i]))
+      g_key_file_set_integer(file, HEAD_GROUP, "version", VERSION);
+  }
   g_autofree char *text = g_key_file_to_data(file, NULL, NULL), *path = path_of_file();
   g_autoptr(GError) cause = NULL;
   return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, &cause) ||

@@ -12,6 +12,7 @@ EmNode *em_node_copy(const EmNode *node) {
   copy->identity = g_strdup(node->identity);
   copy->ssh_config = g_strdup(node->ssh_config);
   copy->command = g_strdup(node->command);
+  copy->target = g_strdup(node->target);
   return copy;
 }
 
@@ -21,6 +22,7 @@ void em_node_free(EmNode *node) {
   g_free(node->identity);
   g_free(node->ssh_config);
   g_free(node->command);
+  g_free(node->target);
   g_free(node);
 }
 
@@ -58,15 +60,28 @@ static gboolean check_destination(const char *destination, GError **error) {
   return TRUE;
 }
 
+/* hdc joins its options and splits them again. */
+static gboolean check_device(const EmNode *node, GError **error) {
+  const char *target = node->target;
+  if (target && node->kind != EM_NODE_OPENHARMONY)
+    return em_fail(error, EM_ERROR_USAGE, _("Only an OpenHarmony device has a target key."));
+  if (target && (!*target || *target == '-' || strpbrk(target, " \"")))
+    return em_fail(error, EM_ERROR_USAGE, _("“%s” is not a target key; “hdc list targets” shows them."),
+                   target);
+  return !em_node_is_device(node) || !node->elevation ||
+         em_fail(error, EM_ERROR_USAGE,
+                 _("A device has no elevation; its tools run as the user who logs in."));
+}
+
 gboolean em_node_check(const EmNode *node, GError **error) {
-  const char *const texts[] = {node->name, node->destination, node->identity, node->ssh_config,
-                               node->command};
+  const char *const texts[] = {node->name,       node->destination, node->identity,
+                               node->ssh_config, node->command,     node->target};
   for (guint i = 0; i < G_N_ELEMENTS(texts); i++)
     if (!is_one_line(texts[i]))
       return em_fail(error, EM_ERROR_USAGE, _("A node’s name and settings must each be one line of text."));
-  if (!check_name(node, error))
+  if (!check_name(node, error) || !check_device(node, error))
     return FALSE;
-  if (node->kind != EM_NODE_SSH && (node->destination || node->identity || node->ssh_config || node->port))
+  if (!em_node_uses_ssh(node) && (node->destination || node->identity || node->ssh_config || node->port))
     return em_fail(error, EM_ERROR_USAGE,
                    _("Only a node reached through SSH has a host, a port, a key or an SSH configuration."));
   if (node->kind != EM_NODE_COMMAND && node->command)
@@ -75,7 +90,7 @@ gboolean em_node_check(const EmNode *node, GError **error) {
       (!node->command || !g_shell_parse_argv(node->command, NULL, NULL, NULL)))
     return em_fail(error, EM_ERROR_USAGE,
                    _("Give a command prefix with its quotes closed, such as “podman exec -i NAME”."));
-  return node->kind != EM_NODE_SSH || check_destination(node->destination, error);
+  return !em_node_uses_ssh(node) || check_destination(node->destination, error);
 }
 
 static void add_word(GString *route, const char *option, const char *word) {
@@ -87,12 +102,16 @@ static void add_word(GString *route, const char *option, const char *word) {
 
 char *em_node_route(const EmNode *node) {
   static const char *const elevations[EM_N_ELEVATIONS] = EM_ELEVATION_NAMES;
-  GString *route = g_string_new(node->kind == EM_NODE_SSH ? "ssh" : node->command);
+  GString *route = g_string_new(em_node_uses_ssh(node)              ? "ssh"
+                                : node->kind == EM_NODE_OPENHARMONY ? "hdc"
+                                                                    : node->command);
+  add_word(route, "-t ", node->target);
   add_word(route, "-F ", node->ssh_config);
   add_word(route, "-i ", node->identity);
   if (node->port)
     g_string_append_printf(route, " -p %u", node->port);
   add_word(route, "", node->destination);
   add_word(route, "", node->elevation ? elevations[node->elevation] : NULL);
+  g_string_append(route, node->kind == EM_NODE_QNX ? " (QNX)" : "");
   return g_string_free(route, FALSE);
 }

@@ -8,13 +8,14 @@
 #define EM_LOCAL_NODE "local"
 #define EM_NODE_NAME_MAX 100
 
-typedef enum { EM_NODE_LOCAL, EM_NODE_SSH, EM_NODE_COMMAND } EmNodeKind;
+/* The last two are devices, which cannot run the agent. */
+typedef enum { EM_NODE_LOCAL, EM_NODE_SSH, EM_NODE_COMMAND, EM_NODE_OPENHARMONY, EM_NODE_QNX } EmNodeKind;
 typedef enum { EM_ELEVATION_NONE, EM_ELEVATION_SUDO, EM_ELEVATION_PKEXEC } EmElevation;
 
 /* As they are stored, and as the command line spells them. */
-#define EM_N_NODE_KINDS 3
+#define EM_N_NODE_KINDS 5
 #define EM_NODE_KIND_NAMES                                                                                   \
-  { "local", "ssh", "command" }
+  { "local", "ssh", "command", "openharmony", "qnx" }
 #define EM_N_ELEVATIONS 3
 #define EM_ELEVATION_NAMES                                                                                   \
   { "none", "sudo", "pkexec" }
@@ -27,7 +28,16 @@ typedef struct {
   guint16 port;  /* 0 for the default. */
   char *command; /* A prefix that carries standard input and output, split into words as a shell would. */
   EmElevation elevation;
+  char *target; /* hdc's key for an OpenHarmony device; NULL for the only one that is connected. */
 } EmNode;
+
+static inline gboolean em_node_is_device(const EmNode *node) {
+  return node->kind == EM_NODE_OPENHARMONY || node->kind == EM_NODE_QNX;
+}
+
+static inline gboolean em_node_uses_ssh(const EmNode *node) {
+  return node->kind == EM_NODE_SSH || node->kind == EM_NODE_QNX;
+}
 
 EmNode *em_node_copy(const EmNode *node);
 void em_node_free(EmNode *node);

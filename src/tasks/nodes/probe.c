@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "tasks/devices/device.h"
 #include "tasks/nodes/connection.h"
 
 static void set_printable(char **field, EmSpan text) {
@@ -36,6 +37,8 @@ static void take_verdict(const EmPartVerdict *verdict, gpointer data) {
 }
 
 EmProbe *em_probe_node(const EmNode *node, EmProgress *progress, GError **error) {
+  if (em_node_is_device(node))
+    return em_device_probe(node, progress, error);
   g_autoptr(EmProbe) probe = g_new0(EmProbe, 1);
   /* Nothing is promised that the agent does not vouch for. */
   for (int part = 0; part < EM_N_PARTS; part++)

@@ -11,7 +11,7 @@ typedef struct {
   char *advice; /* The reason and the fix, with any detail: translated and printable; or NULL. */
 } EmCapability;
 
-/* Its strings are printable. */
+/* Its strings are printable. What a device does not tell is NULL or EM_UNKNOWN. */
 typedef struct {
   char *host, *kernel, *architecture;
   gint64 cpus, memory_kb;
