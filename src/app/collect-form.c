@@ -4,6 +4,7 @@
 #include "app/node-page.h"
 #include "base/error.h"
 #include "base/units.h"
+#include "tasks/devices/device.h"
 
 #include <math.h>
 
@@ -92,7 +93,9 @@ void em_collect_form_mark(EmCollectForm *self, const GPtrArray *nodes) {
     EmAgentVerdict worst = EM_PART_AVAILABLE;
     for (guint i = 0; i < nodes->len; i++) {
       const EmNodeItem *item = nodes->pdata[i];
-      const EmCapability *capability = item->probe ? &item->probe->parts[part] : NULL;
+      g_autoptr(EmProbe) assumed = em_node_is_device(item->node) ? em_device_assume(item->node) : NULL;
+      const EmProbe *probe = item->probe ? item->probe : assumed;
+      const EmCapability *capability = probe ? &probe->parts[part] : NULL;
       if (!capability || capability->verdict == EM_PART_AVAILABLE)
         continue;
       g_autofree char *title = em_node_title(item->node->name);

@@ -6,14 +6,14 @@
 #include "base/error.h"
 #include "base/units.h"
 
-/* The entries of the menu of kinds. */
-enum { CHOICE_SSH, CHOICE_COMMAND };
+/* The menu has the kinds in their order, from this one on. */
+#define FIRST_KIND EM_NODE_SSH
 
 struct _EmNodeDialog {
   AdwWindow parent_instance;
-  GtkEditable *name, *destination, *port, *identity, *ssh_config, *command;
+  GtkEditable *name, *destination, *port, *identity, *ssh_config, *command, *target;
   AdwComboRow *kind, *elevation;
-  GtkWidget *general_group, *ssh_group, *command_group;
+  GtkWidget *general_group, *ssh_group, *command_group, *hdc_group, *qnx_group, *elevation_group;
   char *replaced; /* The name of the node that is edited, or NULL. */
 };
 
@@ -22,7 +22,7 @@ G_DEFINE_FINAL_TYPE(EmNodeDialog, em_node_dialog, ADW_TYPE_WINDOW)
 static EmNodeKind get_kind(const EmNodeDialog *self) {
   if (g_strcmp0(self->replaced, EM_LOCAL_NODE) == 0)
     return EM_NODE_LOCAL;
-  return adw_combo_row_get_selected(self->kind) == CHOICE_SSH ? EM_NODE_SSH : EM_NODE_COMMAND;
+  return FIRST_KIND + adw_combo_row_get_selected(self->kind);
 }
 
 /* A path as it is typed: the dialog has no shell to expand "~". */
@@ -35,12 +35,14 @@ static char *read_path(GtkEditable *entry) {
 static gboolean read_node(const EmNodeDialog *self, EmNode *node, GError **error) {
   g_autofree char *port = em_form_text(self->port);
   guint64 number = 0;
-  *node = (EmNode){.name = em_form_text(self->name),
-                   .kind = get_kind(self),
-                   .elevation = adw_combo_row_get_selected(self->elevation)};
+  *node = (EmNode){.name = em_form_text(self->name), .kind = get_kind(self)};
+  if (!em_node_is_device(node))
+    node->elevation = adw_combo_row_get_selected(self->elevation);
+  if (node->kind == EM_NODE_OPENHARMONY)
+    node->target = em_form_text(self->target);
   if (node->kind == EM_NODE_COMMAND)
     node->command = em_form_text(self->command);
-  if (node->kind != EM_NODE_SSH)
+  if (!em_node_uses_ssh(node))
     return TRUE;
   node->destination = em_form_text(self->destination);
   node->identity = read_path(self->identity);
@@ -66,9 +68,13 @@ static void save(GtkWidget *widget, const char *action, GVariant *unused) {
 }
 
 static void on_kind_changed(EmNodeDialog *self) {
-  gtk_widget_set_visible(self->general_group, get_kind(self) != EM_NODE_LOCAL);
-  gtk_widget_set_visible(self->ssh_group, get_kind(self) == EM_NODE_SSH);
-  gtk_widget_set_visible(self->command_group, get_kind(self) == EM_NODE_COMMAND);
+  const EmNode node = {.kind = get_kind(self)};
+  gtk_widget_set_visible(self->general_group, node.kind != EM_NODE_LOCAL);
+  gtk_widget_set_visible(self->ssh_group, em_node_uses_ssh(&node));
+  gtk_widget_set_visible(self->command_group, node.kind == EM_NODE_COMMAND);
+  gtk_widget_set_visible(self->hdc_group, node.kind == EM_NODE_OPENHARMONY);
+  gtk_widget_set_visible(self->qnx_group, node.kind == EM_NODE_QNX);
+  gtk_widget_set_visible(self->elevation_group, !em_node_is_device(&node));
 }
 
 static void finalize(GObject *object) {
@@ -93,6 +99,10 @@ static void em_node_dialog_class_init(EmNodeDialogClass *class) {
   gtk_widget_class_bind_template_child(widget_class, EmNodeDialog, general_group);
   gtk_widget_class_bind_template_child(widget_class, EmNodeDialog, ssh_group);
   gtk_widget_class_bind_template_child(widget_class, EmNodeDialog, command_group);
+  gtk_widget_class_bind_template_child(widget_class, EmNodeDialog, target);
+  gtk_widget_class_bind_template_child(widget_class, EmNodeDialog, hdc_group);
+  gtk_widget_class_bind_template_child(widget_class, EmNodeDialog, qnx_group);
+  gtk_widget_class_bind_template_child(widget_class, EmNodeDialog, elevation_group);
   gtk_widget_class_bind_template_callback(widget_class, on_kind_changed);
   gtk_widget_class_bind_template_callback(widget_class, em_form_accept);
   gtk_widget_class_install_action(widget_class, "dialog.accept", NULL, save);
@@ -115,7 +125,8 @@ GtkWindow *em_node_dialog_new(GtkWindow *parent, const EmNode *node) {
     em_form_set_text(self->identity, node->identity);
     em_form_set_text(self->ssh_config, node->ssh_config);
     em_form_set_text(self->command, node->command);
-    adw_combo_row_set_selected(self->kind, node->kind == EM_NODE_COMMAND ? CHOICE_COMMAND : CHOICE_SSH);
+    em_form_set_text(self->target, node->target);
+    adw_combo_row_set_selected(self->kind, MAX(node->kind, FIRST_KIND) - FIRST_KIND);
     adw_combo_row_set_selected(self->elevation, node->elevation);
   }
   on_kind_changed(self);

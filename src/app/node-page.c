@@ -33,8 +33,10 @@ static GtkWidget *make_facts(const EmNodeItem *item) {
     em_facts_add(facts, _("Host"), probe->host);
     em_facts_add(facts, _("Architecture"), probe->architecture);
     em_facts_add(facts, _("Kernel"), probe->kernel);
-    em_facts_add(facts, _("CPUs"), em_format_count((double)probe->cpus).text);
-    em_facts_add(facts, _("Memory"), em_format_kilobytes((double)probe->memory_kb).text);
+    em_facts_add(facts, _("CPUs"),
+                 probe->cpus == EM_UNKNOWN ? NULL : em_format_count((double)probe->cpus).text);
+    em_facts_add(facts, _("Memory"),
+                 probe->memory_kb == EM_UNKNOWN ? NULL : em_format_kilobytes((double)probe->memory_kb).text);
   }
   return em_fact_group_new("", facts, FALSE);
 }
