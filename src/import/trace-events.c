@@ -37,8 +37,10 @@ static gboolean take_compact_task(EmSpan *text, EmSchedTask *task) {
  * high one marks preemption, and has moved between versions. */
 static EmSpan spell_state(EmSpan state) {
   static const char *const letters[] = {"S", "D", "T", "t", "X", "Z", "x", "I"};
+  EmSpan digits = state;
   gint64 bits = 0;
-  if (!em_span_to_int(state, &bits))
+  if (!(em_span_take(&digits, "0x") ? em_span_take_hex(&digits, (guint64 *)&bits)
+                                    : em_span_to_int(digits, &bits)))
     return state;
   return em_span(bits == 0 ? "R" : (bits & 0xff) == 0 ? "R+" : letters[__builtin_ctzll(bits)]);
 }

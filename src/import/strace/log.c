@@ -117,6 +117,10 @@ static EmNest nest_of(const EmStraceLog *log, EmUtid utid, const char *category)
   return (EmNest){utid, EM_NO_CPU, em_ingest_text(log->ingest, em_span(category))};
 }
 
+static EmSpan arguments_of(const Thread *thread) {
+  return (EmSpan){thread->arguments, thread->arguments + thread->length};
+}
+
 static void add_arguments(Thread *thread, EmSpan text) {
   const gsize length = MIN(em_span_length(text), TEXT_MAX - thread->length);
   thread->makes_thread |= em_span_find(text, "CLONE_THREAD") != NULL;
@@ -136,8 +140,7 @@ static void add_slice(EmStraceLog *log, EmUtid utid, EmSpan result, gint64 dur) 
   thread->since = MAX(thread->since, thread->free_from);
   thread->free_from = MIN(thread->since + MAX(dur, 0), EM_TIME_MAX / 2);
   if (thread->length)
-    em_slices_add_argument(slices, em_span("arguments"),
-                           (EmSpan){thread->arguments, thread->arguments + thread->length});
+    em_slices_add_argument(slices, em_span("arguments"), arguments_of(thread));
   if (!em_span_is_empty(result))
     em_slices_add_argument(slices, em_span("result"),
                            (EmSpan){result.start, result.start + MIN(em_span_length(result), TEXT_MAX)});
@@ -165,24 +168,33 @@ static void adopt(EmStraceLog *log, EmUtid parent, gint64 tid) {
                          entry_of(log, parent)->upid};
 }
 
-/* The first quoted text of the arguments. */
-static EmSpan first_string(const Thread *thread) {
-  EmSpan text = {thread->arguments, thread->arguments + thread->length};
-  em_span_take_until(&text, '"');
-  return em_span_take_until(&text, '"');
+/* strace writes bytes beyond ASCII as "\346", or with -x as "\xe6". A path loses its folders. */
+static void set_name(EmStraceLog *log, EmUtid utid, EmSpan text, gboolean is_path) {
+  char name[TEXT_MAX];
+  gsize length = 0;
+  while (!em_span_is_empty(text) && length < sizeof name) {
+    const int base = em_span_take(&text, "\\x") ? 16 : em_span_take(&text, "\\") ? 8 : 0;
+    int byte = 0, digits = 0;
+    for (; base && digits < (base == 8 ? 3 : 2) && !em_span_is_empty(text) &&
+           (guint)g_ascii_xdigit_value(*text.start) < (guint)base;
+         digits++)
+      byte = byte * base + g_ascii_xdigit_value(*text.start++);
+    if (!digits && !em_span_is_empty(text))
+      byte = (guchar)*text.start++;
+    name[length++] = (char)byte;
+    length = is_path && byte == '/' ? 0 : length;
+  }
+  if (length)
+    entry_of(log, utid)->name = em_ingest_text(log->ingest, (EmSpan){name, name + length});
 }
 
 /* What a call that succeeded tells of names, ids and new threads. */
 static void learn(EmStraceLog *log, EmUtid utid, EmSpan call, gint64 result) {
-  const Thread *thread = thread_of(log, utid);
+  EmSpan arguments = arguments_of(thread_of(log, utid));
   const gboolean is_exec = em_span_is(call, "execve");
-  if (is_exec ||
-      (em_span_is(call, "prctl") &&
-       em_span_has_prefix((EmSpan){thread->arguments, thread->arguments + thread->length}, "PR_SET_NAME"))) {
-    EmSpan name = first_string(thread);
-    const char *slash = is_exec ? em_span_find_last_char(name, '/') : NULL;
-    name.start = slash ? slash + 1 : name.start;
-    entry_of(log, utid)->name = em_ingest_text(log->ingest, name);
+  if (is_exec || (em_span_is(call, "prctl") && em_span_has_prefix(arguments, "PR_SET_NAME"))) {
+    em_span_take_until(&arguments, '"');
+    set_name(log, utid, em_span_take_until(&arguments, '"'), is_exec);
     if (is_exec)
       process_of(log, utid)->name = entry_of(log, utid)->name;
   } else if (result > 0 && (em_span_has_prefix(call, "clone") || em_span_has_suffix(call, "fork"))) {
@@ -260,7 +272,7 @@ static void read_event(EmStraceLog *log, const EmStraceLine *line) {
   const EmStringId name = line->kind == EM_STRACE_EXIT ? 0 : em_ingest_text(log->ingest, line->name);
   advance(log, line);
   if (!em_span_is_empty(line->command))
-    entry_of(log, utid)->name = em_ingest_text(log->ingest, line->command);
+    set_name(log, utid, line->command, FALSE);
   if (line->kind == EM_STRACE_EXIT) {
     end_thread(log, utid, line->other);
   } else if (line->kind == EM_STRACE_SIGNAL) {
