@@ -4,6 +4,7 @@
     <file>collect-form.ui</file>
     <file>command-dialog.ui</file>
     <file>document-view.ui</file>
+    <file>merge-dialog.ui</file>
     <file>node-dialog.ui</file>
     <file>process-picker.ui</file>
     <file>profile-page.ui</file>

@@ -1,7 +1,14 @@
+#include "analysis/timeline/lanes/flags.h"
 #include "app/actions.h"
+#include "app/merge-dialog.h"
 #include "app/prompts.h"
+#include "app/state.h"
 #include "base/error.h"
+#include "base/output.h"
 #include "base/paths.h"
+
+#define RECENT_KEY "recent-files"
+#define RECENT_FILES 10
 
 static void close_file(EmWindow *self, const char *path) {
   GListModel *files = G_LIST_MODEL(em_window_files(self));
@@ -15,16 +22,101 @@ static void close_file(EmWindow *self, const char *path) {
   }
 }
 
-/* A file that is opened again may have changed, so it is read anew. */
+/* Takes `taken`. A file that is opened again may have changed, so it is read anew. */
+static void show_file(EmWindow *self, EmSource *taken) {
+  g_autoptr(EmSource) source = taken;
+  close_file(self, source->path);
+  g_list_store_insert(em_window_files(self), 0, source);
+  em_window_choose(self, G_OBJECT(source));
+}
+
 void em_window_open_file(EmWindow *self, const char *path) {
   if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && em_is_task_archive(path)) {
     gtk_widget_activate_action(GTK_WIDGET(self), "task.import", "(x^ay)", (gint64)0, path);
     return;
   }
-  g_autoptr(EmSource) source = em_source_new_for_file(path);
-  close_file(self, path);
-  g_list_store_append(em_window_files(self), source);
-  em_window_choose(self, G_OBJECT(source));
+  show_file(self, em_source_new_for_file(path));
+}
+
+void em_window_make_file(EmWindow *self, const char *path, EmMaker maker) {
+  show_file(self, em_source_new_to_make(path, maker));
+}
+
+/* As URIs, since a path need not be text. Names under /dev stand for something else the next time. */
+static void remember_files(GListModel *files) {
+  g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+  for (guint i = 0; i < MIN(g_list_model_get_n_items(files), RECENT_FILES); i++) {
+    g_autoptr(EmSource) source = g_list_model_get_item(files, i);
+    g_autofree char *path = g_canonicalize_filename(source->path, NULL),
+                    *uri = g_filename_to_uri(path, NULL, NULL);
+    if (uri && !g_str_equal(source->path, "-") && !g_str_has_prefix(path, "/dev/fd/") &&
+        !g_str_equal(path, "/dev/stdin"))
+      g_strv_builder_add(builder, uri);
+  }
+  g_auto(GStrv) uris = g_strv_builder_end(builder);
+  em_state_set_list(RECENT_KEY, uris);
+  em_state_save();
+}
+
+void em_window_keep_recent_files(EmWindow *self) {
+  g_auto(GStrv) uris = em_state_get_list(RECENT_KEY);
+  for (char **uri = uris; *uri; uri++) {
+    g_autofree char *path = g_filename_from_uri(*uri, NULL, NULL);
+    g_autoptr(EmSource) source =
+        path && g_file_test(path, G_FILE_TEST_EXISTS) ? em_source_new_for_file(path) : NULL;
+    if (source)
+      g_list_store_append(em_window_files(self), source);
+  }
+  g_signal_connect(em_window_files(self), "items-changed", G_CALLBACK(remember_files), NULL);
+}
+
+typedef struct {
+  EmRecording *recording;
+  char *origin;
+} Saving;
+
+static void free_saving(gpointer job) {
+  g_autofree Saving *saving = job;
+  em_recording_unref(saving->recording);
+  g_free(saving->origin);
+}
+
+static gboolean write_copy(gpointer job, const char *path, EmProgress *progress, GError **error) {
+  const Saving *saving = job;
+  g_autoptr(GArray) flags = em_flags_load(saving->origin, FALSE, error);
+  g_autoptr(EmOutput) output = flags ? em_output_open_named(path, error) : NULL;
+  g_autoptr(GError) cause = NULL;
+  if (output && !em_recording_copy(saving->recording, output->temporary, &cause))
+    return em_fail(error, EM_ERROR_OUTPUT, _("Cannot write “%s”: %s."), path, cause->message);
+  return output && em_output_commit(output, error) &&
+         (!flags->len || em_flags_save(flags, path, FALSE, error));
+}
+
+static void ask_where_to_save(GtkWidget *widget, const char *action, GVariant *unused) {
+  const EmSource *source = em_window_source(EM_WINDOW(widget));
+  g_autofree char *name =
+      g_strconcat(source->title, g_str_has_suffix(source->title, ".emberline") ? "" : ".emberline", NULL);
+  em_prompt_for_output(widget, _("Save As"), name, "win.save-file", 0);
+}
+
+static void save_file(GtkWidget *widget, const char *action, GVariant *answer) {
+  const EmSource *source = em_window_source(EM_WINDOW(widget));
+  const char *path = NULL;
+  g_variant_get(answer, "(x^&ay)", NULL, &path);
+  if (!source || !source->document || em_refuse_input(widget, source->path, path))
+    return;
+  Saving *saving = g_new(Saving, 1);
+  *saving =
+      (Saving){em_recording_ref(em_document_digest(source->document)->recording), g_strdup(source->path)};
+  em_window_make_file(EM_WINDOW(widget), path, (EmMaker){write_copy, saving, free_saving});
+}
+
+static void ask_what_to_merge(GtkWidget *widget, const char *action, GVariant *unused) {
+  gtk_window_present(em_merge_dialog_new(EM_WINDOW(widget)));
+}
+
+static void ask_for_folder(GtkWidget *widget, const char *action, GVariant *unused) {
+  em_prompt_for_folder(widget, _("Open Long Trace"), "win.open-file");
 }
 
 static gboolean on_drop(EmWindow *self, const GValue *value) {
@@ -63,6 +155,11 @@ void em_accept_dropped_files(EmWindow *window) {
 void em_file_actions_install(GtkWidgetClass *window_class) {
   gtk_widget_class_install_action(window_class, "win.open", NULL, ask_for_files);
   gtk_widget_class_install_action(window_class, "win.open-file", "(xay)", open_file);
+  gtk_widget_class_install_action(window_class, "win.open-folder", NULL, ask_for_folder);
+  gtk_widget_class_install_action(window_class, "win.merge", NULL, ask_what_to_merge);
+  gtk_widget_class_install_action(window_class, "win.save-as", NULL, ask_where_to_save);
+  gtk_widget_class_install_action(window_class, "win.save-file", "(xay)", save_file);
+  gtk_widget_class_add_binding_action(window_class, GDK_KEY_s, GDK_CONTROL_MASK, "win.save-as", NULL);
   gtk_widget_class_install_action(window_class, "win.close-file", "ay", close_named_file);
   gtk_widget_class_install_action(window_class, "win.cancel", NULL, close_named_file);
   gtk_widget_class_add_binding_action(window_class, GDK_KEY_o, GDK_CONTROL_MASK, "win.open", NULL);

@@ -10,6 +10,7 @@
 
 static void on_activate(GtkApplication *application, char **paths) {
   EmWindow *window = em_window_new(application);
+  em_window_keep_recent_files(window);
   if (!*paths)
     em_window_restore_task(window);
   for (; *paths; paths++)

@@ -1,6 +1,7 @@
 #include "app/prompts.h"
 
 #include "base/error.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "widgets/parts.h"
 
@@ -92,6 +93,11 @@ void em_prompt_for_inputs(GtkWidget *owner, const char *title, const char *actio
   gtk_native_dialog_show(GTK_NATIVE_DIALOG(chooser));
 }
 
+void em_prompt_for_folder(GtkWidget *owner, const char *title, const char *action) {
+  gtk_native_dialog_show(GTK_NATIVE_DIALOG(
+      make_chooser(title, GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER, make_prompt(owner, action, 0))));
+}
+
 static AdwToastOverlay *find_overlay(GtkWidget *widget) {
   AdwToastOverlay *found = ADW_IS_TOAST_OVERLAY(widget) ? ADW_TOAST_OVERLAY(widget) : NULL;
   for (GtkWidget *child = gtk_widget_get_last_child(widget); child && !found;
@@ -115,6 +121,15 @@ static void show_toast(GtkWidget *widget, AdwToast *toast, const char *text) {
 
 void em_say(GtkWidget *widget, const char *text) {
   show_toast(widget, adw_toast_new(""), text);
+}
+
+gboolean em_refuse_input(GtkWidget *widget, const char *input, const char *output) {
+  if (!em_path_is_same_file(input, output))
+    return FALSE;
+  g_autofree char *refusal =
+      g_strdup_printf(_("“%s” is the input; choose another name for the output."), output);
+  em_say(widget, refusal);
+  return TRUE;
 }
 
 void em_offer_undo(GtkWidget *widget, const char *text, const char *action, GVariant *target) {

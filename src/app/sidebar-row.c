@@ -43,11 +43,14 @@ static void show_file(const Row *row, const EmSource *source) {
   const char *format =
       source->document ? em_catalog_get(em_document_digest(source->document)->catalog, EM_KEY_FORMAT) : NULL;
   const gboolean has_failed = source->state == EM_SOURCE_FAILED;
+  g_autofree char *path = g_filename_display_name(source->path);
   set_texts(row, source->title,
             has_failed                           ? _("Failed")
             : source->state == EM_SOURCE_LOADING ? _("Opening…")
+            : source->state == EM_SOURCE_CLOSED  ? _("Recent")
                                                  : format,
             has_failed);
+  gtk_widget_set_tooltip_text(GTK_WIDGET(row->title), path);
 }
 
 static void show_run(const Row *row, const EmSource *source) {

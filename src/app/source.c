@@ -43,7 +43,14 @@ static void set_state(EmSource *self, EmSourceState state, const char *failure) 
 EmSource *em_source_new_for_file(const char *path) {
   EmSource *self = g_object_new(EM_TYPE_SOURCE, NULL);
   self->path = g_strdup(path);
-  self->title = em_text_printable(g_str_equal(path, "-") ? _("standard input") : em_text_basename(path));
+  g_autofree char *name = g_path_get_basename(path);
+  self->title = em_text_printable(g_str_equal(path, "-") ? _("standard input") : name);
+  return self;
+}
+
+EmSource *em_source_new_to_make(const char *path, EmMaker maker) {
+  EmSource *self = em_source_new_for_file(path);
+  self->maker = maker;
   return self;
 }
 
@@ -109,6 +116,12 @@ static gboolean has_rows(const EmRecording *recording) {
 static void load(gpointer job) {
   Loading *loading = job;
   EmSource *self = loading->source;
+  if (self->maker.job) {
+    self->maker.make(self->maker.job, self->path, &self->progress, &loading->error);
+    self->maker.free_job(g_steal_pointer(&self->maker.job));
+  }
+  if (loading->error)
+    return;
   /* A file that is being written may not be a recording yet, which is no failure. */
   g_autoptr(EmRecording) recording = loading->is_live ? em_recording_open(self->path, NULL)
                                                       : em_open(self->path, &self->progress, &loading->error);

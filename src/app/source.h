@@ -8,6 +8,13 @@
 
 typedef enum { EM_SOURCE_CLOSED, EM_SOURCE_LOADING, EM_SOURCE_OPEN, EM_SOURCE_FAILED } EmSourceState;
 
+/* Writes a file before it is opened, on the loading thread. Its error is one sentence. */
+typedef struct {
+  gboolean (*make)(gpointer job, const char *path, EmProgress *progress, GError **error);
+  gpointer job;
+  GDestroyNotify free_job;
+} EmMaker;
+
 #define EM_TYPE_SOURCE (em_source_get_type())
 G_DECLARE_FINAL_TYPE(EmSource, em_source, EM, SOURCE, GObject)
 
@@ -30,9 +37,12 @@ struct _EmSource {
 
   /* Private. */
   gboolean is_reading, is_outdated;
+  EmMaker maker;
 };
 
 EmSource *em_source_new_for_file(const char *path);
+/* It has to be opened. */
+EmSource *em_source_new_to_make(const char *path, EmMaker maker);
 EmSource *em_source_new_for_run(const EmTask *task, const EmRun *run);
 /* Takes in the library's latest word on its run. */
 void em_source_update(EmSource *self, const EmTask *task, const EmRun *run);

@@ -29,6 +29,15 @@ void em_state_set(const char *key, int value) {
   g_key_file_set_integer(get_state(), GROUP, key, value);
 }
 
+char **em_state_get_list(const char *key) {
+  char **list = g_key_file_get_string_list(get_state(), GROUP, key, NULL, NULL);
+  return list ? list : g_new0(char *, 1);
+}
+
+void em_state_set_list(const char *key, char **list) {
+  g_key_file_set_string_list(get_state(), GROUP, key, (const char *const *)list, g_strv_length(list));
+}
+
 void em_state_save(void) {
   g_autofree char *path = find_file();
   if (path)

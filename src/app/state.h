@@ -5,6 +5,9 @@
 
 int em_state_get(const char *key, int fallback);
 void em_state_set(const char *key, int value);
+/* The list is never NULL, and is to be freed. */
+char **em_state_get_list(const char *key);
+void em_state_set_list(const char *key, char **list);
 /* Losing this file costs nothing, so a failure is silent. */
 void em_state_save(void);
 

@@ -119,6 +119,7 @@ static void show_chosen(EmWindow *self) {
                                em_window_view(self) ? em_document_view_pages(em_window_view(self)) : NULL);
   gtk_widget_set_visible(self->export_button, em_window_view(self) != NULL);
   gtk_widget_action_set_enabled(GTK_WIDGET(self), "win.import-symbols", em_window_view(self) && !is_running);
+  gtk_widget_action_set_enabled(GTK_WIDGET(self), "win.save-as", em_window_view(self) && !is_running);
   gtk_widget_set_visible(GTK_WIDGET(self->progress), !is_running);
   gtk_widget_set_visible(self->cancel_button, source && !source->task_id);
   show_title(self);

@@ -10,6 +10,10 @@ G_DECLARE_FINAL_TYPE(EmWindow, em_window, EM, WINDOW, AdwApplicationWindow)
 EmWindow *em_window_new(GtkApplication *application);
 /* "-" is standard input. An exported task is imported. */
 void em_window_open_file(EmWindow *self, const char *path);
+/* Writes a recording and opens it. */
+void em_window_make_file(EmWindow *self, const char *path, EmMaker maker);
+/* Lists the files that were opened last, closed, and from now on remembers those that are listed. */
+void em_window_keep_recent_files(EmWindow *self);
 /* Shows the task that was shown last, if it is still there. */
 void em_window_restore_task(EmWindow *self);
 /* Shows an EmSource, EmTaskItem or EmNodeItem; NULL for the welcome page. */

@@ -140,16 +140,18 @@ gboolean em_merge_plan_write(const EmMergePlan *plan, const char *output, EmProg
   return em_ingest_finish(ingest, error);
 }
 
-gboolean em_merge(const EmMergePart *parts, guint count, const char *output_path, EmProgress *progress,
-                  GError **error) {
-  g_autoptr(EmOutput) output = em_output_open_named(output_path, error);
-  g_autoptr(EmMergePlan) plan = output ? em_merge_plan_open(parts, count, progress, error) : NULL;
+gboolean em_merge_plan_save(const EmMergePlan *plan, const char *path, EmProgress *progress, GError **error) {
+  g_autoptr(EmOutput) output = em_output_open_named(path, error);
   g_autoptr(GError) cause = NULL;
-  if (!plan)
-    return FALSE;
-  if (!em_merge_plan_write(plan, output->temporary, progress, &cause))
+  if (output && !em_merge_plan_write(plan, output->temporary, progress, &cause))
     return em_fail(error, cause->code, _("Cannot merge the files: %s."), cause->message);
-  return em_output_commit(output, error);
+  return output && em_output_commit(output, error);
+}
+
+gboolean em_merge(const EmMergePart *parts, guint count, const char *output, EmProgress *progress,
+                  GError **error) {
+  g_autoptr(EmMergePlan) plan = em_merge_plan_open(parts, count, progress, error);
+  return plan && em_merge_plan_save(plan, output, progress, error);
 }
 
 gboolean em_parse_offset(const char *text, gint64 *offset) {

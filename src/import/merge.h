@@ -32,7 +32,11 @@ EmMergePlan *em_merge_plan_open(const EmMergePart *parts, guint count, EmProgres
 gboolean em_merge_plan_write(const EmMergePlan *plan, const char *output, EmProgress *progress,
                              GError **error);
 
-/* All of that. `output` is whole or untouched, and the error is one sentence. */
+/* The same for any `output`, which is whole or untouched. The error is one sentence. */
+gboolean em_merge_plan_save(const EmMergePlan *plan, const char *output, EmProgress *progress,
+                            GError **error);
+
+/* Opens and saves. */
 gboolean em_merge(const EmMergePart *parts, guint count, const char *output, EmProgress *progress,
                   GError **error);
 

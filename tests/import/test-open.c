@@ -28,6 +28,13 @@ static void test_wrapper(gconstpointer command) {
   em_assert_rows(recording, WARNINGS, "");
 }
 
+static void test_terminal_escapes(void) {
+  g_autoptr(EmRecording) recording = em_test_open_text(
+      "\033]0;title\a\033[1;32mmain;\033(B\033[m\017café 2\033[K\r\n\033[?25lmain;tea \033[31m3\n");
+  em_assert_rows(recording, FOLDED, ROWS);
+  em_assert_rows(recording, WARNINGS, "");
+}
+
 static void test_archive_of_two(void) {
   g_autofree char *plain = em_test_write("plain", TEXT, -1),
                   *wrapped = filter(plain, "tar -c --hard-dereference \"$1\" \"$1\"");
@@ -62,6 +69,8 @@ static void test_refusals(void) {
       {"", "it is empty"},
       {"Dear reader,\nthis is a letter of 1999\nand no profile.\n", "it is not a profile"},
       {"<!DOCTYPE html>\n<p>Hello</p>\n", "without a systrace"},
+      {"Nettrace\x14", "a .NET trace, which Emberline does not read; use “dotnet-trace convert"},
+      {"# callgrind format\nevents: Ir\nfn=main\n16 20\n17 3\n", "a Callgrind profile"},
       {"PERFILE2h", "cut off"},
       {"\x1f\x8b\x08", "cut off"},
       {"SQLite format 3 and then nothing", "damaged"},
@@ -166,6 +175,7 @@ int main(int argc, char **argv) {
   g_test_add_data_func("/open/cut-gzip", "gzip", test_cut_wrapper);
   g_test_add_data_func("/open/cut-zstd", "zstd", test_cut_wrapper);
   g_test_add_func("/open/archive-of-two", test_archive_of_two);
+  g_test_add_func("/open/terminal-escapes", test_terminal_escapes);
   g_test_add_func("/open/refusals", test_refusals);
   g_test_add_func("/open/standard-input", test_standard_input);
   g_test_add_func("/open/cancel", test_cancel);

@@ -100,11 +100,11 @@ static void test_scheduling(gconstpointer command) {
   g_assert_cmpfloat(em_test_sql_number(recording, "SELECT count(*) FROM sched"), ==,
                     count_lines("event", "sched_switch"));
   /* A recording can lack some switches, so the reference is what perf itself finds in the file, not what
-   * the workload did: each thread's time from a switch in to the CPU's next switch. */
+   * the workload did: each thread's time from a switch in to its own switch out. */
   g_auto(EmTestRun) runs = shell(
       "perf script -i perf.data --ns -F trace:cpu,time,event,trace | awk '/sched_switch:/ {"
       " split($2, t, /[.:]/); if (!first) first = t[1]; now = (t[1] - first) * 1e9 + t[2];"
-      " if (tid[$1]) total[tid[$1]] += now - since[$1];"
+      " if (tid[$1] && index($0, \" prev_pid=\" tid[$1] \" \")) total[tid[$1]] += now - since[$1];"
       " match($0, / next_pid=[0-9]+/); tid[$1] = substr($0, RSTART + 10, RLENGTH - 10) + 0; since[$1] = now }"
       " END { for (id in total) printf \"%d|%.0f\\n\", id, total[id] }' | sort -n");
   g_assert_cmpstr(runs.out, !=, "");
