@@ -13,3 +13,4 @@ foreach name : ['folded', 'ftrace', 'merge', 'open', 'perf-data', 'perf-record',
   test('import/' + name, program, kwargs: test_options + {'depends': test_options['depends'] + workloads})
 endforeach
 subdir('json')
+subdir('traces')

@@ -26,7 +26,7 @@ struct EmQnxEvents {
   /* Events may come before the first that has the high bits of the counter. So time is counted from a wrap
    * before the first event, and `origin` is added in the end. */
   gint64 now, origin;
-  gboolean has_origin;
+  gboolean has_origin, marks_inventory;
   guint32 cpu, sequence; /* Of the last event, and of the last buffer. */
   EmStringId create;
   Cpu cpus[EM_QNX_CPUS];
@@ -97,12 +97,13 @@ gint64 em_qnx_events_now(const EmQnxEvents *events) {
   return events->now;
 }
 
-/* The inventory gives each thread as a creation and then its state. */
+/* The inventory gives each thread as a creation and then its state. Only QNX 8 marks it, and not in text. */
 void em_qnx_events_add(EmQnxEvents *events, gint64 time, EmQnxEvent event) {
   Cpu *cpu = &events->cpus[event.cpu];
   const guint64 thread = em_pair(event.pid, event.tid);
   if (event.kind == EM_QNX_STATE) {
-    event.is_inventory |= cpu->created == thread;
+    events->marks_inventory |= event.is_inventory;
+    event.is_inventory |= !events->marks_inventory && cpu->created == thread;
     cpu->created = event.name == events->create ? thread : 0;
   } else if (event.kind != EM_QNX_THREAD_NAME) {
     cpu->created = 0;

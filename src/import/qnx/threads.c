@@ -122,6 +122,12 @@ static void leave_cpu(EmQnxThreads *threads, EmUtid utid, gint64 ts, EmStringId 
     end_run(threads, &threads->cpus[thread->stay.cpu], ts, state);
 }
 
+static void die(EmQnxThreads *threads, EmUtid utid, gint64 ts) {
+  leave_cpu(threads, utid, ts, threads->words.dead);
+  end_stay(threads, utid, ts);
+  em_qnx_threads_end_call(threads, utid, ts);
+}
+
 static gboolean is_blocked(const EmQnxThreads *threads, const EmQnxThread *thread) {
   return thread->has_stay && thread->stay.state && thread->stay.cpu < 0 &&
          thread->stay.state != threads->words.ready;
@@ -154,6 +160,8 @@ static void run(EmQnxThreads *threads, EmUtid utid, const EmQnxEvent *event) {
   if (thread->has_stay && thread->stay.state == threads->words.ready)
     thread->stay.priority = stay.priority;
   leave_cpu(threads, utid, event->ts, goes_on ? threads->words.stored_running : threads->words.ready);
+  if (cpu->has_run && em_qnx_thread(threads, cpu->run.utid)->has_ended)
+    die(threads, cpu->run.utid, event->ts);
   if (cpu->has_run)
     begin_stay(threads, cpu->run.utid, stay_of(event->ts, threads->words.ready, cpu->run.priority));
   end_run(threads, cpu, event->ts, threads->words.ready);
@@ -184,15 +192,18 @@ static void change_state(EmQnxThreads *threads, const EmQnxEvent *event) {
   const EmStringId state = event->name;
   if (state == threads->words.create) {
     create(threads, utid, event);
-  } else if (state == threads->words.running) {
+    return;
+  }
+  thread->has_ended = FALSE;
+  if (state == threads->words.running) {
     /* QNX 8 lists a running thread under the CPU that makes the list. */
     if (!event->is_inventory || threads->release < 8)
       run(threads, utid, event);
   } else if (state == threads->words.dead || state == threads->words.destroy) {
-    leave_cpu(threads, utid, event->ts, threads->words.dead);
-    end_stay(threads, utid, event->ts);
-    em_qnx_threads_end_call(threads, utid, event->ts);
-    thread->has_ended = TRUE;
+    /* A thread may destroy itself, and run on for a moment. */
+    if (state == threads->words.dead || thread->stay.cpu < 0)
+      die(threads, utid, event->ts);
+    thread->has_ended = utid != threads->idle;
   } else if (!thread->has_stay ||
              (state != thread->stay.state && !(event->is_inventory && thread->stay.state))) {
     leave_cpu(threads, utid, event->ts, state);

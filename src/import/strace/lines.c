@@ -61,6 +61,13 @@ static EmSpan take_name(EmSpan *text) {
   return (EmSpan){start, text->start};
 }
 
+static gboolean ends_a_string(EmSpan text) {
+  gboolean is_odd = FALSE;
+  for (const char *at = text.start; at < text.end; at += *at == '\\' && at + 1 < text.end ? 2 : 1)
+    is_odd ^= *at == '"';
+  return is_odd;
+}
+
 /* From the right, since the arguments may hold anything. */
 static void parse_ending(EmSpan text, EmStraceLine *line) {
   line->arguments = text = em_span_trim(text);
@@ -83,6 +90,8 @@ static void parse_ending(EmSpan text, EmStraceLine *line) {
     if (text.end - rest.end > 2 && rest.end[1] == ' ' && before.end < rest.end &&
         em_span_take_suffix(&before, ")") &&
         (em_is_digit(rest.end[2]) || rest.end[2] == '-' || rest.end[2] == '?')) {
+      if (ends_a_string((EmSpan){rest.end, text.end}))
+        return;
       line->arguments = before;
       line->result = (EmSpan){rest.end + 2, text.end};
       return;
