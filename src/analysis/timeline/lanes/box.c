@@ -11,7 +11,9 @@ int em_lane_key_compare(const EmLaneKey *a, const EmLaneKey *b) {
 }
 
 EmLaneKey em_lane_key_of_track(const EmCatalog *catalog, const EmTrack *track) {
-  const EmPick owner = track->utid                     ? (EmPick){EM_PICK_THREAD, track->utid}
+  const gboolean has_interrupts = track->kind == EM_TRACK_SPAN && track->cpu >= 0 &&
+                                  g_strcmp0(em_catalog_text(catalog, track->name), "interrupt") == 0;
+  const EmPick owner = track->utid && !has_interrupts  ? (EmPick){EM_PICK_THREAD, track->utid}
                        : track->upid || track->cpu < 0 ? (EmPick){EM_PICK_PROCESS, track->upid}
                                                        : (EmPick){EM_PICK_CPU, track->cpu};
   const char *name = owner.kind == EM_PICK_CPU ? em_catalog_text(catalog, track->name) : NULL;

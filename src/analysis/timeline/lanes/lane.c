@@ -75,6 +75,8 @@ const char *em_lane_role(const EmCatalog *catalog, const EmLane *lane) {
     return _(em_metric_column(lane->key.detail)->title);
   if (lane->form == EM_FORM_COUNTER && lane->key.kind != EM_LANE_COUNTER)
     return lane->key.kind == EM_LANE_FREQUENCY ? _("frequency") : _("idle state");
+  if (track->kind == EM_TRACK_SPAN && lane->key.owner.kind == EM_PICK_CPU)
+    return _("interrupts");
   return track->kind == EM_TRACK_SPAN                   ? _("slices")
          : track->kind == EM_TRACK_INSTANT              ? _("marks")
          : track->kind == EM_TRACK_ASYNC && track->name ? _("async")
