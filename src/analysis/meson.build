@@ -1,5 +1,6 @@
 analysis_deps = [store_dep]
 analysis_sources = []
+subdir('reports')
 subdir('timeline')
 subdir('views')
 analysis_lib = static_library('analysis',

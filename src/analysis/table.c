@@ -4,6 +4,7 @@
 #include "analysis/library-table.h"
 #include "analysis/metric-tables.h"
 #include "analysis/names.h"
+#include "analysis/reports/listing-tables.h"
 #include "analysis/syscall-table.h"
 #include "analysis/trace-tables.h"
 #include "base/error.h"
@@ -14,7 +15,7 @@ const EmTableSpec *const em_table_specs[] = {&em_table_cpu,
                                              &em_table_io,
                                              &em_table_switches,
                                              &em_table_syscalls,
-                                             &em_table_gpu,
+                                             &em_table_gpu, &em_table_cores, &em_table_listed_threads, &em_table_listed_processes, &em_table_mappings, &em_table_system,
                                              &em_table_cpu_by_process,
                                              &em_table_cpu_by_thread,
                                              &em_table_thread_states,
@@ -34,6 +35,9 @@ gboolean em_table_spec_is_available(const EmTableSpec *spec, const EmRecording *
   const EmCatalog *catalog = em_recording_catalog(recording);
   const char *collected = em_catalog_get(catalog, EM_KEY_COLLECT);
   g_auto(GStrv) parts = collected ? g_strsplit(collected, ",", -1) : NULL;
+  gboolean has_data = FALSE;
+  if (em_report_decides_table(spec, catalog, &has_data))
+    return has_data;
   if (parts && spec->collect && !g_strv_contains((const char *const *)parts, spec->collect))
     return FALSE;
   if (parts && spec->collect && spec->describe)
