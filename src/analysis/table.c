@@ -10,19 +10,13 @@
 #include "base/error.h"
 #include "base/text.h"
 
-const EmTableSpec *const em_table_specs[] = {&em_table_cpu,
-                                             &em_table_memory,
-                                             &em_table_io,
-                                             &em_table_switches,
-                                             &em_table_syscalls,
-                                             &em_table_gpu, &em_table_cores, &em_table_listed_threads, &em_table_listed_processes, &em_table_mappings, &em_table_system,
-                                             &em_table_cpu_by_process,
-                                             &em_table_cpu_by_thread,
-                                             &em_table_thread_states,
-                                             &em_table_slices,
-                                             &em_table_functions,
-                                             &em_table_libraries,
-                                             NULL};
+const EmTableSpec *const em_table_specs[] = {
+    &em_table_cpu,           &em_table_memory,         &em_table_io,
+    &em_table_switches,      &em_table_syscalls,       &em_table_gpu,
+    &em_table_cores,         &em_table_listed_threads, &em_table_listed_processes,
+    &em_table_mappings,      &em_table_system,         &em_table_cpu_by_process,
+    &em_table_cpu_by_thread, &em_table_thread_states,  &em_table_slices,
+    &em_table_functions,     &em_table_libraries,      NULL};
 
 const EmTableSpec *em_table_spec_find(const char *name) {
   const EmTableSpec *const *spec = em_table_specs;

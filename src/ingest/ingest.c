@@ -55,7 +55,8 @@ gboolean em_ingest_finish(EmIngest *ingest, GError **error) {
   em_sched_finish(ingest->sched);
   em_slices_finish(ingest->slices);
   em_samples_finish(ingest->samples);
-  if (em_catalog_count(ingest->catalog, EM_TRACKS) == 1 && !em_catalog_get(ingest->catalog, EM_KEY_PROCESSES) && !em_catalog_get(ingest->catalog, EM_KEY_SYSTEM))
+  if (em_catalog_count(ingest->catalog, EM_TRACKS) == 1 &&
+      !em_catalog_get(ingest->catalog, EM_KEY_PROCESSES) && !em_catalog_get(ingest->catalog, EM_KEY_SYSTEM))
     em_warn(&ingest->warnings, EM_WARN_NO_ROWS, 1);
   save_span(ingest);
   return em_writer_finish(ingest->writer, error);

@@ -19,7 +19,8 @@
 #define EM_DETAIL_PRIORITY "priority"
 #define EM_DETAIL_STARTED "started"
 #define EM_DETAIL_CPU_TIME "cpu_ns"
-/* "listed_mappings.PID" has a line for each mapping: its name, its address and the rest, with tabs between. */
+/* "listed_mappings.PID" has a line for each mapping: its name, its address and the rest, with tabs between.
+ */
 
 /* Counters of a CPU, or of the machine. The load is the share of time that was not idle. */
 #define EM_COUNTER_CORE_LOAD "cpu_load_pct"
