@@ -1,0 +1,1 @@
+agent_sources += files('calls.c', 'capture.c', 'errand.c', 'snapshot.c')

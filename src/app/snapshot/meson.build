@@ -1,0 +1,1 @@
+snapshot_sources = files('threads-page.c')

@@ -1,0 +1,1 @@
+snapshot_export_sources = files('snapshot-text.c')

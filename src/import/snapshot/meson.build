@@ -1,0 +1,1 @@
+snapshot_import_sources = files('agent-snapshot.c', 'diagnose-tools.c')
