@@ -7,6 +7,7 @@
 #include "agent/metrics/launch.h"
 #include "agent/node.h"
 #include "agent/requests.h"
+#include "agent/snapshot/snapshot.h"
 #include "agent/stream.h"
 
 #include <errno.h>
@@ -174,6 +175,8 @@ int main(int argc, char **argv) {
     probe();
   else if (agent.options.mode == EM_MODE_LIVE)
     em_live_serve(agent.signals);
+  else if (agent.options.mode == EM_MODE_THREAD || agent.options.mode == EM_MODE_THREADS)
+    em_snapshot_take(agent.options.subject, agent.options.mode == EM_MODE_THREADS);
   else
     end = record(&agent);
   if (agent.launch.pid)

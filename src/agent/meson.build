@@ -9,6 +9,7 @@ agent_sources = files(
 subdir('live')
 subdir('metrics')
 subdir('perf')
+subdir('snapshot')
 subdir('syscalls')
 
 # The architectures that nodes may have, by meson's name: the agent's suffix, and the cross compiler.

@@ -62,6 +62,11 @@ static bool take_option(EmAgentOptions *options, int option, char *value) {
   case 'P':
     options->mode = option == 'l' ? EM_MODE_LIST : EM_MODE_PROBE;
     return true;
+  case 't':
+  case 'T':
+    options->mode = option == 't' ? EM_MODE_THREAD : EM_MODE_THREADS;
+    options->subject = (int32_t)number;
+    return number > 0 && number <= INT32_MAX;
   case 'L':
     options->mode = EM_MODE_LIVE;
     return true;
@@ -84,6 +89,8 @@ void em_agent_options_parse(EmAgentOptions *options, int argc, char **argv) {
                                         {"dwarf", no_argument, NULL, 'w'},
                                         {"syscall-method", required_argument, NULL, 'm'},
                                         {"list", no_argument, NULL, 'l'},
+                                        {"thread", required_argument, NULL, 't'},
+                                        {"threads", required_argument, NULL, 'T'},
                                         {"live", no_argument, NULL, 'L'},
                                         {"probe", no_argument, NULL, 'P'},
                                         {NULL}};

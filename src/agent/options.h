@@ -7,10 +7,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
-typedef enum { EM_MODE_RECORD, EM_MODE_LIST, EM_MODE_PROBE, EM_MODE_LIVE } EmAgentMode;
+typedef enum {
+  EM_MODE_RECORD,
+  EM_MODE_LIST,
+  EM_MODE_PROBE,
+  EM_MODE_LIVE,
+  EM_MODE_THREAD,
+  EM_MODE_THREADS
+} EmAgentMode;
 
 typedef struct {
   EmAgentMode mode;
+  int32_t subject; /* The thread or process of a snapshot. */
   int64_t interval, duration;
   uint32_t parts; /* A bit for each EmAgentPart. */
 

@@ -50,10 +50,11 @@ typedef enum {
 
   /* Each of these starts a range of EM_AGENT_RANGE types, for frames and requests, with a header of its own.
    */
-  EM_AGENT_PERF_FRAMES = 0x100,    /* protocol-perf.h */
-  EM_AGENT_SYSCALL_FRAMES = 0x200, /* protocol-syscalls.h */
-  EM_AGENT_METRIC_FRAMES = 0x300,  /* protocol-metrics.h */
-  EM_AGENT_LIVE_FRAMES = 0x400,    /* protocol-live.h */
+  EM_AGENT_PERF_FRAMES = 0x100,     /* protocol-perf.h */
+  EM_AGENT_SYSCALL_FRAMES = 0x200,  /* protocol-syscalls.h */
+  EM_AGENT_METRIC_FRAMES = 0x300,   /* protocol-metrics.h */
+  EM_AGENT_LIVE_FRAMES = 0x400,     /* protocol-live.h */
+  EM_AGENT_SNAPSHOT_FRAMES = 0x500, /* protocol-snapshot.h */
 } EmAgentFrame;
 
 #define EM_AGENT_RANGE 0x100

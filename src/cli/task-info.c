@@ -22,7 +22,8 @@ static gboolean print_latest(const char *node, GError **error) {
     if (task->settings->snapshot && run && run->state == EM_TASK_FINISHED)
       return print_snapshot(run->path, TRUE, error);
   }
-  return tasks && em_fail(error, EM_ERROR_TASK, _("There is no snapshot yet; take one with --pid or --tgid."));
+  return tasks &&
+         em_fail(error, EM_ERROR_TASK, _("There is no snapshot yet; take one with --pid or --tgid."));
 }
 
 /* One that failed has nothing to keep. */
@@ -48,7 +49,8 @@ static gboolean run(const EmCommand *command, char ***argv, GError **error) {
       {"tgid", 0, 0, G_OPTION_ARG_FILENAME, &process, N_("All threads of the process with this id"), N_("N")},
       {"report", 0, 0, G_OPTION_ARG_NONE, &as_report,
        N_("Print the format of diagnose-tools; without an id, of the latest snapshot"), NULL},
-      {"node", 0, 0, G_OPTION_ARG_FILENAME, &node_name, N_("On this node, and not on this machine"), N_("NAME")},
+      {"node", 0, 0, G_OPTION_ARG_FILENAME, &node_name, N_("On this node, and not on this machine"),
+       N_("NAME")},
       {NULL}};
   g_autoptr(GOptionContext) options = em_cli_options(command, entries);
   if (!em_cli_parse(command, options, argv, 0, 0, error))
@@ -62,9 +64,11 @@ static gboolean run(const EmCommand *command, char ***argv, GError **error) {
   if (!g_ascii_string_to_signed(given, 10, 1, G_MAXINT32, &id, NULL))
     return em_fail(error, EM_ERROR_USAGE, _("“%s” is not a process id."), given);
   g_autoptr(EmNode) node = em_nodes_find(node_name ? node_name : EM_LOCAL_NODE, error);
-  g_autoptr(EmTaskSettings) settings = node ? em_task_settings_new_snapshot(node_name, id, process != NULL) : NULL;
+  g_autoptr(EmTaskSettings) settings =
+      node ? em_task_settings_new_snapshot(node_name, id, process != NULL) : NULL;
   return settings && take(settings, as_report, error);
 }
 
 const EmCommand em_command_task_info = {"task-info", N_("--pid=N | --tgid=N"),
-                                        N_("Show where a thread, or each thread of a process, is right now"), run};
+                                        N_("Show where a thread, or each thread of a process, is right now"),
+                                        run};

@@ -4,9 +4,9 @@
 #include "ingest/slices.h"
 
 EmLocationId em_snapshot_context(EmIngest *ingest, const char *library, EmStringId name) {
-  return em_samples_name(
-      ingest->samples,
-      &(EmFrameRow){.symbol = name, .library = em_ingest_text(ingest, em_span(library)), .address = EM_UNKNOWN});
+  return em_samples_name(ingest->samples, &(EmFrameRow){.symbol = name,
+                                                        .library = em_ingest_text(ingest, em_span(library)),
+                                                        .address = EM_UNKNOWN});
 }
 
 static EmStackId push_cgroup(EmIngest *ingest, EmStringId cgroup) {
@@ -14,8 +14,9 @@ static EmStackId push_cgroup(EmIngest *ingest, EmStringId cgroup) {
   g_strlcpy(name, EM_CGROUP_PREFIX, sizeof name);
   g_strlcat(name, em_catalog_text(ingest->catalog, cgroup), sizeof name - 1);
   g_strlcat(name, "]", sizeof name);
-  return em_samples_push(ingest->samples, 0,
-                         em_snapshot_context(ingest, EM_CONTEXT_CGROUP, em_ingest_text(ingest, em_span(name))));
+  return em_samples_push(
+      ingest->samples, 0,
+      em_snapshot_context(ingest, EM_CONTEXT_CGROUP, em_ingest_text(ingest, em_span(name))));
 }
 
 static void add_id(EmIngest *ingest, const char *key, gint64 id) {
@@ -25,7 +26,8 @@ static void add_id(EmIngest *ingest, const char *key, gint64 id) {
 
 static void add_facts(EmIngest *ingest, const EmLook *look, EmStringId event) {
   if (look->state)
-    em_slices_add_argument(ingest->slices, em_span(EM_ARGUMENT_STATE), (EmSpan){&look->state, &look->state + 1});
+    em_slices_add_argument(ingest->slices, em_span(EM_ARGUMENT_STATE),
+                           (EmSpan){&look->state, &look->state + 1});
   add_id(ingest, EM_ARGUMENT_INNER_PID, look->inner_pid);
   add_id(ingest, EM_ARGUMENT_INNER_TID, look->inner_tid);
   for (EmStackGap gap = 0; gap < EM_N_GAPS; gap++)

@@ -1,8 +1,8 @@
 /* How a recording holds what threads were doing: a snapshot, or the records of diagnose-tools.
  *
- * Each look at a thread is a sample of EM_SNAPSHOT. Its stack has, outside the code, frames that tell whose it
- * is: the cgroup, the chain of processes, and the thread. Where its time is known, it also is an instant of
- * the category EM_SNAPSHOT, whose arguments are the other facts. */
+ * Each look at a thread is a sample of EM_SNAPSHOT. Its stack has, outside the code, frames that tell whose
+ * it is: the cgroup, the chain of processes, and the thread. Where its time is known, it also is an instant
+ * of the category EM_SNAPSHOT, whose arguments are the other facts. */
 #pragma once
 
 #include "store/catalog.h"

@@ -95,6 +95,13 @@ static void draft_emberline(EmDraft *draft) {
   const EmTaskSettings *settings = draft->settings;
   g_autoptr(EmTaskSettings) usual = em_task_settings_new();
   g_autofree char *collect = em_collect_to_text(settings->collect);
+  if (settings->snapshot) {
+    g_autofree char *id = em_task_settings_pids(settings);
+    g_string_append(draft->text, " task-info");
+    add_option(draft, settings->snapshot == EM_SNAPSHOT_OF_THREAD ? "pid" : "tgid", id);
+    add_words(draft, "--node=", settings->nodes);
+    return;
+  }
   g_string_append(draft->text, " record");
   add_option(draft, "name", settings->name && *settings->name ? settings->name : NULL);
   add_words(draft, "--node=", settings->nodes);

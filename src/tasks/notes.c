@@ -21,9 +21,11 @@ void em_note_settings(EmWarnings *warnings, const EmTaskSettings *settings, cons
   g_autofree char *collect = em_collect_to_text(settings->collect);
   g_autofree char *route = em_node_route(node);
   em_note_text(catalog, EM_KEY_TARGET, target);
-  em_note_text(catalog, EM_KEY_COLLECT, collect);
   em_note_text(catalog, EM_KEY_NODE, node->name ? node->name : EM_LOCAL_NODE);
   em_note_text(catalog, EM_KEY_NODE_ROUTE, route);
+  if (settings->snapshot)
+    return;
+  em_note_text(catalog, EM_KEY_COLLECT, collect);
   em_catalog_set_int(catalog, EM_KEY_INTERVAL, settings->interval);
   if (settings->target == EM_TARGET_COMMAND)
     note_launch(catalog, settings);

@@ -40,6 +40,11 @@ typedef struct {
 static GStrv make_arguments(const EmTaskSettings *settings) {
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
   g_autofree char *pids = em_task_settings_pids(settings);
+  if (settings->snapshot) {
+    g_strv_builder_add_many(builder, settings->snapshot == EM_SNAPSHOT_OF_THREAD ? "--thread" : "--threads",
+                            pids, NULL);
+    return g_strv_builder_end(builder);
+  }
   g_strv_builder_add(builder, em_label("--interval=%" G_GINT64_FORMAT, settings->interval).text);
   g_strv_builder_add(builder, em_label("--duration=%" G_GINT64_FORMAT, settings->duration).text);
   g_strv_builder_add(builder, em_label("--parts=%u", settings->collect).text);

@@ -22,7 +22,9 @@ gboolean em_task_settings_check_collecting(const EmTaskSettings *settings, GErro
   if (settings->event && !*settings->event)
     return em_fail(error, EM_ERROR_USAGE, _("The name of the event is empty."));
   if (settings->max_size < 0 || settings->collect & ~EM_COLLECT_ALL || settings->target > EM_TARGET_COMMAND ||
-      settings->call_graph > EM_CALL_GRAPH_DWARF || settings->syscall_method > EM_SYSCALLS_PTRACE)
+      settings->call_graph > EM_CALL_GRAPH_DWARF || settings->syscall_method > EM_SYSCALLS_PTRACE ||
+      settings->snapshot > EM_SNAPSHOT_OF_PROCESS ||
+      (settings->snapshot && (settings->target != EM_TARGET_PIDS || settings->pids->len != 1)))
     return em_fail(error, EM_ERROR_USAGE,
                    _("The settings are damaged, or from a newer version of Emberline."));
   return TRUE;

@@ -43,6 +43,17 @@ EmTaskSettings *em_task_settings_new(void) {
   return settings;
 }
 
+EmTaskSettings *em_task_settings_new_snapshot(const char *node, gint64 id, gboolean is_whole_process) {
+  EmTaskSettings *settings = em_task_settings_new();
+  g_array_append_vals(settings->pids, &(gint32){(gint32)CLAMP(id, 0, G_MAXINT32)}, 1);
+  settings->nodes = node ? g_strdupv((char *[]){(char *)node, NULL}) : NULL;
+  settings->target = EM_TARGET_PIDS;
+  settings->snapshot = is_whole_process ? EM_SNAPSHOT_OF_PROCESS : EM_SNAPSHOT_OF_THREAD;
+  settings->collect = EM_COLLECT_SAMPLES;
+  settings->duration = 0;
+  return settings;
+}
+
 EmTaskSettings *em_task_settings_copy(const EmTaskSettings *settings) {
   g_autofree char *saved = em_task_settings_save(settings);
   return em_task_settings_load(saved);
@@ -117,6 +128,8 @@ char *em_task_settings_name(const EmTaskSettings *settings) {
   g_autofree char *pids = em_task_settings_pids(settings);
   if (settings->name && *settings->name)
     return g_utf8_make_valid(settings->name, -1);
+  if (settings->snapshot)
+    return g_strdup_printf(_("Snapshot of %s"), pids);
   switch (settings->target) {
   case EM_TARGET_PIDS:
     return g_strdup_printf(ngettext("Process %s", "Processes %s", settings->pids->len), pids);
@@ -161,6 +174,7 @@ char *em_task_settings_save(const EmTaskSettings *settings) {
   g_variant_dict_insert(&values, "frequency", "u", settings->frequency);
   g_variant_dict_insert(&values, "call-graph", "u", settings->call_graph);
   g_variant_dict_insert(&values, "syscall-method", "u", settings->syscall_method);
+  g_variant_dict_insert(&values, "snapshot", "u", settings->snapshot);
   g_autoptr(GVariant) all = g_variant_ref_sink(g_variant_dict_end(&values));
   return g_variant_print(all, TRUE);
 }
@@ -188,6 +202,7 @@ EmTaskSettings *em_task_settings_load(const char *text) {
   g_variant_lookup(all, "frequency", "u", &settings->frequency);
   g_variant_lookup(all, "call-graph", "u", &settings->call_graph);
   g_variant_lookup(all, "syscall-method", "u", &settings->syscall_method);
+  g_variant_lookup(all, "snapshot", "u", &settings->snapshot);
   g_autoptr(GVariant) pids = g_variant_lookup_value(all, "pids", G_VARIANT_TYPE("ai"));
   gsize count = 0;
   const gint32 *items = pids ? g_variant_get_fixed_array(pids, &count, sizeof(gint32)) : NULL;

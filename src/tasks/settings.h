@@ -19,6 +19,8 @@ typedef enum {
   EM_COLLECT_SCHED = 1 << EM_PART_SCHED,
 } EmCollect;
 
+typedef enum { EM_SNAPSHOT_NONE, EM_SNAPSHOT_OF_THREAD, EM_SNAPSHOT_OF_PROCESS } EmSnapshotScope;
+
 typedef enum { EM_CALL_GRAPH_FP, EM_CALL_GRAPH_DWARF } EmCallGraph;
 
 /* As the command line and recordings spell them. Both end with NULL. */
@@ -53,10 +55,13 @@ typedef struct {
   char *event;       /* What is sampled, as perf names it; NULL for cycles, or else cpu-clock. */
   EmCallGraph call_graph;
   EmSyscallMethod syscall_method;
+  EmSnapshotScope snapshot; /* Of the one pid; nothing else is collected then. */
 } EmTaskSettings;
 
 /* The whole system for 60 s, every second, with EM_COLLECT_DEFAULT. */
 EmTaskSettings *em_task_settings_new(void);
+/* A snapshot of the thread `id`, or of all threads of its process. `node` may be NULL. */
+EmTaskSettings *em_task_settings_new_snapshot(const char *node, gint64 id, gboolean is_whole_process);
 EmTaskSettings *em_task_settings_copy(const EmTaskSettings *settings);
 void em_task_settings_free(EmTaskSettings *settings);
 

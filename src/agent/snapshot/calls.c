@@ -16,11 +16,11 @@
 enum { CALL_IO_URING_ENTER = 426, CALL_EPOLL_PWAIT2 = 441, CALL_SEMTIMEDOP_64 = 420, CALL_SIGTIMEDWAIT_64 };
 
 typedef enum {
-  RESTARTS,      /* Or fails, if its socket has a timeout. */
-  FAILS,         /* It has no timeout. */
-  FAILS_MS,      /* The argument is its timeout, or negative; */
-  FAILS_TIME,    /* or points to its timeout, or is NULL. */
-  CUT_IF_LONG,   /* The argument is its size. */
+  RESTARTS,    /* Or fails, if its socket has a timeout. */
+  FAILS,       /* It has no timeout. */
+  FAILS_MS,    /* The argument is its timeout, or negative; */
+  FAILS_TIME,  /* or points to its timeout, or is NULL. */
+  CUT_IF_LONG, /* The argument is its size. */
   CUT_IF_FLAGGED,
   CUT,
 } Effect;

@@ -1,7 +1,7 @@
 /* What a pause does to the system call that a thread waits in.
  *
- * The kernel restarts most calls where they were. Some fail with EINTR instead, and a write that is partly done
- * returns early; see signal(7). */
+ * The kernel restarts most calls where they were. Some fail with EINTR instead, and a write that is partly
+ * done returns early; see signal(7). */
 #pragma once
 
 #include <stdbool.h>

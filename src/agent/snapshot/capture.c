@@ -65,8 +65,8 @@ static void copy_stack(EmCapture *capture) {
     void *pointer;
   } top = {capture->registers[stack_register(capture)]};
   capture->is_copying = true;
-  const ssize_t size = process_vm_readv(capture->tid, &(struct iovec){capture->stack, sizeof capture->stack}, 1,
-                                        &(struct iovec){top.pointer, sizeof capture->stack}, 1, 0);
+  const ssize_t size = process_vm_readv(capture->tid, &(struct iovec){capture->stack, sizeof capture->stack},
+                                        1, &(struct iovec){top.pointer, sizeof capture->stack}, 1, 0);
   capture->size = size > 0 ? size : 0;
   capture->is_copying = false;
 }
@@ -126,11 +126,11 @@ static void capture_once(EmCapture *capture) {
   EmWait wait;
   const bool waits = em_wait_read(capture->pid, capture->tid, &wait);
   const bool is_denied = !waits && (errno == EACCES || errno == EPERM);
-  capture->sight = is_denied                                                ? EM_USER_DENIED
-                   : capture->state == 'D' && waits                         ? EM_USER_UNINTERRUPTIBLE
-                   : capture->state == 'T' || !waits                        ? EM_USER_LATE
-                   : em_wait_is_fragile(&wait, capture->is_32_bit)          ? EM_USER_SPARED
-                                                                            : EM_USER_LATE;
+  capture->sight = is_denied                                       ? EM_USER_DENIED
+                   : capture->state == 'D' && waits                ? EM_USER_UNINTERRUPTIBLE
+                   : capture->state == 'T' || !waits               ? EM_USER_LATE
+                   : em_wait_is_fragile(&wait, capture->is_32_bit) ? EM_USER_SPARED
+                                                                   : EM_USER_LATE;
   if (capture->sight == EM_USER_LATE && !em_errand_run(pause_and_copy, is_uninterruptible, capture) &&
       capture->sight == EM_USER_LATE && is_uninterruptible(capture))
     capture->sight = EM_USER_UNINTERRUPTIBLE;

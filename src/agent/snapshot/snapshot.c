@@ -119,7 +119,8 @@ static void send_stack(const EmCapture *capture) {
 /* A main thread that has exited shows no mappings, though its process has them. */
 static void send_mappings(Snapshot *snapshot, pid_t tid) {
   EmStat leader;
-  snapshot->mapper = em_procfs_read_stat(snapshot->pid, 0, NULL, &leader) && leader.state != 'Z' ? snapshot->pid : tid;
+  snapshot->mapper =
+      em_procfs_read_stat(snapshot->pid, 0, NULL, &leader) && leader.state != 'Z' ? snapshot->pid : tid;
   em_records_describe_mappings(snapshot->mapper, em_node_time(CLOCK_MONOTONIC));
 }
 

@@ -49,16 +49,19 @@ static void add_step(Builder *builder, Path *path, guint32 frame_id) {
   EmSpan cgroup = em_span(function.name);
   if (g_strcmp0(function.library, EM_CONTEXT_CGROUP) == 0 && em_span_take(&cgroup, EM_CGROUP_PREFIX) &&
       em_span_take_suffix(&cgroup, "]")) {
-    path->cgroup = g_string_chunk_insert_len(builder->looks->texts, cgroup.start, (gssize)em_span_length(cgroup));
+    path->cgroup =
+        g_string_chunk_insert_len(builder->looks->texts, cgroup.start, (gssize)em_span_length(cgroup));
     return;
   }
-  const EmStep step = {kind_of(&function), function.name, function.library, em_catalog_text(builder->catalog, frame->file),
-                       frame->line,        frame->address, function.flags};
+  const EmStep step = {
+      kind_of(&function), function.name,  function.library, em_catalog_text(builder->catalog, frame->file),
+      frame->line,        frame->address, function.flags};
   g_array_append_val(path->steps, step);
   if (step.kind == EM_STEP_THREAD && frame->symbol)
     path->name = step.name;
   if (step.kind <= EM_STEP_USER)
-    path->code = intern(&builder->codes, em_pair(path->code, intern(&builder->places, em_pair(id, frame->line))));
+    path->code =
+        intern(&builder->codes, em_pair(path->code, intern(&builder->places, em_pair(id, frame->line))));
 }
 
 static const Path *path_of(Builder *builder, EmStackId stack) {
@@ -68,7 +71,8 @@ static const Path *path_of(Builder *builder, EmStackId stack) {
     return paths->pdata[known - 1];
   Path *path = g_new0(Path, 1);
   path->steps = g_array_new(FALSE, FALSE, sizeof(EmStep));
-  for (EmStackId id = stack < builder->stacks->node_count ? stack : 0; id; id = builder->stacks->nodes[id].parent)
+  for (EmStackId id = stack < builder->stacks->node_count ? stack : 0; id;
+       id = builder->stacks->nodes[id].parent)
     add_step(builder, path, builder->stacks->nodes[id].frame);
   g_ptr_array_add(paths, path);
   em_id_map_set(&builder->path_by_stack, stack, paths->len);
@@ -117,10 +121,17 @@ static void add_track(Builder *builder, EmTrackId track, EmRange range) {
     em_id_map_set(&next_at, g_array_index(instants, EmSliceRow, i - 1).ts, i);
   for (const EmSampleRow *sample; (sample = em_scan_next(&samples));) {
     const Path *path = path_of(builder, sample->stack);
-    EmThreadLook look = {utid, EM_UNKNOWN, EM_UNKNOWN,
+    EmThreadLook look = {utid,
+                         EM_UNKNOWN,
+                         EM_UNKNOWN,
                          thread->upid ? em_catalog_process(builder->catalog, thread->upid)->pid : EM_UNKNOWN,
-                         thread->tid, EM_UNKNOWN, EM_UNKNOWN, path->name, .cgroup = path->cgroup,
-                         .steps = path->steps, .group = path->code};
+                         thread->tid,
+                         EM_UNKNOWN,
+                         EM_UNKNOWN,
+                         path->name,
+                         .cgroup = path->cgroup,
+                         .steps = path->steps,
+                         .group = path->code};
     const guint32 next = em_id_map_get(&next_at, sample->ts);
     if (next && next <= instants->len && g_array_index(instants, EmSliceRow, next - 1).ts == sample->ts) {
       read_facts(builder, &g_array_index(instants, EmSliceRow, next - 1), &look);
@@ -139,7 +150,8 @@ static gint compare_looks(gconstpointer first, gconstpointer second, gpointer da
   const EmThreadLook *a = first, *b = second;
   const guint32 *sizes = data;
   if (a->group != b->group)
-    return sizes[a->group] != sizes[b->group] ? compare(sizes[b->group], sizes[a->group]) : compare(a->group, b->group);
+    return sizes[a->group] != sizes[b->group] ? compare(sizes[b->group], sizes[a->group])
+                                              : compare(a->group, b->group);
   return a->tid != b->tid ? compare(a->tid, b->tid) : compare(a->ts, b->ts);
 }
 
@@ -184,7 +196,8 @@ EmLooks *em_looks_new(EmRecording *recording, const EmSelection *selection) {
                      em_stack_filter_new(recording, options),
                      g_string_chunk_new(4096),
                      g_ptr_array_new_with_free_func(free_path)};
-  Builder builder = {looks, catalog, em_recording_stacks(recording), find_realtime(catalog), .instants = instants};
+  Builder builder = {looks, catalog, em_recording_stacks(recording), find_realtime(catalog),
+                     .instants = instants};
   for (EmTrackId id = 1; id < em_catalog_count(catalog, EM_TRACKS); id++)
     if (is_track_of(catalog, id, EM_TRACK_INSTANT))
       instants[em_catalog_track(catalog, id)->utid] = id;
@@ -210,8 +223,10 @@ void em_looks_free(EmLooks *looks) {
 }
 
 char *em_look_time(const EmThreadLook *look) {
-  g_autoptr(GDateTime) second = look->realtime < 0 ? NULL : g_date_time_new_from_unix_local(look->realtime / EM_SECOND);
-  g_autoptr(GDateTime) time = second ? g_date_time_add(second, look->realtime % EM_SECOND / EM_MICROSECOND) : NULL;
+  g_autoptr(GDateTime) second =
+      look->realtime < 0 ? NULL : g_date_time_new_from_unix_local(look->realtime / EM_SECOND);
+  g_autoptr(GDateTime) time =
+      second ? g_date_time_add(second, look->realtime % EM_SECOND / EM_MICROSECOND) : NULL;
   return time ? g_date_time_format(time, "%F %T.%f") : NULL;
 }
 
@@ -219,7 +234,8 @@ char *em_gaps_explain(guint32 gaps) {
   GString *text = g_string_new(NULL);
   for (EmStackGap gap = 0; gap < EM_N_GAPS; gap++)
     if (gaps >> gap & 1)
-      g_string_append_printf(g_string_append(text, text->len ? " " : ""), C_("sentence", "%s."), _(em_gap_words[gap].message));
+      g_string_append_printf(g_string_append(text, text->len ? " " : ""), C_("sentence", "%s."),
+                             _(em_gap_words[gap].message));
   return g_string_free(text, text->len == 0);
 }
 

@@ -1,8 +1,8 @@
 /* The threads of a snapshot, or the records of diagnose-tools, grouped by their stacks. */
 #pragma once
 
-#include "analysis/stack-filter.h"
 #include "analysis/selection.h"
+#include "analysis/stack-filter.h"
 #include "store/snapshot.h"
 
 typedef enum { EM_STEP_KERNEL, EM_STEP_USER, EM_STEP_THREAD, EM_STEP_NOTE, EM_STEP_PROCESS } EmStepKind;

@@ -4,22 +4,43 @@
 
 #define NAMES_SHOWN 3
 
-#define THREAD_COLUMN {"thread", EM_COLUMN_TEXT, N_("Thread"), N_("The thread’s name")}
-#define TID_COLUMN {"tid", EM_COLUMN_ID, N_("TID"), N_("The thread’s id on the node")}
-#define STATE_COLUMN {"state", EM_COLUMN_STATE, N_("State"), N_("What the thread was doing, before it was paused")}
+#define THREAD_COLUMN                                                                                        \
+  { "thread", EM_COLUMN_TEXT, N_("Thread"), N_("The thread’s name") }
+#define TID_COLUMN                                                                                           \
+  { "tid", EM_COLUMN_ID, N_("TID"), N_("The thread’s id on the node") }
+#define STATE_COLUMN                                                                                         \
+  { "state", EM_COLUMN_STATE, N_("State"), N_("What the thread was doing, before it was paused") }
 
 enum { GROUP_NAME, GROUP_COUNT, GROUP_FUNCTION, GROUP_STATE, GROUP_TID, GROUP_KERNEL, N_GROUP_COLUMNS };
 
 static const EmColumn group_columns[N_GROUP_COLUMNS] = {
     THREAD_COLUMN,
     {"count", EM_COLUMN_COUNT, N_("Count"), N_("How many threads or records have this stack")},
-    {"function", EM_COLUMN_TEXT, N_("Function"), N_("The innermost function outside the system’s libraries, or else the innermost in user space")},
+    {"function", EM_COLUMN_TEXT, N_("Function"),
+     N_("The innermost function outside the system’s libraries, or else the innermost in user space")},
     STATE_COLUMN,
     TID_COLUMN,
-    {"kernel_function", EM_COLUMN_TEXT, N_("In the Kernel"), N_("The innermost function of the kernel stack")},
+    {"kernel_function", EM_COLUMN_TEXT, N_("In the Kernel"),
+     N_("The innermost function of the kernel stack")},
 };
 
-enum { NAME, TID, PID, INNER_TID, INNER_PID, STATE, GROUP, TIME, CGROUP, KERNEL, USER, PARENTS, EVENT, REASON, N_COLUMNS };
+enum {
+  NAME,
+  TID,
+  PID,
+  INNER_TID,
+  INNER_PID,
+  STATE,
+  GROUP,
+  TIME,
+  CGROUP,
+  KERNEL,
+  USER,
+  PARENTS,
+  EVENT,
+  REASON,
+  N_COLUMNS
+};
 
 static const EmColumn columns[N_COLUMNS] = {
     THREAD_COLUMN,
@@ -31,9 +52,11 @@ static const EmColumn columns[N_COLUMNS] = {
     {"group", EM_COLUMN_ID, N_("Group"), N_("Threads with the same stack have the same number")},
     {"time", EM_COLUMN_TEXT, N_("Time"), N_("When its stack was taken")},
     {"cgroup", EM_COLUMN_TEXT, N_("Cgroup"), N_("Its control group")},
-    {"kernel_stack", EM_COLUMN_TEXT, N_("Kernel Stack"), N_("Its functions in the kernel, the innermost first")},
+    {"kernel_stack", EM_COLUMN_TEXT, N_("Kernel Stack"),
+     N_("Its functions in the kernel, the innermost first")},
     {"user_stack", EM_COLUMN_TEXT, N_("User Stack"), N_("Its functions in user space, the innermost first")},
-    {"process_chain", EM_COLUMN_TEXT, N_("Process Chain"), N_("The command line of its process, and then of each parent")},
+    {"process_chain", EM_COLUMN_TEXT, N_("Process Chain"),
+     N_("The command line of its process, and then of each parent")},
     {"event", EM_COLUMN_TEXT, N_("Event"), N_("What made diagnose-tools take the stack")},
     {"reason", EM_COLUMN_TEXT, N_("Reason"), N_("Why a stack is missing or cut short")},
 };
@@ -85,7 +108,8 @@ static void add_groups(EmTable *table, const EmLooks *looks, GArray *rows) {
     const EmLookGroup group = em_looks_group(looks, i);
     const guint32 parent = add_group_row(table, looks, group, EM_NO_ROW);
     g_array_append_val(rows, group);
-    for (EmLookGroup one = {group.first, 1}; group.count > 1 && one.first < group.first + group.count; one.first++) {
+    for (EmLookGroup one = {group.first, 1}; group.count > 1 && one.first < group.first + group.count;
+         one.first++) {
       add_group_row(table, looks, one, parent);
       g_array_append_val(rows, one);
     }
@@ -143,10 +167,14 @@ static void fill_threads(EmTable *table, const EmSelection *selection) {
         [EVENT] = {.text = look->title},
         [REASON] = join_gaps(table, look->gaps),
     };
-    em_table_add(table, (EmRowLink){EM_NO_ROW, em_catalog_thread(table->catalog, look->utid)->upid, look->utid}, cells);
+    em_table_add(table,
+                 (EmRowLink){EM_NO_ROW, em_catalog_thread(table->catalog, look->utid)->upid, look->utid},
+                 cells);
   }
 }
 
-const EmTableSpec em_table_thread_groups = {"thread-groups", N_("Threads by Stack"), group_columns, N_GROUP_COLUMNS,
-                                            GROUP_COUNT, 1 << EM_TRACK_SAMPLE, NULL, fill_groups};
-const EmTableSpec em_table_threads = {"threads", N_("Threads"), columns, N_COLUMNS, NAME, 1 << EM_TRACK_SAMPLE, NULL, fill_threads};
+const EmTableSpec em_table_thread_groups = {
+    "thread-groups", N_("Threads by Stack"), group_columns, N_GROUP_COLUMNS,
+    GROUP_COUNT,     1 << EM_TRACK_SAMPLE,   NULL,          fill_groups};
+const EmTableSpec em_table_threads = {"threads", N_("Threads"),        columns, N_COLUMNS,
+                                      NAME,      1 << EM_TRACK_SAMPLE, NULL,    fill_threads};

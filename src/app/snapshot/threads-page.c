@@ -1,8 +1,8 @@
 #include "app/snapshot/threads-page.h"
 
+#include "analysis/facts.h"
 #include "analysis/names.h"
 #include "analysis/snapshot/tables.h"
-#include "analysis/facts.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "widgets/parts.h"
@@ -43,8 +43,9 @@ static void free_page(gpointer data) {
 
 static GtkWidget *make_text(const char *text, const char *css_class) {
   g_autofree char *printable = em_text_printable(text);
-  return g_object_new(GTK_TYPE_LABEL, "label", printable, "xalign", 0.0, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR,
-                      "selectable", TRUE, "focusable", FALSE, "css-classes", (const char *[]){css_class, NULL}, NULL);
+  return g_object_new(GTK_TYPE_LABEL, "label", printable, "xalign", 0.0, "wrap", TRUE, "wrap-mode",
+                      PANGO_WRAP_WORD_CHAR, "selectable", TRUE, "focusable", FALSE, "css-classes",
+                      (const char *[]){css_class, NULL}, NULL);
 }
 
 static GtkWidget *make_step(const EmStep *step) {
@@ -83,8 +84,8 @@ static void add_steps(GtkBox *details, const EmThreadLook *look, EmStepKind kind
 
 static void add_id(GArray *facts, const char *name, gint64 id, gint64 inner) {
   const EmLabel outer = em_label("%" G_GINT64_FORMAT, id);
-  g_autofree char *both =
-      g_strdup_printf(_("%s (%s inside its container)"), outer.text, em_label("%" G_GINT64_FORMAT, inner).text);
+  g_autofree char *both = g_strdup_printf(_("%s (%s inside its container)"), outer.text,
+                                          em_label("%" G_GINT64_FORMAT, inner).text);
   em_facts_add(facts, name, id == EM_UNKNOWN ? NULL : inner == EM_UNKNOWN || inner == id ? outer.text : both);
 }
 
@@ -130,7 +131,8 @@ static void show_row(GtkWidget *widget, guint row) {
     return;
   const EmLookGroup group = g_array_index(page->result->rows, EmLookGroup, row);
   const EmThreadLook look = merge(em_looks_get(page->result->looks, group.first), group.count);
-  g_autofree char *name = em_looks_name_group(page->result->looks, group), *reason = em_gaps_explain(look.gaps);
+  g_autofree char *name = em_looks_name_group(page->result->looks, group),
+                  *reason = em_gaps_explain(look.gaps);
   if (name)
     gtk_box_append(page->details, make_text(name, "title-4"));
   gtk_box_append(page->details, make_facts(&look));
@@ -157,7 +159,8 @@ static void show(GtkWidget *widget, gpointer result) {
   g_clear_pointer(&page->result, free_result);
   page->result = result;
   const guint stacks = page->result->looks->groups->len;
-  g_autofree char *summary = g_strdup_printf(ngettext("%u distinct stack", "%u distinct stacks", stacks), stacks);
+  g_autofree char *summary =
+      g_strdup_printf(ngettext("%u distinct stack", "%u distinct stacks", stacks), stacks);
   gtk_label_set_text(page->summary, summary);
   em_table_view_set_table(page->view, page->result->table);
   em_table_view_select(page->view, stacks ? 0 : EM_NO_ROW, FALSE);
@@ -173,7 +176,8 @@ static GtkWidget *make_list(Page *page, EmDocument *document) {
   static EmTableSpec spec;
   spec = em_table_thread_groups;
   spec.fill = NULL;
-  GtkWidget *list = gtk_box_new(GTK_ORIENTATION_VERTICAL, 0), *head = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 12),
+  GtkWidget *list = gtk_box_new(GTK_ORIENTATION_VERTICAL, 0),
+            *head = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 12),
             *filter = g_object_new(GTK_TYPE_SEARCH_ENTRY, "placeholder-text", _("Filter threads"), NULL);
   page->view = EM_TABLE_VIEW(em_table_view_new(document, &spec));
   page->summary = GTK_LABEL(em_label_new("", "dim-label"));
@@ -193,10 +197,10 @@ GtkWidget *em_threads_page_new(EmDocument *document) {
   Page *page = g_new0(Page, 1);
   page->details = GTK_BOX(gtk_box_new(GTK_ORIENTATION_VERTICAL, 12));
   gtk_widget_add_css_class(GTK_WIDGET(page->details), "details");
-  GtkWidget *side = g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", page->details, "hscrollbar-policy", GTK_POLICY_NEVER,
-                                 "width-request", DETAILS_WIDTH, NULL);
-  GtkWidget *widget = g_object_new(GTK_TYPE_PANED, "start-child", make_list(page, document), "end-child", side,
-                                   "shrink-start-child", FALSE, "shrink-end-child", FALSE, NULL);
+  GtkWidget *side = g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", page->details, "hscrollbar-policy",
+                                 GTK_POLICY_NEVER, "width-request", DETAILS_WIDTH, NULL);
+  GtkWidget *widget = g_object_new(GTK_TYPE_PANED, "start-child", make_list(page, document), "end-child",
+                                   side, "shrink-start-child", FALSE, "shrink-end-child", FALSE, NULL);
   g_object_set_data_full(G_OBJECT(widget), KEY, page, free_page);
   g_signal_connect_object(page->view, "row-selected", G_CALLBACK(show_row), widget, G_CONNECT_SWAPPED);
   em_updater_attach(widget, document, &updates, NULL, NULL);

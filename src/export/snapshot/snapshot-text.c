@@ -33,13 +33,15 @@ static void write_threads(FILE *stream, const EmLooks *looks, EmLookGroup group)
   enum { COLUMNS = 6, NUMBERS = 0x3 };
   g_autoptr(GStrvBuilder) cells = g_strv_builder_new();
   g_autofree char *first = g_strconcat("  ", _("TID"), NULL);
-  g_strv_builder_add_many(cells, first, _("Inner TID"), _("Thread"), _("State"), _("Time"), _("Cgroup"), NULL);
+  g_strv_builder_add_many(cells, first, _("Inner TID"), _("Thread"), _("State"), _("Time"), _("Cgroup"),
+                          NULL);
   for (guint32 i = group.first; i < group.first + group.count; i++) {
     const EmThreadLook *look = em_looks_get(looks, i);
     g_autofree char *time = em_look_time(look);
-    g_strv_builder_add_many(cells, em_label("  %s", format_id(look->tid).text).text, format_id(look->inner_tid).text,
-                            look->name ? look->name : "", em_state_label(look->state), time ? time : "",
-                            look->cgroup ? look->cgroup : "", NULL);
+    g_strv_builder_add_many(cells, em_label("  %s", format_id(look->tid).text).text,
+                            format_id(look->inner_tid).text, look->name ? look->name : "",
+                            em_state_label(look->state), time ? time : "", look->cgroup ? look->cgroup : "",
+                            NULL);
   }
   em_write_aligned(stream, cells, COLUMNS, NUMBERS);
 }
@@ -79,9 +81,14 @@ static void write_frames(FILE *stream, const EmThreadLook *look, EmStepKind kind
     const EmStep *step = em_look_step(look, i);
     if (step->kind != kind)
       continue;
-    const guint64 address = kind > EM_STEP_USER ? 0xffffffffffffff : step->address == EM_UNKNOWN ? 0 : step->address;
+    const guint64 address = kind > EM_STEP_USER           ? 0xffffffffffffff
+                            : step->address == EM_UNKNOWN ? 0
+                                                          : step->address;
     fprintf(stream, "#%c        0x%" G_GINT64_MODIFIER "x", "@~**^"[kind], address);
-    write_text(stream, " ", step->name, step->flags & EM_FRAME_INLINED ? "_[i]" : step->flags & EM_FRAME_JIT ? "_[j]" : "");
+    write_text(stream, " ", step->name,
+               step->flags & EM_FRAME_INLINED ? "_[i]"
+               : step->flags & EM_FRAME_JIT   ? "_[j]"
+                                              : "");
     g_autofree char *module = kind == EM_STEP_KERNEL ? em_step_place(step) : NULL;
     if (module)
       write_text(stream, "\t", module, "");
@@ -103,7 +110,8 @@ static void write_preface(FILE *stream, const EmThreadLook *look) {
   write_text(stream, "", look->name, "]， PID： ");
   fprintf(stream, "%s / %s\n", format_id(look->pid).text, format_id(look->tid).text);
   if (look->inner_tid != EM_UNKNOWN)
-    fprintf(stream, "    容器内 PID： %s / %s\n", format_id(look->inner_pid).text, format_id(look->inner_tid).text);
+    fprintf(stream, "    容器内 PID： %s / %s\n", format_id(look->inner_pid).text,
+            format_id(look->inner_tid).text);
   if (look->state)
     write_text(stream, "    线程状态： ", look->state, "\n");
   for (EmStackGap gap = 0; gap < EM_N_GAPS; gap++)

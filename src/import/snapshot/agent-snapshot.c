@@ -66,8 +66,8 @@ static gboolean read_process(EmAgentSnapshot *snapshot, EmCursor *payload) {
   EmProcess *process = em_catalog_process(ingest->catalog, upid);
   process->name = em_ingest_text(ingest, name);
   process->cmdline = em_span_is_empty(cmdline) ? 0 : em_ingest_text(ingest, cmdline);
-  add_frame(snapshot->chain,
-            em_snapshot_context(ingest, EM_CONTEXT_PROCESS, process->cmdline ? process->cmdline : process->name));
+  add_frame(snapshot->chain, em_snapshot_context(ingest, EM_CONTEXT_PROCESS,
+                                                 process->cmdline ? process->cmdline : process->name));
   if (snapshot->last_process)
     em_catalog_process(ingest->catalog, snapshot->last_process)->parent = upid;
   else
@@ -89,11 +89,12 @@ static void add_kernel_frames(EmAgentSnapshot *snapshot, EmSpan text, GArray *fr
     const EmSpan name = em_span_take_until(&place, '+'), module = em_span_trim(line);
     if (em_span_is_empty(name) || em_span_has_prefix(name, "0xffffffff"))
       continue;
-    const EmFrameRow frame = {
-        .symbol = em_ingest_text(ingest, name),
-        .library = em_span_is_empty(module) ? em_catalog_module(ingest->catalog, kernel)->path : em_ingest_text(ingest, module),
-        .address = address ? (gint64)address : EM_UNKNOWN,
-        .flags = EM_FRAME_KERNEL};
+    const EmFrameRow frame = {.symbol = em_ingest_text(ingest, name),
+                              .library = em_span_is_empty(module)
+                                             ? em_catalog_module(ingest->catalog, kernel)->path
+                                             : em_ingest_text(ingest, module),
+                              .address = address ? (gint64)address : EM_UNKNOWN,
+                              .flags = EM_FRAME_KERNEL};
     add_frame(frames, em_samples_name(ingest->samples, &frame));
   }
 }
@@ -125,9 +126,11 @@ static gboolean read_thread(EmAgentSnapshot *snapshot, EmCursor *payload) {
   em_threads_set_name(ingest->threads, thread.look.utid, name);
   thread.look.cgroup = em_span_is_empty(cgroup) ? 0 : em_ingest_text(ingest, cgroup);
   if (kernel_sight != EM_KERNEL_SEEN)
-    thread.look.gaps = 1U << (kernel_sight == EM_KERNEL_DENIED ? EM_GAP_KERNEL_DENIED : EM_GAP_KERNEL_UNSUPPORTED);
-  thread.has_state = mask && em_thread_state_init(&thread.state, em_catalog_get(ingest->catalog, EM_KEY_ARCHITECTURE),
-                                                  is_32_bit, mask, *payload);
+    thread.look.gaps =
+        1U << (kernel_sight == EM_KERNEL_DENIED ? EM_GAP_KERNEL_DENIED : EM_GAP_KERNEL_UNSUPPORTED);
+  thread.has_state =
+      mask && em_thread_state_init(&thread.state, em_catalog_get(ingest->catalog, EM_KEY_ARCHITECTURE),
+                                   is_32_bit, mask, *payload);
   if (mask && !thread.has_state)
     thread.look.gaps |= 1U << EM_GAP_PROCESSOR;
   thread.frames = g_array_new(FALSE, FALSE, sizeof(EmLocationId));
@@ -161,7 +164,8 @@ gboolean em_agent_snapshot_read(EmAgentSnapshot *snapshot, guint32 type, EmCurso
                  N_("The snapshot was stopped, so threads may be missing"), 0, (EmSpan){0});
     else
       em_warn_as(&snapshot->ingest->warnings, "process_exited",
-                 N_("The process exited before the snapshot was done, so threads may be missing"), 0, (EmSpan){0});
+                 N_("The process exited before the snapshot was done, so threads may be missing"), 0,
+                 (EmSpan){0});
     return TRUE;
   default:
     return TRUE;
@@ -197,17 +201,20 @@ static EmModuleId add_user_frames(EmAgentSnapshot *snapshot, Thread *thread) {
   EmIngest *ingest = snapshot->ingest;
   EmStackEnd end = EM_STACK_NO_RULE;
   thread->state.stack = em_cursor(thread->stack->data, thread->stack->len);
-  const guint count = thread->has_state ? em_unwind(&thread->state, find_code, snapshot, snapshot->codes, &end) : 0;
+  const guint count =
+      thread->has_state ? em_unwind(&thread->state, find_code, snapshot, snapshot->codes, &end) : 0;
   const EmCode *const codes = snapshot->codes;
   for (guint i = 0; i < count; i++)
     if (!codes[i].table && em_perf_tables_is_awaited(snapshot->records->tables, codes[i].module))
       return codes[i].module;
   for (guint i = 0; i < count; i++)
-    add_frame(thread->frames, em_samples_locate(ingest->samples, codes[i].module, codes[i].offset, codes[i].is_return));
+    add_frame(thread->frames,
+              em_samples_locate(ingest->samples, codes[i].module, codes[i].offset, codes[i].is_return));
   if (end == EM_STACK_WHOLE || thread->sight == EM_USER_NONE || thread->look.gaps >> EM_GAP_PROCESSOR & 1)
     return 0;
   thread->look.gaps |= 1U << explain(thread->sight, end);
-  const EmFrameRow cut = {.symbol = em_ingest_text(ingest, em_span(EM_TRUNCATED_FRAME)), .address = EM_UNKNOWN};
+  const EmFrameRow cut = {.symbol = em_ingest_text(ingest, em_span(EM_TRUNCATED_FRAME)),
+                          .address = EM_UNKNOWN};
   if (count)
     add_frame(thread->frames, em_samples_name(ingest->samples, &cut));
   return 0;
@@ -219,8 +226,9 @@ EmModuleId em_agent_snapshot_apply(EmAgentSnapshot *snapshot) {
     const EmModuleId awaited = add_user_frames(snapshot, thread);
     if (awaited)
       return awaited;
-    add_frame(thread->frames, em_snapshot_context(ingest, EM_CONTEXT_THREAD,
-                                                  em_catalog_thread(ingest->catalog, thread->look.utid)->name));
+    add_frame(thread->frames,
+              em_snapshot_context(ingest, EM_CONTEXT_THREAD,
+                                  em_catalog_thread(ingest->catalog, thread->look.utid)->name));
     g_array_append_vals(thread->frames, snapshot->chain->data, snapshot->chain->len);
     em_snapshot_add(ingest, &thread->look, thread->frames);
     free_thread(g_queue_pop_head(&snapshot->threads));

@@ -11,5 +11,6 @@ void em_agent_snapshot_free(EmAgentSnapshot *snapshot);
 
 /* Returns whether the frame made sense. */
 gboolean em_agent_snapshot_read(EmAgentSnapshot *snapshot, guint32 type, EmCursor *payload);
-/* After the last frame: adds threads until one needs an awaited file, and returns that file's module; or 0. */
+/* After the last frame: adds threads until one needs an awaited file, and returns that file's module; or 0.
+ */
 EmModuleId em_agent_snapshot_apply(EmAgentSnapshot *snapshot);

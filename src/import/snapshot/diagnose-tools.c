@@ -6,10 +6,10 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "import/formats.h"
+#include "ingest/module-job.h"
 #include "ingest/snapshot.h"
 #include "ingest/symbolise.h"
 #include "ingest/threads.h"
-#include "ingest/module-job.h"
 
 #define HEADER "##" EM_CGROUP_PREFIX
 /* Other pairs in brackets are not times: this is in 1973. */
@@ -72,7 +72,8 @@ static gboolean take_frame(EmSpan *line, Mark *mark, guint64 *address) {
   for (EmSpan rest = *line; skip_past(&rest, "#") && !em_span_is_empty(rest);) {
     EmSpan ahead = {rest.start + 1, rest.end};
     em_span_skip_blanks(&ahead);
-    if (*rest.start && strchr("@~*^", *rest.start) && em_span_take(&ahead, "0x") && em_span_take_hex(&ahead, address)) {
+    if (*rest.start && strchr("@~*^", *rest.start) && em_span_take(&ahead, "0x") &&
+        em_span_take_hex(&ahead, address)) {
       *mark = (Mark)*rest.start;
       *line = ahead;
       return TRUE;
@@ -123,9 +124,9 @@ static int probe(EmSpan head) {
 /* "[1584776688:293341]" */
 static void find_time(EmSpan line, gint64 *ts) {
   for (gint64 seconds = 0, microseconds = 0; skip_past(&line, "[");)
-    if (em_span_take_int(&line, &seconds) && em_span_take(&line, ":") && em_span_take_int(&line, &microseconds) &&
-        em_span_take(&line, "]") && seconds >= EARLIEST_SECOND && seconds < EM_TIME_MAX / EM_SECOND &&
-        microseconds >= 0 && microseconds < G_USEC_PER_SEC)
+    if (em_span_take_int(&line, &seconds) && em_span_take(&line, ":") &&
+        em_span_take_int(&line, &microseconds) && em_span_take(&line, "]") && seconds >= EARLIEST_SECOND &&
+        seconds < EM_TIME_MAX / EM_SECOND && microseconds >= 0 && microseconds < G_USEC_PER_SEC)
       *ts = seconds * EM_SECOND + microseconds * EM_MICROSECOND;
 }
 
@@ -212,7 +213,9 @@ static EmFrameRow parse_code(EmIngest *ingest, Mark mark, guint64 address, EmSpa
     row.library = em_ingest_text(ingest, has_module ? (EmSpan){module, name.end} : em_span(EM_KERNEL_PATH));
     name = has_module ? em_span_trim((EmSpan){name.start, module}) : name;
   } else {
-    row.flags = em_span_take_suffix(&name, "_[i]") ? EM_FRAME_INLINED : em_span_take_suffix(&name, "_[j]") ? EM_FRAME_JIT : 0;
+    row.flags = em_span_take_suffix(&name, "_[i]")   ? EM_FRAME_INLINED
+                : em_span_take_suffix(&name, "_[j]") ? EM_FRAME_JIT
+                                                     : 0;
   }
   if (!em_span_is_empty(name) && !em_span_is(name, "UNKNOWN") && !em_span_has_prefix(name, "(unknown)"))
     row.symbol = em_ingest_symbol(ingest, name);
@@ -240,14 +243,13 @@ static void add_frame(Decoder *decoder, Mark mark, guint64 address, EmSpan text)
 static void locate(Decoder *decoder, int index) {
   EmIngest *ingest = decoder->ingest;
   const Frame *frame = &g_array_index(decoder->frames, Frame, index);
-  const EmLocationId location =
-      frame->mark == KERNEL || frame->mark == USER
-          ? em_samples_name(ingest->samples, &frame->row)
-          : em_snapshot_context(ingest,
-                                frame->mark == PROCESS   ? EM_CONTEXT_PROCESS
-                                : index == decoder->name ? EM_CONTEXT_THREAD
-                                                         : EM_CONTEXT_NOTE,
-                                (EmStringId)frame->row.symbol);
+  const EmLocationId location = frame->mark == KERNEL || frame->mark == USER
+                                    ? em_samples_name(ingest->samples, &frame->row)
+                                    : em_snapshot_context(ingest,
+                                                          frame->mark == PROCESS   ? EM_CONTEXT_PROCESS
+                                                          : index == decoder->name ? EM_CONTEXT_THREAD
+                                                                                   : EM_CONTEXT_NOTE,
+                                                          (EmStringId)frame->row.symbol);
   g_array_append_val(decoder->locations, location);
 }
 
@@ -272,8 +274,10 @@ static void close_record(Decoder *decoder) {
   EmIngest *ingest = decoder->ingest;
   EmLook *look = &decoder->look;
   locate_all(decoder);
-  look->utid = em_threads_get(ingest->threads, decoder->tid, decoder->pid_of_tid == decoder->tid ? decoder->pid : -1);
-  const EmStringId name = decoder->name < 0 ? 0 : (EmStringId)g_array_index(decoder->frames, Frame, decoder->name).row.symbol;
+  look->utid =
+      em_threads_get(ingest->threads, decoder->tid, decoder->pid_of_tid == decoder->tid ? decoder->pid : -1);
+  const EmStringId name =
+      decoder->name < 0 ? 0 : (EmStringId)g_array_index(decoder->frames, Frame, decoder->name).row.symbol;
   if (name)
     em_threads_set_name(ingest->threads, look->utid, em_span(em_catalog_text(ingest->catalog, name)));
   em_snapshot_add(ingest, look, decoder->locations);
@@ -297,7 +301,8 @@ static gboolean add_folded(Decoder *decoder, const char *event, EmSpan line) {
     if (!em_span_is_empty(name))
       row.stack = em_samples_push(
           ingest->samples, row.stack,
-          em_samples_name(ingest->samples, &(EmFrameRow){.symbol = em_ingest_symbol(ingest, name), .address = EM_UNKNOWN}));
+          em_samples_name(ingest->samples,
+                          &(EmFrameRow){.symbol = em_ingest_symbol(ingest, name), .address = EM_UNKNOWN}));
   }
   em_samples_add(ingest->samples, 0, em_ingest_text(ingest, em_span(event)), row);
   return TRUE;
@@ -347,7 +352,8 @@ static gboolean decode(EmInput *input, EmIngest *ingest, GError **error) {
     em_catalog_set(ingest->catalog, EM_KEY_CLOCK, em_span("realtime"));
   if (decoder.timed && decoder.untimed)
     em_warn_as(&ingest->warnings, "untimed_record",
-               N_("Records that have no time were placed at the latest time before them"), decoder.untimed, (EmSpan){0});
+               N_("Records that have no time were placed at the latest time before them"), decoder.untimed,
+               (EmSpan){0});
   return TRUE;
 }
 
