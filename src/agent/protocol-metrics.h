@@ -10,7 +10,31 @@ typedef enum {
   EM_AGENT_EXITED_THREAD = EM_AGENT_METRIC_FRAMES,
   /* A chosen pid that the task goes on without; whether it is hidden rather than gone. */
   EM_AGENT_MISSING_PID,
+  /* After a sweep, for each cgroup with a CPU quota that holds a target: the pid; the version of cgroups; the
+   * quota and its period; how many periods have passed, and how many were throttled; the group's folder. */
+  EM_AGENT_QUOTA,
+  /* After those: each EmSystemField plus one, or 0 where it is unknown. */
+  EM_AGENT_SYSTEM,
 } EmAgentMetricFrame;
+
+typedef enum {
+  EM_SYSTEM_USER, /* Ticks of all CPUs, in the order of /proc/stat. */
+  EM_SYSTEM_NICE,
+  EM_SYSTEM_KERNEL,
+  EM_SYSTEM_IDLE,
+  EM_SYSTEM_IO_WAIT,
+  EM_SYSTEM_IRQ,
+  EM_SYSTEM_SOFT_IRQ,
+  EM_SYSTEM_STEAL,
+  EM_SYSTEM_CPU_STALL, /* Microseconds in which some thread was stalled. */
+  EM_SYSTEM_MEMORY_STALL,
+  EM_SYSTEM_IO_STALL,
+  EM_SYSTEM_SWAPPED_IN, /* Pages. */
+  EM_SYSTEM_SWAPPED_OUT,
+  EM_SYSTEM_READ, /* Kilobytes from and to block devices. */
+  EM_SYSTEM_WRITTEN,
+  EM_N_SYSTEM_FIELDS
+} EmSystemField;
 
 /* EM_FIELD_GPU_USE of a process that kept one GPU busy for the whole interval. */
 #define EM_AGENT_WHOLE_GPU 1000000

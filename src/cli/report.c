@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/overview.h"
 #include "cli/question.h"
+#include "export/findings-text.h"
 #include "export/table-text.h"
 
 #define OVERVIEW_ROWS 10
@@ -52,12 +53,19 @@ static void print_table(const Report *report, const EmProfileTable *built, gbool
     puts(description);
 }
 
+static void print_findings(const Report *report, const EmProfileQuestion *question, gboolean is_first) {
+  g_autoptr(EmFindings) findings = em_findings_new(question->recording, question->selection, EM_WORDING_FOR_PEOPLE);
+  if (!is_first)
+    putchar('\n');
+  em_write_findings_text(stdout, findings, report->top >= 0 ? (guint)report->top : OVERVIEW_ROWS);
+}
+
 static gboolean build_table(const EmTableSpec *spec, const EmProfileQuestion *question,
                             EmProfileTable *result, GError **error) {
   const EmTableSpec *of_profile = em_profile_table_spec_find(spec->name);
   if (!of_profile)
     *result = (EmProfileTable){em_table_build(spec, question->recording, question->selection),
-                               {spec->sort_column, em_timeline_table_ascends(spec)}};
+                               {spec->sort_column, spec == &em_table_findings || em_timeline_table_ascends(spec)}};
   return (!of_profile || em_profile_table_build(of_profile, question, result, error)) &&
          em_recording_check(question->recording, error);
 }
@@ -73,13 +81,24 @@ static void warn_of_ignored_options(const EmTableSpec *spec, const EmStackOption
     em_cli_say(_("warning: %s"), _("The sample count filter does not apply to this view."));
 }
 
+/* Findings come last, where a terminal leaves them in sight. */
+static void choose_overview(GPtrArray *specs, const EmRecording *recording) {
+  for (const EmTableSpec *const *spec = em_table_specs; *spec; spec++)
+    if (em_table_spec_is_available(*spec, recording))
+      g_ptr_array_add(specs, (gpointer)*spec);
+  if (em_table_spec_is_available(&em_table_findings, recording))
+    g_ptr_array_add(specs, (gpointer)&em_table_findings);
+}
+
 static gboolean print_report(const Report *report, const EmProfileQuestion *question, GError **error) {
   if (report->specs->len == 0)
-    for (const EmTableSpec *const *spec = em_table_specs; *spec; spec++)
-      if (em_table_spec_is_available(*spec, question->recording))
-        g_ptr_array_add(report->specs, (gpointer)*spec);
+    choose_overview(report->specs, question->recording);
   for (guint i = 0; i < report->specs->len; i++) {
     const EmTableSpec *spec = g_ptr_array_index(report->specs, i);
+    if (spec == &em_table_findings && !report->csv && !report->json) {
+      print_findings(report, question, i == 0);
+      continue;
+    }
     g_auto(EmProfileTable) built = {0};
     if (!build_table(spec, question, &built, error))
       return FALSE;
@@ -94,7 +113,7 @@ static gboolean print_report(const Report *report, const EmProfileQuestion *ques
   }
   if (report->json)
     puts(report->specs->len ? "}" : "{}");
-  return TRUE;
+  return em_recording_check(question->recording, error);
 }
 
 gboolean em_cli_print_overview(EmRecording *recording, GError **error) {
@@ -106,16 +125,16 @@ gboolean em_cli_print_overview(EmRecording *recording, GError **error) {
 }
 
 static gboolean find_tables(char **names, GPtrArray *specs, GError **error) {
-  g_autoptr(GString) known = g_string_new(NULL);
+  g_autoptr(GString) known = g_string_new(em_table_findings.name);
   for (const EmTableSpec *const *spec = em_table_specs; *spec; spec++)
-    g_string_append_printf(known, "%s%s", known->len ? ", " : "", (*spec)->name);
+    g_string_append_printf(known, ", %s", (*spec)->name);
   for (const EmTableSpec *const *spec = em_timeline_table_specs; *spec; spec++)
     g_string_append_printf(known, ", %s", (*spec)->name);
   for (const EmTableSpec *const *spec = em_profile_table_specs; *spec; spec++)
     if (!em_table_spec_find((*spec)->name))
       g_string_append_printf(known, ", %s", (*spec)->name);
   for (; names && *names; names++) {
-    const EmTableSpec *spec = em_table_spec_find(*names);
+    const EmTableSpec *spec = g_str_equal(*names, em_table_findings.name) ? &em_table_findings : em_table_spec_find(*names);
     spec = spec ? spec : em_timeline_table_find(*names);
     spec = spec ? spec : em_profile_table_spec_find(*names);
     if (!spec)
@@ -149,7 +168,7 @@ static gboolean run(const EmCommand *command, char ***argv, GError **error) {
   Report report = {.specs = specs, .top = G_MININT};
   const GOptionEntry entries[] = {
       {"table", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &names,
-       N_("cpu, memory, io, switches, syscalls, gpu, cpu-by-process, cpu-by-thread, cpu-usage, cpu-frequency, cpu-state, thread-states, thread-state-tree, thread-switches, thread-state-list, sched-priority, slices, counters, wakeups, why-slow, waited-for, functions, callers, callees, source, samples, samples-by-process, samples-by-thread, samples-by-library or samples-by-function; may be repeated"),
+       N_("findings, cpu, memory, io, switches, syscalls, gpu, cpu-by-process, cpu-by-thread, cpu-usage, cpu-frequency, cpu-state, thread-states, thread-state-tree, thread-switches, thread-state-list, sched-priority, slices, counters, wakeups, why-slow, waited-for, functions, callers, callees, source, samples, samples-by-process, samples-by-thread, samples-by-library or samples-by-function; may be repeated"),
        N_("NAME")},
       {"top", 0, 0, G_OPTION_ARG_INT, &report.top, N_("The first N rows of each table; 0 for all"), N_("N")},
       {"threads", 0, 0, G_OPTION_ARG_NONE, &report.threads, N_("List the threads under each process"), NULL},

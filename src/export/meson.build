@@ -4,6 +4,7 @@ export_resources = gnome.compile_resources('export-resources', 'export.gresource
 )
 export_lib = static_library('export',
   export_resources,
+  'findings-text.c',
   'flame-svg.c',
   'picture.c',
   'plain-text.c',

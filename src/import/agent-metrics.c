@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "import/agent-decoder.h"
+#include "ingest/system-load.h"
 
 #include <math.h>
 
@@ -128,6 +129,44 @@ static gboolean read_missing_pid(EmAgentMetrics *metrics, EmCursor *payload) {
   return TRUE;
 }
 
+static gboolean read_quota(const EmAgentMetrics *metrics, EmCursor *payload) {
+  EmQuotaReading reading = {em_agent_take_number(payload, EM_AGENT_PID_MAX)};
+  const gboolean is_v1 = em_cursor_varint(payload) == 1;
+  const double quota = (double)em_cursor_varint(payload), period = (double)em_cursor_varint(payload);
+  reading.periods = (double)em_cursor_varint(payload);
+  reading.throttled_periods = (double)em_cursor_varint(payload);
+  g_autofree char *folder = em_span_dup(em_cursor_string(payload));
+  if (payload->failed || !folder || period == 0)
+    return FALSE;
+  g_autofree char *file = g_build_filename(folder, is_v1 ? "cpu.cfs_quota_us" : "cpu.max", NULL);
+  reading.file = file;
+  reading.quota_pct = 100 * quota / period;
+  return em_metrics_quota(metrics->tracker, &reading);
+}
+
+static gboolean read_system(const EmAgentMetrics *metrics, EmCursor *payload) {
+  double fields[EM_N_SYSTEM_FIELDS];
+  for (int i = 0; i < EM_N_SYSTEM_FIELDS; i++) {
+    const guint64 number = em_cursor_varint(payload);
+    fields[i] = number ? (double)(number - 1) : NAN;
+  }
+  const double kernel = fields[EM_SYSTEM_KERNEL] + fields[EM_SYSTEM_IRQ] + fields[EM_SYSTEM_SOFT_IRQ],
+               busy = fields[EM_SYSTEM_USER] + fields[EM_SYSTEM_NICE] + kernel;
+  const double loads[EM_N_LOADS] = {
+      [EM_LOAD_TICKS] = busy + fields[EM_SYSTEM_IDLE] + fields[EM_SYSTEM_IO_WAIT] + fields[EM_SYSTEM_STEAL],
+      [EM_LOAD_BUSY] = busy,
+      [EM_LOAD_KERNEL] = kernel,
+      [EM_LOAD_STEAL] = fields[EM_SYSTEM_STEAL],
+      [EM_LOAD_CPU_STALL] = fields[EM_SYSTEM_CPU_STALL] / G_USEC_PER_SEC,
+      [EM_LOAD_MEMORY_STALL] = fields[EM_SYSTEM_MEMORY_STALL] / G_USEC_PER_SEC,
+      [EM_LOAD_IO_STALL] = fields[EM_SYSTEM_IO_STALL] / G_USEC_PER_SEC,
+      [EM_LOAD_SWAPPED_IN] = fields[EM_SYSTEM_SWAPPED_IN] * metrics->page_kb,
+      [EM_LOAD_SWAPPED_OUT] = fields[EM_SYSTEM_SWAPPED_OUT] * metrics->page_kb,
+      [EM_LOAD_STORAGE] = fields[EM_SYSTEM_READ] + fields[EM_SYSTEM_WRITTEN],
+  };
+  return !payload->failed && em_metrics_system(metrics->tracker, loads);
+}
+
 gboolean em_agent_metrics_read(EmAgentMetrics *metrics, guint32 type, EmCursor *payload) {
   EmReading reading;
   switch (type) {
@@ -152,6 +191,10 @@ gboolean em_agent_metrics_read(EmAgentMetrics *metrics, guint32 type, EmCursor *
     return em_metrics_end(metrics->tracker) && ++metrics->sweeps;
   case EM_AGENT_MISSING_PID:
     return read_missing_pid(metrics, payload);
+  case EM_AGENT_QUOTA:
+    return read_quota(metrics, payload);
+  case EM_AGENT_SYSTEM:
+    return read_system(metrics, payload);
   default:
     return TRUE;
   }

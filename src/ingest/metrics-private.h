@@ -42,6 +42,7 @@ struct EmMetrics {
   EmMetricsSetup setup;
   GHashTable *by_pid;   /* The latest EmProcessLife of each pid. */
   GPtrArray *processes; /* Owns them, with those that have gone in this sweep. */
+  struct EmSystemLoad *load;
   EmProcessLife *current;
   EmUpid first_target;
   guint64 sweep;

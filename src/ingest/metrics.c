@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "ingest/system-load.h"
 #include "ingest/threads.h"
 
 #include <math.h>
@@ -20,13 +21,14 @@ static void free_process(gpointer data) {
 EmMetrics *em_metrics_new(EmIngest *ingest, const EmMetricsSetup *setup) {
   EmMetrics *metrics = g_new(EmMetrics, 1);
   *metrics =
-      (EmMetrics){ingest, *setup, g_hash_table_new(NULL, NULL), g_ptr_array_new_with_free_func(free_process)};
+      (EmMetrics){ingest, *setup, g_hash_table_new(NULL, NULL), g_ptr_array_new_with_free_func(free_process), em_system_load_new()};
   return metrics;
 }
 
 void em_metrics_free(EmMetrics *metrics) {
   g_hash_table_unref(metrics->by_pid);
   g_ptr_array_unref(metrics->processes);
+  em_system_load_free(metrics->load);
   g_free(metrics);
 }
 

@@ -1,8 +1,9 @@
-/* What metrics need beside the sweeps: the sources of exits and of GPU figures, and the verdicts. */
+/* What metrics need beside the sweeps: the sources of exits, GPU figures and system load, and the verdicts. */
 #include "agent/collector.h"
 
 #include "agent/metrics/exits.h"
 #include "agent/metrics/gpu.h"
+#include "agent/metrics/system.h"
 #include "agent/node.h"
 #include "agent/protocol-metrics.h"
 
@@ -104,4 +105,4 @@ static void finish(void) {
 }
 
 const EmCollector em_metrics_collector = {
-    .parts = (1U << (EM_PART_GPU + 1)) - 1, .probe = probe, .start = start, .serve = serve, .finish = finish};
+    .parts = (1U << (EM_PART_GPU + 1)) - 1, .probe = probe, .start = start, .serve = serve, .follow = em_system_send, .finish = finish};

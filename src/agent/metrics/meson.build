@@ -8,6 +8,7 @@ agent_sources += files(
   'nvidia.c',
   'process.c',
   'procfs.c',
+  'system.c',
   'targets.c',
   'taskstats.c',
   'user.c',

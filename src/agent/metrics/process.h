@@ -34,6 +34,7 @@ typedef struct {
   struct EmAgentThread *threads; /* By id. */
   size_t thread_count;
   EmGpuFiles gpu_files;
+  uint64_t last_ticks, quiet_sweeps; /* Its cgroups are read only while it runs. */
 } EmAgentProcess;
 
 /* With its first reading taken; NULL if there is no such process. */

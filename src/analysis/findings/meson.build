@@ -1,0 +1,17 @@
+analysis_sources += files(
+  'cpu-rules.c',
+  'evidence.c',
+  'findings-table.c',
+  'findings.c',
+  'inquiry.c',
+  'io-rule.c',
+  'lock-rule.c',
+  'measures.c',
+  'memory-rules.c',
+  'profile-rules.c',
+  'rivals.c',
+  'sched-rules.c',
+  'survey-samples.c',
+  'survey-states.c',
+  'syscall-rules.c',
+)
