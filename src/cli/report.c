@@ -54,7 +54,8 @@ static void print_table(const Report *report, const EmProfileTable *built, gbool
 }
 
 static void print_findings(const Report *report, const EmProfileQuestion *question, gboolean is_first) {
-  g_autoptr(EmFindings) findings = em_findings_new(question->recording, question->selection, EM_WORDING_FOR_PEOPLE);
+  g_autoptr(EmFindings) findings =
+      em_findings_new(question->recording, question->selection, EM_WORDING_FOR_PEOPLE);
   if (!is_first)
     putchar('\n');
   em_write_findings_text(stdout, findings, report->top >= 0 ? (guint)report->top : OVERVIEW_ROWS);
@@ -64,8 +65,9 @@ static gboolean build_table(const EmTableSpec *spec, const EmProfileQuestion *qu
                             EmProfileTable *result, GError **error) {
   const EmTableSpec *of_profile = em_profile_table_spec_find(spec->name);
   if (!of_profile)
-    *result = (EmProfileTable){em_table_build(spec, question->recording, question->selection),
-                               {spec->sort_column, spec == &em_table_findings || em_timeline_table_ascends(spec)}};
+    *result =
+        (EmProfileTable){em_table_build(spec, question->recording, question->selection),
+                         {spec->sort_column, spec == &em_table_findings || em_timeline_table_ascends(spec)}};
   return (!of_profile || em_profile_table_build(of_profile, question, result, error)) &&
          em_recording_check(question->recording, error);
 }
@@ -134,7 +136,8 @@ static gboolean find_tables(char **names, GPtrArray *specs, GError **error) {
     if (!em_table_spec_find((*spec)->name))
       g_string_append_printf(known, ", %s", (*spec)->name);
   for (; names && *names; names++) {
-    const EmTableSpec *spec = g_str_equal(*names, em_table_findings.name) ? &em_table_findings : em_table_spec_find(*names);
+    const EmTableSpec *spec =
+        g_str_equal(*names, em_table_findings.name) ? &em_table_findings : em_table_spec_find(*names);
     spec = spec ? spec : em_timeline_table_find(*names);
     spec = spec ? spec : em_profile_table_spec_find(*names);
     if (!spec)

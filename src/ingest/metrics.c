@@ -20,8 +20,8 @@ static void free_process(gpointer data) {
 
 EmMetrics *em_metrics_new(EmIngest *ingest, const EmMetricsSetup *setup) {
   EmMetrics *metrics = g_new(EmMetrics, 1);
-  *metrics =
-      (EmMetrics){ingest, *setup, g_hash_table_new(NULL, NULL), g_ptr_array_new_with_free_func(free_process), em_system_load_new()};
+  *metrics = (EmMetrics){ingest, *setup, g_hash_table_new(NULL, NULL),
+                         g_ptr_array_new_with_free_func(free_process), em_system_load_new()};
   return metrics;
 }
 

@@ -14,7 +14,8 @@
 #define EM_COUNTER_SWAP_OUT "swap_out_kb_s"
 #define EM_COUNTER_STORAGE "system_storage_kb_s"
 
-/* Of a process: the share of periods in which its cgroup used up the quota, and that quota; 100 is one core. */
+/* Of a process: the share of periods in which its cgroup used up the quota, and that quota; 100 is one core.
+ */
 #define EM_COUNTER_THROTTLED "cpu_throttled_pct"
 #define EM_COUNTER_QUOTA "cpu_quota_pct"
 /* A property, with a pid after it: the file that sets that quota. */

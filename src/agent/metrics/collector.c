@@ -1,4 +1,5 @@
-/* What metrics need beside the sweeps: the sources of exits, GPU figures and system load, and the verdicts. */
+/* What metrics need beside the sweeps: the sources of exits, GPU figures and system load, and the verdicts.
+ */
 #include "agent/collector.h"
 
 #include "agent/metrics/exits.h"
@@ -104,5 +105,9 @@ static void finish(void) {
   em_nvidia_finish();
 }
 
-const EmCollector em_metrics_collector = {
-    .parts = (1U << (EM_PART_GPU + 1)) - 1, .probe = probe, .start = start, .serve = serve, .follow = em_system_send, .finish = finish};
+const EmCollector em_metrics_collector = {.parts = (1U << (EM_PART_GPU + 1)) - 1,
+                                          .probe = probe,
+                                          .start = start,
+                                          .serve = serve,
+                                          .follow = em_system_send,
+                                          .finish = finish};

@@ -18,8 +18,9 @@
 #define DIRE_THROTTLING 90
 #define LEAST_THROTTLED_CPU 2
 #define LEAST_SHARE_OF_QUOTA 0.2
+#define NOTABLE_CPU 10
 
-#define SOME_SYSTEM 10
+#define SOME_SYSTEM 20
 #define MUCH_SYSTEM 50
 #define SOME_SYSTEM_SHARE 0.5
 #define MUCH_SYSTEM_SHARE 0.6
@@ -44,7 +45,7 @@ typedef struct {
   EmSeverity severity;
 } Victim;
 
-/* Its actor is NULL if it is none. */
+/* Its actor is NULL if it is none, or if a quota or late wakeups tell its story better. */
 static Victim judge_wait(const EmInquiry *inquiry, EmActor *actor) {
   const EmEpisode wait = em_episode_of(inquiry, actor, EM_MEASURE_WAIT, SOME_WAIT, MUCH_WAIT);
   const double cpu = wait.mean ? em_mean_of(inquiry, actor, EM_MEASURE_CPU, wait.range) : NAN;
@@ -52,10 +53,14 @@ static Victim judge_wait(const EmInquiry *inquiry, EmActor *actor) {
       em_counter_mean(inquiry, EM_COUNTER_THROTTLED, actor->upid, wait.range) >= MUCH_THROTTLING)
     return (Victim){0};
   EmActor *thread = find_top_thread(inquiry, actor, EM_MEASURE_WAIT, wait.range);
-  const gboolean is_meant = (thread && thread->priority > EM_NORMAL_PRIORITY) || em_actor_is_kernel(inquiry, actor);
+  if (thread && cpu < NOTABLE_CPU && (double)thread->delays.total > em_time_at(wait.mean, wait.range) / 2)
+    return (Victim){0};
+  const gboolean is_meant =
+      (thread && thread->priority > EM_NORMAL_PRIORITY) || em_actor_is_kernel(inquiry, actor);
   const gboolean is_much = wait.is_high && wait.mean >= MUCH_WAIT_PER_RUN * cpu && !is_meant;
   const gboolean is_dire = wait.mean >= DIRE_WAIT_PER_RUN * cpu && em_range_length(wait.range) >= DIRE_LENGTH;
-  return (Victim){actor, thread, wait, cpu, is_much && is_dire ? EM_SEVERITY_CRITICAL : em_warning_if(is_much)};
+  return (Victim){actor, thread, wait, cpu,
+                  is_much && is_dire ? EM_SEVERITY_CRITICAL : em_warning_if(is_much)};
 }
 
 static void cite_machine(const EmInquiry *inquiry, EmFinding *finding, const Victim *victim) {
@@ -69,7 +74,8 @@ static void cite_machine(const EmInquiry *inquiry, EmFinding *finding, const Vic
   if (steal >= NOTABLE_STEAL)
     em_add_sentence(&finding->evidence, _("The hypervisor took %.0f%% of the CPU time."), steal);
   if (busy + fmax(steal, 0) < BUSY_MACHINE)
-    em_add_sentence(&finding->advice, _("Other CPUs were idle: see which it may use with “taskset -acp %d”, and allow more."),
+    em_add_sentence(&finding->advice,
+                    _("Other CPUs were idle: see which it may use with “taskset -acp %d”, and allow more."),
                     (int)em_actor_id(inquiry, victim->actor));
   else
     em_add_sentence(
@@ -94,13 +100,14 @@ void em_rule_cpu_saturation(EmInquiry *inquiry) {
   if (!worst.actor)
     return;
   const EmRange range = worst.wait.range;
-  g_auto(EmRivals) rivals = worst.thread ? em_rivals_of(inquiry, worst.thread->pick.id, range) : (EmRivals){0};
+  g_auto(EmRivals) rivals =
+      worst.thread ? em_rivals_of(inquiry, worst.thread->pick.id, range) : (EmRivals){0};
   if (!worst.actor->metrics && em_rivals_are_absent(&rivals))
     return;
-  EmFinding *finding = em_raise(inquiry, worst.actor, worst.severity, range, total,
-                                _("%s spends %.0f%% of the time that it could run waiting for a CPU."),
-                                em_actor_name(inquiry, worst.actor),
-                                100 * worst.wait.mean / (worst.wait.mean + worst.cpu));
+  EmFinding *finding =
+      em_raise(inquiry, worst.actor, worst.severity, range, total,
+               _("%s spends %.0f%% of the time that it could run waiting for a CPU."),
+               em_actor_name(inquiry, worst.actor), 100 * worst.wait.mean / (worst.wait.mean + worst.cpu));
   em_add_sentence(&finding->evidence, _("Its threads waited %s and ran %s."), em_format_duration(most).text,
                   em_format_duration(em_time_at(worst.cpu, range)).text);
   g_autofree char *busiest = rivals.text ? NULL : em_busiest_processes(inquiry, range, worst.actor->upid);
@@ -112,8 +119,8 @@ void em_rule_cpu_saturation(EmInquiry *inquiry) {
     em_add_sentence(&finding->evidence, _("In all, %u processes waited %s."), victims,
                     em_format_duration(total).text);
   cite_machine(inquiry, finding, &worst);
-  finding->place = (EmFindingPlace){rivals.text || !worst.actor->metrics ? "timeline" : "cpu", "cpu", "wait_pct",
-                                    .setting = N_("CPUs")};
+  finding->place = (EmFindingPlace){rivals.text || !worst.actor->metrics ? "timeline" : "cpu", "cpu",
+                                    "wait_pct", .setting = N_("CPUs")};
   em_ask_for(inquiry, finding, "sched");
 }
 
@@ -123,7 +130,8 @@ void em_rule_single_thread_bound(EmInquiry *inquiry, EmActor *actor) {
   if (!whole.mean || cpus == 1 || em_actor_is_kernel(inquiry, actor))
     return;
   EmActor *thread = find_top_thread(inquiry, actor, EM_MEASURE_CPU, whole.range);
-  const EmEpisode run = thread ? em_episode_of(inquiry, thread, EM_MEASURE_CPU, FULL_CORE, FULL_CORE) : (EmEpisode){0};
+  const EmEpisode run =
+      thread ? em_episode_of(inquiry, thread, EM_MEASURE_CPU, FULL_CORE, FULL_CORE) : (EmEpisode){0};
   if (!run.mean)
     return;
   const double others = em_mean_of(inquiry, actor, EM_MEASURE_CPU, run.range) - run.mean,
@@ -134,8 +142,8 @@ void em_rule_single_thread_bound(EmInquiry *inquiry, EmActor *actor) {
   EmFinding *finding =
       em_raise(inquiry, thread, EM_SEVERITY_INFO, run.range, em_time_at(run.mean, run.range),
                _("%s is limited by one thread, which keeps a core busy."), em_actor_name(inquiry, actor));
-  em_add_sentence(&finding->evidence, _("The thread %s ran %.0f%% of the time."), em_actor_name(inquiry, thread),
-                  fmin(run.mean, 100));
+  em_add_sentence(&finding->evidence, _("The thread %s ran %.0f%% of the time."),
+                  em_actor_name(inquiry, thread), fmin(run.mean, 100));
   if (has_idle_threads)
     em_add_sentence(&finding->evidence, _("The other threads together ran %.0f%%."), fmax(others, 0));
   if (!isnan(busy))
@@ -144,8 +152,10 @@ void em_rule_single_thread_bound(EmInquiry *inquiry, EmActor *actor) {
   em_add_sentence(
       &finding->advice,
       _("More CPUs will not help. Make the work of this thread cheaper, or share it among threads or processes."));
-  finding->place =
-      (EmFindingPlace){actor->samples->len ? "profile" : actor->metrics ? "cpu" : "timeline", "cpu", "cpu_pct"};
+  finding->place = (EmFindingPlace){actor->samples->len ? "profile"
+                                    : actor->metrics    ? "cpu"
+                                                        : "timeline",
+                                    "cpu", "cpu_pct"};
   finding->event = inquiry->event;
   em_ask_for(inquiry, finding, "samples");
 }
@@ -160,18 +170,21 @@ void em_rule_cpu_throttled(EmInquiry *inquiry, EmActor *actor) {
   const double quota = em_counter_mean(inquiry, EM_COUNTER_QUOTA, actor->upid, held.range),
                cpu = em_mean_of(inquiry, actor, EM_MEASURE_CPU, held.range),
                wait = em_mean_of(inquiry, actor, EM_MEASURE_WAIT, held.range);
-  if (!(cpu >= fmin(LEAST_SHARE_OF_QUOTA * quota, SOME_SYSTEM)))
+  if (!(cpu >= fmin(LEAST_SHARE_OF_QUOTA * quota, NOTABLE_CPU)))
     return;
   const gboolean is_dire = held.mean >= DIRE_THROTTLING && em_range_length(held.range) >= DIRE_LENGTH;
-  EmFinding *finding = em_raise(inquiry, actor, is_dire ? EM_SEVERITY_CRITICAL : em_warning_if(held.is_high),
-                                held.range, em_time_at(fmax(wait, held.mean * fmax(100 - cpu, 0) / 100), held.range),
-                                _("A cgroup’s CPU quota holds %s back."), em_actor_name(inquiry, actor));
-  const char *file = em_catalog_get(
-      inquiry->catalog,
-      em_label(EM_KEY_QUOTA_PREFIX "%" G_GINT64_FORMAT, em_catalog_process(inquiry->catalog, actor->upid)->pid).text);
-  em_add_sentence(&finding->evidence,
-                  _("The group used up its quota of %.2f CPUs in %.0f%% of its periods, and was then stopped. The process used %.2f CPUs."),
-                  quota / 100, held.mean, cpu / 100);
+  EmFinding *finding =
+      em_raise(inquiry, actor, is_dire ? EM_SEVERITY_CRITICAL : em_warning_if(held.is_high), held.range,
+               em_time_at(fmax(wait, held.mean * fmax(100 - cpu, 0) / 100), held.range),
+               _("A cgroup’s CPU quota holds %s back."), em_actor_name(inquiry, actor));
+  const char *file =
+      em_catalog_get(inquiry->catalog, em_label(EM_KEY_QUOTA_PREFIX "%" G_GINT64_FORMAT,
+                                                em_catalog_process(inquiry->catalog, actor->upid)->pid)
+                                           .text);
+  em_add_sentence(
+      &finding->evidence,
+      _("The group used up its quota of %.2f CPUs in %.0f%% of its periods, and was then stopped. The process used %.2f CPUs."),
+      quota / 100, held.mean, cpu / 100);
   if (file)
     em_add_sentence(&finding->advice, _("Raise the quota in %s."), file);
   em_add_sentence(
@@ -193,9 +206,11 @@ static EmFinding *judge_system_time(EmInquiry *inquiry, EmActor *actor) {
   if (!(system.mean >= SOME_SYSTEM_SHARE * cpu))
     return NULL;
   const double time = em_time_at(system.mean, system.range);
-  EmFinding *finding = raise_system_time(inquiry, actor, system.is_high && system.mean >= MUCH_SYSTEM_SHARE * cpu,
-                                         system.range, time, system.mean / cpu);
-  em_add_sentence(&finding->evidence, _("It ran %s in the kernel, of %s in all."), em_format_duration(time).text,
+  EmFinding *finding =
+      raise_system_time(inquiry, actor, system.is_high && system.mean >= MUCH_SYSTEM_SHARE * cpu,
+                        system.range, time, system.mean / cpu);
+  em_add_sentence(&finding->evidence, _("It ran %s in the kernel, of %s in all."),
+                  em_format_duration(time).text,
                   em_format_duration(em_time_at(fmax(cpu, system.mean), system.range)).text);
   return finding;
 }
@@ -206,8 +221,8 @@ static EmFinding *judge_kernel_samples(EmInquiry *inquiry, EmActor *actor) {
                      kernel = em_stacks_with(actor->samples, EM_TRAIT_IN_KERNEL, 0);
   if (kernel.count < FEWEST_SAMPLES || kernel.weight < SOME_SYSTEM_SHARE * all.weight)
     return NULL;
-  EmFinding *finding = raise_system_time(inquiry, actor, FALSE, all.range, kernel.weight * inquiry->sample_time,
-                                         kernel.weight / all.weight);
+  EmFinding *finding = raise_system_time(inquiry, actor, FALSE, all.range,
+                                         kernel.weight * inquiry->sample_time, kernel.weight / all.weight);
   em_add_sentence(&finding->evidence, _("That is %s of %s samples."), em_format_count(kernel.count).text,
                   em_format_count(all.count).text);
   return finding;

@@ -1,8 +1,8 @@
 /* Findings as a table and in words, and the cells of other tables that they concern. */
-#include "analysis/findings/findings.h"
+#include "analysis/findings/rules.h"
 
-#include "analysis/timeline/tally.h"
 #include "analysis/names.h"
+#include "analysis/timeline/tally.h"
 
 static const char *const severities[][2] = {
     {"info", N_("Info")}, {"warning", N_("Warning")}, {"critical", N_("Critical")}};
@@ -15,21 +15,27 @@ const char *em_severity_title(EmSeverity severity) {
   return _(severities[severity][1]);
 }
 
-/* As `record` takes them. */
+/* As `record` takes them; NULL for none. */
 static char *options_for(const EmProof *proof) {
-  if (proof->dwarf || proof->larger_buffer)
-    return g_strdup(proof->dwarf ? "--call-graph dwarf" : "--buffer-size");
-  return proof->collect ? g_strconcat("--collect ", proof->collect, NULL) : NULL;
+  char *options = NULL;
+  if (proof->collect)
+    em_add_sentence(&options, "--collect %s", proof->collect);
+  if (proof->dwarf)
+    em_add_sentence(&options, "--call-graph dwarf");
+  if (proof->larger_buffer)
+    em_add_sentence(&options, "--buffer-size");
+  return options;
 }
 
 char *em_proof_describe(const EmProof *proof) {
+  char *text = NULL;
+  if (proof->collect)
+    em_add_sentence(&text, _("For the proof, record again with “%s” added to --collect."), proof->collect);
   if (proof->dwarf)
-    return g_strdup(_("For whole stacks, record again with “--call-graph dwarf”."));
+    em_add_sentence(&text, _("For whole stacks, record again with “--call-graph dwarf”."));
   if (proof->larger_buffer)
-    return g_strdup(_("For all events, record again with a larger “--buffer-size”."));
-  return proof->collect
-             ? g_strdup_printf(_("For the proof, record again with “%s” added to --collect."), proof->collect)
-             : NULL;
+    em_add_sentence(&text, _("For all events, record again with a larger “--buffer-size”."));
+  return text;
 }
 
 static gboolean is_about(const EmFinding *finding, const EmTable *table, guint32 row) {
@@ -47,7 +53,8 @@ const EmFinding *em_findings_of_cell(const EmFindings *findings, const EmTable *
   for (guint i = 0; i < findings->list->len; i++) {
     const EmFinding *finding = em_findings_at(findings, i);
     if (g_strcmp0(finding->place.table, table->spec->name) == 0 &&
-        g_strcmp0(finding->place.column, table->spec->columns[column].key) == 0 && is_about(finding, table, row))
+        g_strcmp0(finding->place.column, table->spec->columns[column].key) == 0 &&
+        is_about(finding, table, row))
       return finding;
   }
   return NULL;
@@ -96,6 +103,11 @@ static void fill(EmTable *table, const EmSelection *selection) {
   }
 }
 
-const EmTableSpec em_table_findings = {
-    "findings", N_("Findings"), EM_SPEC_COLUMNS(columns), 1,
-    1 << EM_TRACK_METRIC | 1 << EM_TRACK_STATE | 1 << EM_TRACK_SAMPLE | 1 << EM_TRACK_SYSCALL, NULL, fill};
+const EmTableSpec em_table_findings = {"findings",
+                                       N_("Findings"),
+                                       EM_SPEC_COLUMNS(columns),
+                                       1,
+                                       1 << EM_TRACK_METRIC | 1 << EM_TRACK_STATE | 1 << EM_TRACK_SAMPLE |
+                                           1 << EM_TRACK_SYSCALL,
+                                       NULL,
+                                       fill};

@@ -51,7 +51,8 @@ static gint compare_findings(gconstpointer a, gconstpointer b) {
 /* A rule may have given a weight of its own, where nothing is known to be at stake. */
 static void weigh(const EmInquiry *inquiry, EmFinding *finding) {
   const gint64 memory = em_catalog_get_int(inquiry->catalog, EM_KEY_MEMORY);
-  const double length = em_recording_has_time(inquiry->recording) ? em_range_length(inquiry->range) : EM_SECOND;
+  const double length =
+      em_recording_has_time(inquiry->recording) ? em_range_length(inquiry->range) : EM_SECOND;
   if (finding->nanoseconds > 0)
     finding->weight = finding->nanoseconds / length;
   else if (finding->kb > 0)

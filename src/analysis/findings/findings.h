@@ -58,7 +58,7 @@ static inline const EmFinding *em_findings_at(const EmFindings *findings, guint 
 const char *em_severity_name(EmSeverity severity);
 /* Translated. */
 const char *em_severity_title(EmSeverity severity);
-/* A translated sentence on how to record again for the proof, to be freed; NULL if nothing is missing. */
+/* Translated sentences on how to record again for the proof, to be freed; NULL if nothing is missing. */
 char *em_proof_describe(const EmProof *proof);
 /* The first finding that concerns this cell of a table, or NULL. */
 const EmFinding *em_findings_of_cell(const EmFindings *findings, const EmTable *table, guint32 row,

@@ -45,8 +45,8 @@ static guint8 *find_targets(const EmInquiry *inquiry) {
   for (EmTrackId id = 1; is_narrow && id < em_catalog_count(catalog, EM_TRACKS); id++) {
     const EmTrack *track = em_catalog_track(catalog, id);
     const EmUpid upid = em_catalog_track_process(catalog, track);
-    if (upid < count && (track->kind == EM_TRACK_METRIC || track->kind == EM_TRACK_SAMPLE ||
-                         track->kind == EM_TRACK_SYSCALL))
+    if (upid < count &&
+        (track->kind == EM_TRACK_METRIC || track->kind == EM_TRACK_SAMPLE || track->kind == EM_TRACK_SYSCALL))
       is_target[upid] = TRUE;
   }
   return is_target;

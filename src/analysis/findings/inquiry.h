@@ -87,7 +87,7 @@ typedef struct {
   EmActor **by_utid;  /* NULL outside the selection. */
   EmActor **whole_of; /* By utid. */
   GArray *handovers;
-  GArray *counters; /* The EmTrackId of those that belong to no CPU. */
+  GArray *counters;             /* The EmTrackId of those that belong to no CPU. */
   EmStringId event, wait_event; /* Of `samples` and `waits`. */
   double sample_time;           /* Nanoseconds for a weight of 1; NaN where weights are no time. */
   GPtrArray *found;             /* EmFinding, of the present rule. */

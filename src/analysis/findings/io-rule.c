@@ -25,18 +25,21 @@ static EmEpisode find_measured(const EmInquiry *inquiry, const EmActor *actor) {
 
 /* The machine stalls on IO while the process, which causes much of that IO, keeps blocking. */
 static EmEpisode estimate(const EmInquiry *inquiry, const EmActor *actor) {
-  const EmRange range = em_episode_of(inquiry, actor, EM_MEASURE_TRAFFIC, LEAST_TRAFFIC_KB, LEAST_TRAFFIC_KB).range;
+  const EmRange range =
+      em_episode_of(inquiry, actor, EM_MEASURE_TRAFFIC, LEAST_TRAFFIC_KB, LEAST_TRAFFIC_KB).range;
   if (!range.to || !(em_mean_of(inquiry, actor, EM_MEASURE_VOLUNTARY, range) >= LEAST_BLOCKING))
     return (EmEpisode){0};
   const double pressure = em_counter_mean(inquiry, EM_COUNTER_IO_PRESSURE, 0, range),
                share = em_mean_of(inquiry, actor, EM_MEASURE_TRAFFIC, range) /
                        em_counter_mean(inquiry, EM_COUNTER_STORAGE, 0, range),
-               asleep = 100.0 * MAX(actor->threads->len, 1) - em_mean_of(inquiry, actor, EM_MEASURE_CPU, range) -
+               asleep = 100.0 * MAX(actor->threads->len, 1) -
+                        em_mean_of(inquiry, actor, EM_MEASURE_CPU, range) -
                         fmax(em_mean_of(inquiry, actor, EM_MEASURE_WAIT, range), 0),
                mean = fmin(pressure, asleep);
   return pressure >= SOME_WAIT && asleep >= SOME_WAIT && share >= LEAST_SHARE_OF_TRAFFIC
              ? (EmEpisode){range, mean,
-                           mean >= MUCH_WAIT && share >= MUCH_SHARE_OF_TRAFFIC && em_range_length(range) >= EM_SECOND}
+                           mean >= MUCH_WAIT && share >= MUCH_SHARE_OF_TRAFFIC &&
+                               em_range_length(range) >= EM_SECOND}
              : (EmEpisode){0};
 }
 
@@ -50,23 +53,29 @@ static void raise_wait(EmInquiry *inquiry, EmActor *actor, EmEpisode wait, Sourc
                                 em_actor_name(inquiry, actor));
   const EmLabel waited = em_format_duration(time), length = em_format_duration(em_range_length(wait.range));
   if (source == ESTIMATED)
-    em_add_sentence(&finding->evidence, _("Going by the machine’s IO pressure, it waited about %s within %s."),
-                    waited.text, length.text);
+    em_add_sentence(&finding->evidence,
+                    _("Going by the machine’s IO pressure, it waited about %s within %s."), waited.text,
+                    length.text);
   else
     em_add_sentence(&finding->evidence,
                     source == MEASURED ? _("Its threads waited %s for storage within %s.")
                                        : _("Its threads spent %s in uninterruptible sleep within %s."),
                     waited.text, length.text);
   if (traffic > 0)
-    em_add_sentence(&finding->evidence, _("It read and wrote %s a second."), em_format_kilobytes(traffic).text);
+    em_add_sentence(&finding->evidence, _("It read and wrote %s a second."),
+                    em_format_kilobytes(traffic).text);
   const EmStackId stack = em_stacks_with(actor->waits, EM_TRAIT_STORAGE, 0).stack;
   em_cite_stack(inquiry, finding, stack);
   em_add_sentence(
       &finding->advice,
       _("Read and write in larger blocks, call fsync() less often, or overlap IO with other work. “iostat -x 1” shows whether the device is at its limit."));
-  finding->place = (EmFindingPlace){stack ? "profile" : traffic > 0 ? "io" : "timeline", "io",
-                                    actor->rollup.sum.values[EM_METRIC_READ] > actor->rollup.sum.values[EM_METRIC_WRITE]
-                                        ? "read_kb_s" : "write_kb_s"};
+  finding->place = (EmFindingPlace){
+      stack         ? "profile"
+      : traffic > 0 ? "io"
+                    : "timeline",
+      "io",
+      actor->rollup.sum.values[EM_METRIC_READ] > actor->rollup.sum.values[EM_METRIC_WRITE] ? "read_kb_s"
+                                                                                           : "write_kb_s"};
   finding->event = stack ? inquiry->wait_event : 0;
   em_ask_for(inquiry, finding, "off-cpu");
 }

@@ -35,8 +35,8 @@ static gboolean spins(EmTraits traits) {
   return (traits & EM_TRAIT_CONTENDED) != 0;
 }
 
-/* The stacks that pass the test, added up, and their threads (EmPick) in `waiters`. With `one_stack`, only the
- * heaviest. */
+/* The stacks that pass the test, added up, and their threads (EmPick) in `waiters`. With `one_stack`, only
+ * the heaviest. */
 static EmStackTotal gather(const GArray *totals, gboolean (*test)(EmTraits), gboolean one_stack,
                            GArray *waiters) {
   g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(EmStackTotal));
@@ -66,7 +66,7 @@ static EmStackTotal gather(const GArray *totals, gboolean (*test)(EmTraits), gbo
 
 typedef struct {
   EmUtid utid;   /* The thread that ended most of the sleeps; 0 if none is known. */
-  double mutual; /* The share of sleeps that the waiters ended for each other; NaN without scheduling. */
+  double mutual; /* Of the sleeps that threads ended, the share that these did; NaN without scheduling. */
 } Wakers;
 
 static Wakers find_wakers(const EmInquiry *inquiry, const GArray *waiters, EmRange range) {
@@ -80,14 +80,14 @@ static Wakers find_wakers(const EmInquiry *inquiry, const GArray *waiters, EmRan
   for (guint32 row = 0; row < table->links->len; row++) {
     const EmUtid utid = em_table_link(table, row)->utid;
     const double count = em_table_cell(table, row, COUNT_COLUMN).number;
-    all += count;
+    all += utid ? count : 0;
     wakers.mutual += em_picks_have(waiters, (EmPick){EM_PICK_THREAD, utid}) ? count : 0;
     if (utid && count > most) {
       most = count;
       wakers.utid = utid;
     }
   }
-  wakers.mutual = all > 0 ? wakers.mutual / all : NAN;
+  wakers.mutual = table->links->len ? wakers.mutual / fmax(all, 1) : NAN;
   return wakers;
 }
 
@@ -99,11 +99,15 @@ static void conclude(const EmInquiry *inquiry, EmFinding *finding, EmStackId sta
   em_add_sentence(
       &finding->advice,
       _("Hold the lock for less time: move IO and long work out of it, split it by data, or give each thread its own copy. More threads will not help."));
+  /* A C library has no frame pointers, so they skip the very function that takes the lock. */
+  finding->proof.dwarf = em_catalog_get(inquiry->catalog, EM_KEY_COLLECT) &&
+                         g_strcmp0(em_catalog_get(inquiry->catalog, EM_KEY_CALL_GRAPH), "dwarf") != 0;
   finding->place = (EmFindingPlace){"profile", "switches", "cswch_s"};
 }
 
 static gboolean judge_waits(EmInquiry *inquiry, EmActor *actor, GArray *waiters, gboolean is_named) {
-  const EmStackTotal waits = gather(actor->waits, is_named ? waits_for_lock : waits_unnamed, !is_named, waiters);
+  const EmStackTotal waits =
+      gather(actor->waits, is_named ? waits_for_lock : waits_unnamed, !is_named, waiters);
   const double blocked = 100 * waits.weight / em_range_length(waits.range);
   if (waits.weight < SHORTEST_WAITS || blocked < SOME_BLOCKED ||
       (!is_named && (waiters->len < 2 || waits.count < FEWEST_UNNAMED_WAITS)))
@@ -111,7 +115,8 @@ static gboolean judge_waits(EmInquiry *inquiry, EmActor *actor, GArray *waiters,
   const Wakers wakers = find_wakers(inquiry, waiters, waits.range);
   if (!is_named && !(wakers.mutual >= MUTUAL_SHARE))
     return FALSE;
-  const gboolean is_much = is_named && waiters->len > 1 && blocked >= MUCH_BLOCKED && waits.weight >= EM_SECOND;
+  const gboolean is_much =
+      is_named && waiters->len > 1 && blocked >= MUCH_BLOCKED && waits.weight >= EM_SECOND;
   EmFinding *finding = em_raise(inquiry, actor, em_warning_if(is_much), waits.range, waits.weight,
                                 is_named ? _("Threads of %s block on a lock.")
                                          : _("Threads of %s take turns, as if they queued for a lock."),
@@ -133,8 +138,8 @@ static gboolean judge_spinning(EmInquiry *inquiry, EmActor *actor, GArray *waite
     return FALSE;
   EmFinding *finding =
       em_raise(inquiry, actor, em_warning_if(waiters->len > 1 && share >= MUCH_SPINNING && time >= EM_SECOND),
-               spinning.range, time, _("Trying to get a lock takes %.0f%% of the CPU time of %s."), 100 * share,
-               em_actor_name(inquiry, actor));
+               spinning.range, time, _("Trying to get a lock takes %.0f%% of the CPU time of %s."),
+               100 * share, em_actor_name(inquiry, actor));
   em_add_sentence(&finding->evidence, _("That is %s of %s samples."), em_format_count(spinning.count).text,
                   em_format_count(em_stacks_with(actor->samples, 0, 0).count).text);
   conclude(inquiry, finding, spinning.stack, 0);
@@ -161,11 +166,12 @@ static void judge_turns(EmInquiry *inquiry, EmActor *actor, GArray *waiters) {
   const Wakers wakers = find_wakers(inquiry, waiters, run.range);
   if (wakers.mutual < MUTUAL_SHARE)
     return;
-  EmFinding *finding = em_raise(inquiry, actor, EM_SEVERITY_INFO, run.range, em_time_at(asleep, run.range),
-                                _("Threads of %s take turns, as if they queued for a lock."),
-                                em_actor_name(inquiry, actor));
-  em_add_sentence(&finding->evidence, _("%u working threads kept blocking, and together used only %.1f CPUs."),
-                  waiters->len, used / 100);
+  EmFinding *finding =
+      em_raise(inquiry, actor, EM_SEVERITY_INFO, run.range, em_time_at(asleep, run.range),
+               _("Threads of %s take turns, as if they queued for a lock."), em_actor_name(inquiry, actor));
+  em_add_sentence(&finding->evidence,
+                  _("%u working threads kept blocking, and together used only %.1f CPUs."), waiters->len,
+                  used / 100);
   conclude(inquiry, finding, 0, wakers.utid);
   finding->place.page = actor->metrics ? "switches" : "timeline";
   em_ask_for(inquiry, finding, "off-cpu,sched");

@@ -111,13 +111,15 @@ static EmEpisode find_episode(const EmInquiry *inquiry, const GArray *steps, dou
   episode.is_high = episode.mean > 0;
   return episode.is_high
              ? episode
-             : find_above(steps, low, CLAMP(em_range_length(inquiry->range), SHORTEST_SELECTION, SHORTEST_EPISODE));
+             : find_above(steps, low,
+                          CLAMP(em_range_length(inquiry->range), SHORTEST_SELECTION, SHORTEST_EPISODE));
 }
 
 /* Most tracks never reach the threshold, and their rollup says so. */
 EmEpisode em_episode_of(const EmInquiry *inquiry, const EmActor *actor, EmMeasure measure, double low,
                         double high) {
-  if (has_metric(actor, measure) ? value_in(&actor->rollup.peak, measure, SHORTEST_INTERVAL) < low : !actor->bins)
+  if (has_metric(actor, measure) ? value_in(&actor->rollup.peak, measure, SHORTEST_INTERVAL) < low
+                                 : !actor->bins)
     return (EmEpisode){0};
   g_autoptr(GArray) steps = em_steps_of(inquiry, actor, measure);
   return find_episode(inquiry, steps, low, high);

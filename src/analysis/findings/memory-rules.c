@@ -33,7 +33,8 @@ static guint pick_points(const GArray *steps, Point points[MOST_POINTS]) {
   const guint picked = MIN(count, MOST_POINTS);
   for (guint i = 0; i < picked; i++) {
     const guint index = picked > 1 ? (guint64)i * (count - 1) / (picked - 1) : 0;
-    points[i] = (Point){g_array_index(steps, EmStep, index).range.to, g_array_index(steps, EmStep, index).value};
+    points[i] =
+        (Point){g_array_index(steps, EmStep, index).range.to, g_array_index(steps, EmStep, index).value};
   }
   return picked;
 }
@@ -42,7 +43,9 @@ static gboolean is_steady(const Point *points, guint first, guint last) {
   const guint parts = MIN(PARTS, last - first);
   const double least = LEAST_SHARE_OF_A_PART * (points[last].kb - points[first].kb);
   for (guint part = 0; part < parts; part++)
-    if (points[first + (part + 1) * (last - first) / parts].kb - points[first + part * (last - first) / parts].kb < least)
+    if (points[first + (part + 1) * (last - first) / parts].kb -
+            points[first + part * (last - first) / parts].kb <
+        least)
       return FALSE;
   return TRUE;
 }
@@ -64,15 +67,17 @@ static void find_climb(const Point *points, guint count, guint *first, guint *la
 
 void em_rule_memory_growth(EmInquiry *inquiry, EmActor *actor) {
   const double known = actor->rollup.known.values[EM_METRIC_RSS];
-  if (known < SHORTEST_GROWTH || actor->rollup.peak.values[EM_METRIC_RSS] - actor->rollup.sum.values[EM_METRIC_RSS] / known <
-                                     SOME_GROWTH_KB / 4.0)
+  if (known < SHORTEST_GROWTH ||
+      actor->rollup.peak.values[EM_METRIC_RSS] - actor->rollup.sum.values[EM_METRIC_RSS] / known <
+          SOME_GROWTH_KB / 4.0)
     return;
   g_autoptr(GArray) steps = em_steps_of(inquiry, actor, EM_MEASURE_RSS);
   Point points[MOST_POINTS] = {0};
   guint first, last;
   find_climb(points, pick_points(steps, points), &first, &last);
   const EmRange range = {points[first].ts, points[last].ts};
-  const double start = points[first].kb, growth = points[last].kb - start, rate = growth / em_range_length(range);
+  const double start = points[first].kb, growth = points[last].kb - start,
+               rate = growth / em_range_length(range);
   if (growth < SOME_GROWTH_KB || growth < SOME_GROWTH_SHARE * start)
     return;
   const gboolean goes_on = (double)(inquiry->range.to - range.to) <= em_range_length(range) / PARTS,
@@ -80,8 +85,8 @@ void em_rule_memory_growth(EmInquiry *inquiry, EmActor *actor) {
   const gint64 memory = em_catalog_get_int(inquiry->catalog, EM_KEY_MEMORY);
   const double time_left = goes_on && memory > 0 ? ((double)memory - points[last].kb) / rate : NAN;
   EmFinding *finding = em_raise(
-      inquiry, actor, is_much && time_left <= DIRE_TIME_LEFT ? EM_SEVERITY_CRITICAL : em_warning_if(is_much), range,
-      NAN, _("The memory of %s grows steadily, by %s a second."), em_actor_name(inquiry, actor),
+      inquiry, actor, is_much && time_left <= DIRE_TIME_LEFT ? EM_SEVERITY_CRITICAL : em_warning_if(is_much),
+      range, NAN, _("The memory of %s grows steadily, by %s a second."), em_actor_name(inquiry, actor),
       em_format_kilobytes(rate * EM_SECOND).text);
   em_add_sentence(&finding->evidence, _("Its RSS rose from %s to %s in %s."), em_format_kilobytes(start).text,
                   em_format_kilobytes(points[last].kb).text, em_format_duration(em_range_length(range)).text);
@@ -123,10 +128,10 @@ void em_rule_major_faults(EmInquiry *inquiry, EmActor *actor) {
                wait = em_mean_of(inquiry, actor, EM_MEASURE_STORAGE_WAIT, faults.range);
   const EmSeverity severity = MAX(em_warning_if(faults.is_high && length >= LASTING_FAULTS),
                                   length >= LASTING_FAULTS ? judge_shortage(pressure) : EM_SEVERITY_INFO);
-  EmFinding *finding = em_raise(
-      inquiry, actor, severity, faults.range, wait > 0 ? em_time_at(wait, faults.range) : fmin(count * FAULT_COST, length),
-      _("%s waits for its pages to be read from storage %s times a second."), em_actor_name(inquiry, actor),
-      em_format_count(round(faults.mean)).text);
+  EmFinding *finding = em_raise(inquiry, actor, severity, faults.range,
+                                wait > 0 ? em_time_at(wait, faults.range) : fmin(count * FAULT_COST, length),
+                                _("%s waits for its pages to be read from storage %s times a second."),
+                                em_actor_name(inquiry, actor), em_format_count(round(faults.mean)).text);
   em_add_sentence(&finding->evidence, _("It had %s major page faults."), em_format_count(count).text);
   cite_shortage(inquiry, finding, pressure);
   em_cite_stack(inquiry, finding, em_stacks_with(actor->waits, EM_TRAIT_STORAGE, 0).stack);

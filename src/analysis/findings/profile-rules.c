@@ -16,7 +16,8 @@
 void em_rule_hot_function(EmInquiry *inquiry, EmActor *actor) {
   const EmStackTotal all = em_stacks_with(actor->samples, 0, 0);
   double weights[2];
-  const EmFrameRow *frame = all.count >= FEWEST_SAMPLES ? em_hottest_frame(inquiry, actor->samples, 0, weights) : NULL;
+  const EmFrameRow *frame =
+      all.count >= FEWEST_SAMPLES ? em_hottest_frame(inquiry, actor->samples, 0, weights) : NULL;
   const char *name = frame ? em_catalog_text(inquiry->catalog, frame->symbol) : NULL;
   if (!name || *name == '[' || weights[0] < HOT_SHARE * all.weight || weights[0] < HOT_LEAD * weights[1])
     return;
@@ -29,11 +30,13 @@ void em_rule_hot_function(EmInquiry *inquiry, EmActor *actor) {
       g_array_append_vals(own, total, 1);
   }
   const EmStackTotal hot = em_stacks_with(own, 0, 0);
-  EmFinding *finding = em_raise(inquiry, actor, EM_SEVERITY_INFO, all.range, hot.weight * inquiry->sample_time,
-                                _("The function %s alone takes %.0f%% of %s."), name, 100 * hot.weight / all.weight,
-                                em_actor_name(inquiry, actor));
-  em_add_sentence(&finding->evidence, _("It was running in %s of %s samples of “%s”."), em_format_count(hot.count).text,
-                  em_format_count(all.count).text, em_catalog_text(inquiry->catalog, inquiry->event));
+  EmFinding *finding =
+      em_raise(inquiry, actor, EM_SEVERITY_INFO, all.range, hot.weight * inquiry->sample_time,
+               _("The function %s alone takes %.0f%% of %s."), name, 100 * hot.weight / all.weight,
+               em_actor_name(inquiry, actor));
+  em_add_sentence(&finding->evidence, _("It was running in %s of %s samples of “%s”."),
+                  em_format_count(hot.count).text, em_format_count(all.count).text,
+                  em_catalog_text(inquiry->catalog, inquiry->event));
   em_cite_stack(inquiry, finding, hot.stack);
   em_add_sentence(
       &finding->advice,
@@ -70,25 +73,30 @@ static EmFinding *raise_flaw(EmInquiry *inquiry, const Flaw *flaw, double all, c
 }
 
 static void judge_symbols(EmInquiry *inquiry, const Flaw *unnamed, double all) {
-  EmFinding *finding = raise_flaw(inquiry, unnamed, all, _("Many samples are in code without symbols, so hot functions may be hidden."));
+  EmFinding *finding = raise_flaw(
+      inquiry, unnamed, all, _("Many samples are in code without symbols, so hot functions may be hidden."));
   if (!finding)
     return;
   const EmStacks *stacks = em_recording_stacks(inquiry->recording);
-  const char *library = em_catalog_text(inquiry->catalog, stacks->frames[stacks->nodes[unnamed->stack].frame].library);
+  const char *library =
+      em_catalog_text(inquiry->catalog, stacks->frames[stacks->nodes[unnamed->stack].frame].library);
   if (library)
     em_add_sentence(&finding->evidence, _("The heaviest place is in %s."), em_text_basename(library));
-  em_add_sentence(&finding->advice,
-                  _("Add unstripped files or debug packages with Import Symbols or --symbols. The table Libraries says what each one lacks."));
+  em_add_sentence(
+      &finding->advice,
+      _("Add unstripped files or debug packages with Import Symbols or --symbols. The table Libraries says what each one lacks."));
 }
 
 static void judge_stacks(EmInquiry *inquiry, const Flaw *cut, double all, gboolean by_frame_pointers) {
-  EmFinding *finding = raise_flaw(inquiry, cut, all, _("Many stacks are cut short, so callers get too little of the time."));
+  EmFinding *finding =
+      raise_flaw(inquiry, cut, all, _("Many stacks are cut short, so callers get too little of the time."));
   if (!finding)
     return;
-  em_add_sentence(&finding->advice, "%s",
-                  by_frame_pointers
-                      ? _("Build with -fno-omit-frame-pointer, or unwind by DWARF.")
-                      : _("Add the programs’ files with Import Symbols or --symbols. For very deep stacks, use frame pointers."));
+  em_add_sentence(
+      &finding->advice, "%s",
+      by_frame_pointers
+          ? _("Build with -fno-omit-frame-pointer, or unwind by DWARF.")
+          : _("Add the programs’ files with Import Symbols or --symbols. For very deep stacks, use frame pointers."));
   finding->proof.dwarf = by_frame_pointers;
   finding->place.setting = N_("Call stacks");
 }
@@ -100,7 +108,8 @@ static double count_warned(const EmCatalog *catalog, const char *kind) {
 
 static void judge_losses(EmInquiry *inquiry) {
   const EmCatalog *catalog = inquiry->catalog;
-  const double lost_calls = count_warned(catalog, EM_SYSCALLS_LOST), lost = count_warned(catalog, "lost_events") + lost_calls;
+  const double lost_calls = count_warned(catalog, EM_SYSCALLS_LOST),
+               lost = count_warned(catalog, "lost_events") + lost_calls;
   double kept = 0;
   for (EmTrackKind kind = EM_TRACK_SCHED; lost > 0 && kind <= EM_TRACK_SAMPLE; kind++)
     kept += (double)em_catalog_count_rows(catalog, kind);
@@ -122,7 +131,8 @@ static void judge_losses(EmInquiry *inquiry) {
 
 /* A walk along missing frame pointers ends, or goes astray, right after the first frame. */
 void em_rule_poor_data(EmInquiry *inquiry) {
-  const gboolean by_frame_pointers = g_strcmp0(em_catalog_get(inquiry->catalog, EM_KEY_CALL_GRAPH), "fp") == 0;
+  const gboolean by_frame_pointers =
+      g_strcmp0(em_catalog_get(inquiry->catalog, EM_KEY_CALL_GRAPH), "fp") == 0;
   Flaw unnamed = {0}, cut = {0};
   double all = 0;
   for (guint i = 0; i < inquiry->actors->len; i++) {

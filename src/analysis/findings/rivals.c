@@ -99,7 +99,8 @@ char *em_busiest_processes(const EmInquiry *inquiry, EmRange range, EmUpid excep
       continue;
     EmRollup rollup;
     em_query_rollup(inquiry->recording, id, range, &rollup);
-    em_tally_of(&owners, track->upid)->total = (gint64)fmin(fmax(rollup.sum.values[EM_METRIC_CPU] / 100, 0), 0x1p61);
+    em_tally_of(&owners, track->upid)->total =
+        (gint64)fmin(fmax(rollup.sum.values[EM_METRIC_CPU] / 100, 0), 0x1p61);
   }
   return cite(inquiry->catalog, &owners, em_range_length(range));
 }

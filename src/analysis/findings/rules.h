@@ -21,7 +21,8 @@ void em_rule_failing_syscalls(EmInquiry *inquiry, EmActor *actor);
 void em_rule_hot_function(EmInquiry *inquiry, EmActor *actor);
 void em_rule_poor_data(EmInquiry *inquiry);
 
-/* Starts a finding of the present rule, which the inquiry owns. `actor` may be NULL, and `nanoseconds` NaN. */
+/* Starts a finding of the present rule, which the inquiry owns. `actor` may be NULL, and `nanoseconds` NaN.
+ */
 EmFinding *em_raise(EmInquiry *inquiry, const EmActor *actor, EmSeverity severity, EmRange range,
                     double nanoseconds, const char *title, ...) G_GNUC_PRINTF(6, 7);
 /* Adds a sentence to a finding's evidence or advice. */

@@ -35,7 +35,8 @@ static EmStackId find_most_frequent(const GArray *totals) {
 }
 
 static void judge_migrations(EmInquiry *inquiry, EmActor *actor) {
-  const EmEpisode moves = em_episode_of(inquiry, actor, EM_MEASURE_MIGRATIONS, SOME_MIGRATIONS, SOME_MIGRATIONS);
+  const EmEpisode moves =
+      em_episode_of(inquiry, actor, EM_MEASURE_MIGRATIONS, SOME_MIGRATIONS, SOME_MIGRATIONS);
   if (!moves.mean)
     return;
   const double count = round(moves.mean * em_range_length(moves.range) / EM_SECOND);
@@ -66,7 +67,8 @@ void em_rule_switch_storm(EmInquiry *inquiry, EmActor *actor) {
       storm.range, storm.mean * em_range_length(storm.range) / EM_SECOND * fmin(SWITCH_COST, run),
       _("%s switches context %s times a second."), em_actor_name(inquiry, actor),
       em_format_count(round(storm.mean)).text);
-  em_add_sentence(&finding->evidence, _("%.0f%% of the switches were voluntary."), fmin(100 * voluntary, 100));
+  em_add_sentence(&finding->evidence, _("%.0f%% of the switches were voluntary."),
+                  fmin(100 * voluntary, 100));
   if (run > 0)
     em_add_sentence(&finding->evidence, _("It ran %s between two of them, on average."),
                     em_format_duration(run).text);
@@ -85,8 +87,9 @@ void em_rule_switch_storm(EmInquiry *inquiry, EmActor *actor) {
 static void advise_priority(const EmInquiry *inquiry, EmFinding *finding, const EmActor *thread) {
   const int tid = (int)em_actor_id(inquiry, thread);
   if (thread->priority != EM_UNKNOWN && thread->priority < EM_REAL_TIME_PRIORITIES)
-    em_add_sentence(&finding->advice,
-                    _("Put it above what ran instead with “chrt -f -p PRIORITY %d”, or give it a CPU of its own."), tid);
+    em_add_sentence(
+        &finding->advice,
+        _("Put it above what ran instead with “chrt -f -p PRIORITY %d”, or give it a CPU of its own."), tid);
   else
     em_add_sentence(
         &finding->advice,
@@ -100,12 +103,14 @@ static void judge_delays(EmInquiry *inquiry, EmActor *thread) {
   const double total = (double)delays->total, share = total / em_range_length(inquiry->range),
                longest = em_range_length(delays->longest);
   const gboolean is_real_time = thread->priority < EM_REAL_TIME_PRIORITIES;
-  if (longest < DIRE_DELAY && (delays->count < FEWEST_DELAYS || (share < SOME_DELAYED_SHARE && !is_real_time)))
+  if (longest < DIRE_DELAY &&
+      (delays->count < FEWEST_DELAYS || (share < SOME_DELAYED_SHARE && !is_real_time)))
     return;
   g_auto(EmRivals) rivals = em_rivals_of(inquiry, thread->pick.id, delays->longest);
   if (!rivals.text || em_rivals_are_absent(&rivals))
     return;
-  const gboolean is_much = delays->count >= FEWEST_DELAYS && total >= MUCH_DELAY && share >= MUCH_DELAYED_SHARE &&
+  const gboolean is_much = delays->count >= FEWEST_DELAYS && total >= MUCH_DELAY &&
+                           share >= MUCH_DELAYED_SHARE &&
                            (double)delays->count >= MUCH_DELAYED_WAKEUPS * (double)delays->wakeups &&
                            thread->priority <= EM_NORMAL_PRIORITY && !em_actor_is_kernel(inquiry, thread);
   EmFinding *finding = em_raise(inquiry, thread, em_warning_if(is_much), delays->range, total,
@@ -126,7 +131,8 @@ static void judge_mean_delay(EmInquiry *inquiry, EmActor *thread) {
   const double seconds = em_range_length(wait.range) / EM_SECOND, time = em_time_at(wait.mean, wait.range),
                switches = seconds * em_mean_of(inquiry, thread, EM_MEASURE_SWITCHES, wait.range),
                wakeups = seconds * em_mean_of(inquiry, thread, EM_MEASURE_VOLUNTARY, wait.range);
-  if (!(wakeups >= FEWEST_WAKEUPS && wakeups >= MOSTLY_VOLUNTARY * switches && time / switches >= LONG_MEAN_DELAY))
+  if (!(wakeups >= FEWEST_WAKEUPS && wakeups >= MOSTLY_VOLUNTARY * switches &&
+        time / switches >= LONG_MEAN_DELAY))
     return;
   EmFinding *finding = em_raise(inquiry, thread, EM_SEVERITY_INFO, wait.range, time,
                                 _("The thread %s waits %s on average for a CPU after it is woken."),
@@ -141,7 +147,8 @@ static void judge_mean_delay(EmInquiry *inquiry, EmActor *thread) {
 void em_rule_sched_latency(EmInquiry *inquiry, EmActor *actor) {
   EmActor *worst = NULL;
   const guint before = inquiry->found->len;
-  if (actor->upid && em_counter_mean(inquiry, EM_COUNTER_THROTTLED, actor->upid, inquiry->range) >= QUOTA_IS_THE_CAUSE)
+  if (actor->upid &&
+      em_counter_mean(inquiry, EM_COUNTER_THROTTLED, actor->upid, inquiry->range) >= QUOTA_IS_THE_CAUSE)
     return;
   for (guint i = 0; i < actor->threads->len && inquiry->found->len == before; i++) {
     EmActor *thread = em_actor_at(actor->threads, i);
@@ -162,10 +169,12 @@ static gint compare_handovers(gconstpointer a, gconstpointer b) {
 
 /* The waker was kept from its CPU, for most of the sleep, by a thread of a priority between the two. */
 static gboolean is_inverted(const EmInquiry *inquiry, const EmHandover *handover, const EmRivals *rivals) {
-  g_auto(EmScan) scan = em_scan(inquiry->recording, em_state_track(inquiry->catalog, handover->waker), handover->range);
+  g_auto(EmScan) scan =
+      em_scan(inquiry->recording, em_state_track(inquiry->catalog, handover->waker), handover->range);
   const EmStateRow *first = em_scan_next(&scan);
   return first && rivals->waited - rivals->idle >= 0.75 * em_range_length(handover->range) &&
-         rivals->priority > inquiry->by_utid[handover->sleeper]->priority && rivals->priority < first->priority;
+         rivals->priority > inquiry->by_utid[handover->sleeper]->priority &&
+         rivals->priority < first->priority;
 }
 
 void em_rule_priority_inversion(EmInquiry *inquiry) {
@@ -179,7 +188,8 @@ void em_rule_priority_inversion(EmInquiry *inquiry) {
   for (guint i = 0; i < inquiry->handovers->len && examined < EXAMINED_HANDOVERS; i++) {
     const EmHandover *handover = &g_array_index(inquiry->handovers, EmHandover, i);
     if ((count && handover->sleeper != longest.sleeper) ||
-        em_catalog_thread(catalog, handover->sleeper)->upid != em_catalog_thread(catalog, handover->waker)->upid ||
+        em_catalog_thread(catalog, handover->sleeper)->upid !=
+            em_catalog_thread(catalog, handover->waker)->upid ||
         em_actor_is_kernel(inquiry, inquiry->by_utid[handover->sleeper]))
       continue;
     examined++;
@@ -197,14 +207,15 @@ void em_rule_priority_inversion(EmInquiry *inquiry) {
     return;
   EmActor *sleeper = inquiry->by_utid[longest.sleeper];
   g_autofree char *waker = em_pick_label(catalog, (EmPick){EM_PICK_THREAD, longest.waker});
-  EmFinding *finding =
-      em_raise(inquiry, inquiry->whole_of[longest.sleeper],
-               em_warning_if(total >= MUCH_INVERSION && sleeper->priority < EM_REAL_TIME_PRIORITIES), range, total,
-               _("Priority inversion: the thread %s waits for a less urgent one, which cannot get a CPU."),
-               em_actor_name(inquiry, sleeper));
-  em_add_sentence(&finding->evidence,
-                  _("It slept %s until the thread %s woke it; meanwhile %s, of a priority between theirs, had that thread’s CPU."),
-                  em_format_duration(em_range_length(longest.range)).text, waker, rival);
+  EmFinding *finding = em_raise(
+      inquiry, inquiry->whole_of[longest.sleeper],
+      em_warning_if(total >= MUCH_INVERSION && sleeper->priority < EM_REAL_TIME_PRIORITIES), range, total,
+      _("Priority inversion: the thread %s waits for a less urgent one, which cannot get a CPU."),
+      em_actor_name(inquiry, sleeper));
+  em_add_sentence(
+      &finding->evidence,
+      _("It slept %s until the thread %s woke it; meanwhile %s, of a priority between theirs, had that thread’s CPU."),
+      em_format_duration(em_range_length(longest.range)).text, waker, rival);
   if (count > 1)
     em_add_sentence(&finding->evidence, _("This happened %u times, for %s in all."), count,
                     em_format_duration(total).text);

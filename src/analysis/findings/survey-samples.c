@@ -18,9 +18,9 @@ static const struct {
      {"mutex_lock", "mutex_timedlock", "pthread_rwlock_rdlock", "pthread_rwlock_wrlock", "mutex::lock",
       "Mutex::Lock", "Mutex::ExclusiveLock", "ReentrantLock", "take_gil"}},
     {EM_TRAIT_LOCK | EM_TRAIT_CONTENDED,
-     {"lll_lock_wait", "futex_lock_pi", "mutex_lock_slowpath", "rwsem_down_", "spin_lock_slowpath", "osq_lock",
-      "pthread_spin_lock", "MutexLockWithTimeout", "ObjectMonitor::Enter", "lock_contended", "lock_slow",
-      "lockSlow", "LockSlow", "_contended"}},
+     {"lll_lock_wait", "futex_lock_pi", "mutex_lock_slowpath", "rwsem_down_", "spin_lock_slowpath",
+      "osq_lock", "pthread_spin_lock", "MutexLockWithTimeout", "ObjectMonitor::Enter", "lock_contended",
+      "lock_slow", "lockSlow", "LockSlow", "_contended"}},
     {EM_TRAIT_EVENT,
      {"cond_wait", "cond_timedwait", "cond_clockwait", "condition_variable", "Condvar", "sem_wait",
       "pthread_join", "pthread_clockjoin", "barrier_wait", "futexsleep", "Parker::park", "thread::park"}},
@@ -97,7 +97,8 @@ static void survey_event(Survey *survey, EmStringId event, gboolean are_waits) {
     const EmTraits traits = judge_stack(survey, sample->stack);
     if (traits & EM_TRAIT_IDLE || !(sample->weight > 0))
       continue;
-    GArray *totals = are_waits ? inquiry->whole_of[sample->utid]->waits : inquiry->whole_of[sample->utid]->samples;
+    GArray *totals =
+        are_waits ? inquiry->whole_of[sample->utid]->waits : inquiry->whole_of[sample->utid]->samples;
     const guint64 key = em_pair(sample->utid, sample->stack);
     guint32 place = em_id_map_get(&places, key);
     if (!place) {

@@ -32,7 +32,8 @@ static void note_wakeup(Survey *survey, const EmStateRow *row, EmRange stay) {
   const gboolean has_priority = thread->priority != EM_UNKNOWN;
   const gint64 delay = stay.to - stay.from;
   delays->wakeups++;
-  if (delay >= (has_priority && thread->priority < EM_REAL_TIME_PRIORITIES ? LONG_REAL_TIME_DELAY : LONG_DELAY)) {
+  if (delay >=
+      (has_priority && thread->priority < EM_REAL_TIME_PRIORITIES ? LONG_REAL_TIME_DELAY : LONG_DELAY)) {
     delays->count++;
     delays->total += delay;
     em_range_join(&delays->range, stay);

@@ -30,7 +30,8 @@ typedef struct {
 
 static void find_range(const EmInquiry *inquiry, const EmActor *actor, Call *call) {
   for (guint i = 0; i < actor->calls->len; i++) {
-    g_auto(EmScan) scan = em_scan(inquiry->recording, g_array_index(actor->calls, EmTrackId, i), inquiry->range);
+    g_auto(EmScan) scan =
+        em_scan(inquiry->recording, g_array_index(actor->calls, EmTrackId, i), inquiry->range);
     for (const EmSyscallRow *row; (row = em_scan_next(&scan));)
       if (row->name == call->sum.name)
         em_range_join(&call->range, (EmRange){row->ts, row->ts + MAX(row->dur, 1)});
@@ -46,7 +47,8 @@ static Call find_call(const EmInquiry *inquiry, const EmActor *actor,
   g_autoptr(GArray) totals = g_array_new(FALSE, FALSE, sizeof(EmSyscallTotal));
   g_auto(EmIdMap) firsts = {0};
   for (guint i = 0; i < actor->calls->len; i++)
-    em_syscalls_add_up(inquiry->recording, g_array_index(actor->calls, EmTrackId, i), inquiry->selection->range, totals);
+    em_syscalls_add_up(inquiry->recording, g_array_index(actor->calls, EmTrackId, i),
+                       inquiry->selection->range, totals);
   for (guint i = 0; i < totals->len; i++) {
     EmSyscallTotal *total = &g_array_index(totals, EmSyscallTotal, i);
     if (!em_id_map_get(&firsts, total->name)) {
@@ -69,11 +71,14 @@ static Call find_call(const EmInquiry *inquiry, const EmActor *actor,
 }
 
 static double slowdown(const EmInquiry *inquiry) {
-  return g_strcmp0(em_catalog_get(inquiry->catalog, EM_KEY_SYSCALL_METHOD), "tracepoints") == 0 ? 1 : PTRACE_FACTOR;
+  return g_strcmp0(em_catalog_get(inquiry->catalog, EM_KEY_SYSCALL_METHOD), "tracepoints") == 0
+             ? 1
+             : PTRACE_FACTOR;
 }
 
 static gint64 score_cheap(const EmInquiry *inquiry, const EmSyscallTotal *sum) {
-  return sum->calls >= FEWEST_CALLS && (double)sum->nanoseconds <= (double)sum->calls * CHEAP_CALL * slowdown(inquiry)
+  return sum->calls >= FEWEST_CALLS &&
+                 (double)sum->nanoseconds <= (double)sum->calls * CHEAP_CALL * slowdown(inquiry)
              ? sum->calls
              : 0;
 }
@@ -83,10 +88,10 @@ void em_rule_syscall_heavy(EmInquiry *inquiry, EmActor *actor) {
   const double calls = (double)call.sum.calls, rate = calls / call.seconds;
   if (!call.name || rate * slowdown(inquiry) < SOME_CALLS_A_SECOND)
     return;
-  EmFinding *finding =
-      em_raise(inquiry, actor, em_warning_if(rate * slowdown(inquiry) >= MANY_CALLS_A_SECOND && call.seconds >= 1),
-               call.range, (double)call.sum.nanoseconds, _("Very many cheap %s calls are made by %s."), call.name,
-               em_actor_name(inquiry, actor));
+  EmFinding *finding = em_raise(
+      inquiry, actor, em_warning_if(rate * slowdown(inquiry) >= MANY_CALLS_A_SECOND && call.seconds >= 1),
+      call.range, (double)call.sum.nanoseconds, _("Very many cheap %s calls are made by %s."), call.name,
+      em_actor_name(inquiry, actor));
   em_add_sentence(&finding->evidence, _("There were %s calls, of %s each."), em_format_count(calls).text,
                   em_format_duration((double)call.sum.nanoseconds / calls).text);
   if (rate > 0)
@@ -100,12 +105,15 @@ void em_rule_syscall_heavy(EmInquiry *inquiry, EmActor *actor) {
 }
 
 static gint64 score_failing(const EmInquiry *inquiry, const EmSyscallTotal *sum) {
-  return sum->errors >= FEWEST_ERRORS && (double)sum->errors >= SOME_FAILING_SHARE * (double)sum->calls ? sum->errors : 0;
+  return sum->errors >= FEWEST_ERRORS && (double)sum->errors >= SOME_FAILING_SHARE * (double)sum->calls
+             ? sum->errors
+             : 0;
 }
 
 /* For these, a timeout or "try again" is an everyday answer. */
 static gboolean fails_by_design(const char *name) {
-  static const char *const parts[] = {"futex", "read", "recv", "accept", "wait", "poll", "select", "sleep", "sigreturn", "restart"};
+  static const char *const parts[] = {"futex", "read",   "recv",  "accept",    "wait",
+                                      "poll",  "select", "sleep", "sigreturn", "restart"};
   for (guint i = 0; i < G_N_ELEMENTS(parts); i++)
     if (strstr(name, parts[i]))
       return TRUE;
@@ -123,9 +131,9 @@ void em_rule_failing_syscalls(EmInquiry *inquiry, EmActor *actor) {
                            rate >= (is_usual ? POLLING_ERRORS_A_SECOND : MANY_ERRORS_A_SECOND);
   if (is_usual && share < MUCH_FAILING_SHARE)
     return;
-  EmFinding *finding = em_raise(inquiry, actor, em_warning_if(is_much), call.range, share * (double)call.sum.nanoseconds,
-                                _("%.0f%% of the %s calls of %s fail."), 100 * share, call.name,
-                                em_actor_name(inquiry, actor));
+  EmFinding *finding = em_raise(inquiry, actor, em_warning_if(is_much), call.range,
+                                share * (double)call.sum.nanoseconds, _("%.0f%% of the %s calls of %s fail."),
+                                100 * share, call.name, em_actor_name(inquiry, actor));
   em_add_sentence(&finding->evidence, _("There were %s errors in %s calls."), em_format_count(errors).text,
                   em_format_count((double)call.sum.calls).text);
   if (rate > 0)

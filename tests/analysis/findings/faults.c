@@ -1,5 +1,6 @@
-/* `faults MODE SECONDS [FILE]`: programs with one planted fault each, and with "+" before MODE their healthy twins. Each prints
- * its pid. They take a real-time priority where they may, so that other load does not change what they do. */
+/* `faults MODE SECONDS [FILE]`: programs with one planted fault each, and with "+" before MODE their healthy
+ * twins. Each prints its pid. They take a real-time priority where they may, so that other load does not
+ * change what they do. */
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
@@ -81,7 +82,7 @@ static void *spin(void *unused) {
 }
 
 static void *rest(void *unused) {
-  sleep_to_the_end();
+  pause();
   return NULL;
 }
 
@@ -107,6 +108,7 @@ static void serial(void) {
   keep_to_one_cpu();
   take_priority(SCHED_RR, 1);
   start_threads(2, is_healthy ? spin : rest);
+  usleep(1000);
   spin(NULL);
 }
 
@@ -274,10 +276,11 @@ int main(int argc, char **argv) {
   static const struct {
     const char *name;
     void (*run)(void);
-  } modes[] = {{"crowd", crowd},   {"serial", serial},   {"limited", limited},     {"mock", mock_limited},
-               {"kernel", kernel}, {"contend", contend}, {"ping-pong", ping_pong}, {"late", late},
-               {"invert", invert}, {"leak", leak},       {"fault", fault},         {"save", save_records},
-               {"dribble", dribble}, {"look-up", look_up}, {"hot", hot}};
+  } modes[] = {{"crowd", crowd},         {"serial", serial},   {"limited", limited},
+               {"mock", mock_limited},   {"kernel", kernel},   {"contend", contend},
+               {"ping-pong", ping_pong}, {"late", late},       {"invert", invert},
+               {"leak", leak},           {"fault", fault},     {"save", save_records},
+               {"dribble", dribble},     {"look-up", look_up}, {"hot", hot}};
   CHECK(argc >= 3);
   is_healthy = argv[1][0] == '+';
   file = argv[3];
