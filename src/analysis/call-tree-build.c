@@ -3,6 +3,7 @@
 #include "analysis/names.h"
 #include "base/error.h"
 #include "base/id-map.h"
+#include "store/snapshot.h"
 
 /* Keys of `Builder.by_key` start with an EmPickKind or one of these. */
 enum { BY_NAME = EM_PICK_CPU + 1, BY_STATE, BY_CODE };
@@ -145,6 +146,8 @@ static guint32 root_of(Builder *builder, EmUtid utid, const char *state) {
   const EmStackOptions *options = builder->options;
   const EmUpid upid = em_catalog_thread(builder->catalog, utid)->upid;
   if (!utid || options->roots == EM_ROOTS_NONE || em_stack_options_have_focus(options))
+    return 0;
+  if (em_catalog_is_snapshot(builder->catalog)) /* Its stacks hold their process and thread. */
     return 0;
   const gboolean shows_thread = options->roots == EM_ROOTS_THREADS || !upid;
   guint32 node = upid && !(shows_thread && options->roots_by_name)

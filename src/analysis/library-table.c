@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/id-map.h"
 #include "base/text.h"
+#include "store/snapshot.h"
 #include "store/stacks.h"
 
 enum { LIBRARY, OWN, TOTAL, OWN_SAMPLES, SAMPLES, UNNAMED, SYMBOLS, REASON, FIX, BUILD_ID, PATH, N_COLUMNS };
@@ -62,6 +63,7 @@ typedef struct {
   GArray *locations, *libraries;
   EmIdMap by_key;    /* From module and path to the library's index, and one more. */
   guint32 *by_frame; /* The same. */
+  const EmCatalog *catalog;
 } Tally;
 
 /* By stack. */
@@ -77,7 +79,7 @@ static Sum *sum_samples(EmRecording *recording, const EmSelection *selection) {
 /* NULL for a frame of no library. */
 static Library *library_of(Tally *tally, guint32 frame_id) {
   const EmFrameRow *frame = &tally->stacks->frames[frame_id];
-  if (!frame->library)
+  if (!frame->library || em_library_is_context(em_catalog_text(tally->catalog, frame->library)))
     return NULL;
   if (!tally->by_frame[frame_id]) {
     const Library fresh = {frame->library,
@@ -161,7 +163,7 @@ static void fill(EmTable *table, const EmSelection *selection) {
   g_autofree guint32 *by_frame = g_new0(guint32, stacks->frame_count);
   g_autoptr(GArray) locations = em_recording_read_locations(table->recording);
   g_autoptr(GArray) libraries = g_array_new(FALSE, FALSE, sizeof(Library));
-  Tally tally = {stacks, locations, libraries, .by_frame = by_frame};
+  Tally tally = {stacks, locations, libraries, .by_frame = by_frame, table->catalog};
   double all = 0;
   for (EmStackId stack = 0; stack < stacks->node_count; stack++) {
     all += sums[stack].weight;

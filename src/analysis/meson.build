@@ -2,6 +2,7 @@ analysis_deps = [store_dep]
 analysis_sources = []
 subdir('reports')
 subdir('findings')
+subdir('snapshot')
 subdir('timeline')
 subdir('views')
 analysis_lib = static_library('analysis',

@@ -4,6 +4,7 @@
 #include "analysis/names.h"
 #include "base/error.h"
 #include "store/query.h"
+#include "store/snapshot.h"
 #include "store/weights.h"
 
 #define WAITS "off-cpu"
@@ -15,6 +16,7 @@
 
 struct EmSampleWalk {
   EmRecording *recording;
+  const char *usual_state; /* Of a sample that is not a wait. */
   const EmCatalog *catalog;
   const EmStacks *stacks;
   const EmSelection *selection;
@@ -145,6 +147,7 @@ EmSampleWalk *em_sample_walk_new(EmRecording *recording, const EmSelection *sele
     if (track->kind == EM_TRACK_STATE && track->utid < em_catalog_count(catalog, EM_THREADS))
       walk->state_tracks[track->utid] = id;
   }
+  walk->usual_state = em_catalog_is_snapshot(catalog) ? EM_STATE_UNKNOWN : EM_STATE_RUNNING;
   choose_weighing(walk, options->wall_time);
   return walk;
 }
@@ -183,7 +186,7 @@ static const char *find_state(const EmSampleWalk *walk, gint64 ts, gint64 end) {
   const char *state = low < walk->absences->len && rows[low].ts < end
                           ? em_catalog_text(walk->catalog, rows[low].state)
                           : NULL;
-  return state ? state : walk->scans_waits ? EM_STATE_OFF_CPU : EM_STATE_RUNNING;
+  return state ? state : walk->scans_waits ? EM_STATE_OFF_CPU : walk->usual_state;
 }
 
 static gboolean wants_track(const EmSampleWalk *walk, const EmTrack *track) {

@@ -2,6 +2,7 @@
 
 #include "base/id-map.h"
 #include "base/text.h"
+#include "store/snapshot.h"
 
 /* What the options say of a function; and of a path from the root, what has happened on it so far. */
 typedef enum {
@@ -97,6 +98,8 @@ static Marks judge(const EmStackOptions *options, const EmFunction *function) {
   }
   if ((options->only_kernel && !in_kernel) ||
       (options->hide_system && (in_kernel || em_library_is_system(function->library))))
+    marks |= HIDDEN;
+  if (options->roots != EM_ROOTS_THREADS && g_strcmp0(function->library, EM_CONTEXT_THREAD) == 0)
     marks |= HIDDEN;
   return marks | (is_in_scope(&options->scope, function->name, function->library) ? IN_SCOPE : 0);
 }

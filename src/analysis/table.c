@@ -5,24 +5,38 @@
 #include "analysis/metric-tables.h"
 #include "analysis/names.h"
 #include "analysis/reports/listing-tables.h"
+#include "analysis/snapshot/tables.h"
 #include "analysis/syscall-table.h"
 #include "analysis/trace-tables.h"
 #include "base/error.h"
 #include "base/text.h"
 
-const EmTableSpec *const em_table_specs[] = {
-    &em_table_cpu,           &em_table_memory,         &em_table_io,
-    &em_table_switches,      &em_table_syscalls,       &em_table_gpu,
-    &em_table_cores,         &em_table_listed_threads, &em_table_listed_processes,
-    &em_table_mappings,      &em_table_system,         &em_table_cpu_by_process,
-    &em_table_cpu_by_thread, &em_table_thread_states,  &em_table_slices,
-    &em_table_functions,     &em_table_libraries,      NULL};
+const EmTableSpec *const em_table_specs[] = {&em_table_cpu,
+                                             &em_table_memory,
+                                             &em_table_io,
+                                             &em_table_switches,
+                                             &em_table_syscalls,
+                                             &em_table_gpu,
+                                             &em_table_cores,
+                                             &em_table_listed_threads,
+                                             &em_table_listed_processes,
+                                             &em_table_mappings,
+                                             &em_table_system,
+                                             &em_table_cpu_by_process,
+                                             &em_table_cpu_by_thread,
+                                             &em_table_thread_states,
+                                             &em_table_slices,
+                                             &em_table_thread_groups,
+                                             &em_table_functions,
+                                             &em_table_libraries,
+                                             NULL};
 
 const EmTableSpec *em_table_spec_find(const char *name) {
   const EmTableSpec *const *spec = em_table_specs;
   while (*spec && !g_str_equal((*spec)->name, name))
     spec++;
-  return *spec;
+  /* That one is too wide for an overview. */
+  return g_str_equal(name, em_table_threads.name) ? &em_table_threads : *spec;
 }
 
 gboolean em_table_spec_is_available(const EmTableSpec *spec, const EmRecording *recording) {
@@ -36,6 +50,10 @@ gboolean em_table_spec_is_available(const EmTableSpec *spec, const EmRecording *
     return FALSE;
   if (parts && spec->collect && spec->describe)
     return TRUE;
+  if (spec == &em_table_thread_groups || spec == &em_table_threads)
+    return em_catalog_is_snapshot(catalog);
+  if (spec == &em_table_slices && em_catalog_is_snapshot(catalog))
+    return FALSE; /* Its instants only carry facts. */
   if (spec == &em_table_libraries && g_strcmp0(em_catalog_get(catalog, EM_KEY_FORMAT), "folded") == 0)
     return FALSE; /* The format has no place for them. */
   for (int kind = 0; kind < EM_N_TRACK_KINDS; kind++)
