@@ -1,3 +1,22 @@
-import_sources += files(
+proto_sources = files(
+  'counters.c',
+  'ftrace-decoders.c',
+  'ftrace-events.c',
+  'hook-stacks.c',
+  'htrace-events.c',
   'htrace-pages.c',
+  'htrace-polls.c',
+  'htrace.c',
+  'native-hook.c',
+  'perfetto-annotations.c',
+  'perfetto-ftrace.c',
+  'perfetto-samples.c',
+  'perfetto-sequences.c',
+  'perfetto-system.c',
+  'perfetto-track-events.c',
+  'perfetto-tracks.c',
+  'perfetto-vmstat.c',
+  'perfetto.c',
+  'polls.c',
+  'queue.c',
 )
