@@ -170,23 +170,42 @@ gboolean em_input_line(EmInput *input, EmSpan *line) {
   return TRUE;
 }
 
+/* Moves up to `size` bytes to a temporary file, which it returns even after a failure. */
+static int move_to_file(EmInput *input, guint64 size) {
+  const int fd = em_open_scratch_file();
+  int failure = fd < 0 ? errno : 0;
+  for (EmSpan data; size && !failure && !em_span_is_empty(data = em_input_peek(input, 1));) {
+    const ssize_t written = write(fd, data.start, MIN(size, em_span_length(data)));
+    failure = written < 0 ? errno : 0;
+    em_input_skip(input, MAX(written, 0));
+    size -= MAX(written, 0);
+  }
+  if (failure && !input->error)
+    em_fail(&input->error, EM_ERROR_OUTPUT, _("a temporary file failed: %s"), g_strerror(failure));
+  return fd;
+}
+
+EmInput *em_input_split_off(EmInput *input, guint64 size) {
+  EmInput *part = new_input();
+  const gint64 start = em_input_position(input);
+  part->fd = move_to_file(input, size);
+  part->file_size = em_input_position(input) - start;
+  part->progress = input->progress;
+  part->modified = input->modified;
+  if (input->error)
+    g_clear_pointer(&part, em_input_free);
+  else
+    lseek(part->fd, 0, SEEK_SET);
+  return part;
+}
+
 gboolean em_input_make_seekable(EmInput *input) {
   if (input->file_size >= 0)
     return TRUE;
-  const int fd = em_open_scratch_file();
-  int failure = fd < 0 ? errno : 0;
-  for (EmSpan data; !failure && !em_span_is_empty(data = em_input_peek(input, 1));) {
-    const ssize_t written = write(fd, data.start, em_span_length(data));
-    if (written < 0)
-      failure = errno;
-    else
-      em_input_skip(input, written);
-  }
+  const int fd = move_to_file(input, G_MAXUINT64);
   if (input->fd >= 0)
     close(input->fd);
   input->fd = fd;
-  if (failure && !input->error)
-    em_fail(&input->error, EM_ERROR_OUTPUT, _("a temporary file failed: %s"), g_strerror(failure));
   if (input->error)
     return FALSE;
   lseek(fd, 0, SEEK_SET);

@@ -66,6 +66,8 @@ static inline gint64 em_input_position(const EmInput *input) {
   return input->offset - (gint64)em_span_length(input->waiting);
 }
 
+/* Takes up to `size` bytes as an input of their own, in a temporary file. NULL once `input` has failed. */
+EmInput *em_input_split_off(EmInput *input, guint64 size);
 /* Makes em_input_read_at() possible, through a temporary file if need be. Call before taking anything. */
 gboolean em_input_make_seekable(EmInput *input);
 /* NULL unless all those bytes are there. Does not move the stream. */

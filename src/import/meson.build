@@ -1,9 +1,11 @@
 import_deps = [ingest_dep, dependency('gio-2.0'), dependency('libarchive'), dependency('libtraceevent', include_type: 'system')]
 subdir('json')
+subdir('proto')
 subdir('qnx')
 subdir('reports')
 subdir('strace')
 import_lib = static_library('import',
+  proto_sources,
   qnx_sources,
   report_sources,
   strace_sources,

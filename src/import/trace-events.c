@@ -93,6 +93,17 @@ static gboolean decode_fork(EmIngest *ingest, const EmTraceEvent *event) {
   return TRUE;
 }
 
+EmUtid em_trace_new_task(EmIngest *ingest, EmUtid parent, gint64 tid, gboolean is_thread) {
+  const EmUpid creator = em_catalog_thread(ingest->catalog, parent)->upid;
+  em_sched_create(ingest->sched, tid);
+  const EmUtid utid = em_threads_get(ingest->threads, tid,
+                                     is_thread ? em_catalog_process(ingest->catalog, creator)->pid : tid);
+  const EmUpid upid = em_catalog_thread(ingest->catalog, utid)->upid;
+  if (!is_thread && upid)
+    em_catalog_process(ingest->catalog, upid)->parent = creator;
+  return utid;
+}
+
 static gboolean decode_new_task(EmIngest *ingest, const EmTraceEvent *event) {
   EmSpan flags_text = em_trace_field(event->text, "clone_flags=");
   gint64 tid = 0;
@@ -100,14 +111,7 @@ static gboolean decode_new_task(EmIngest *ingest, const EmTraceEvent *event) {
   em_span_take(&flags_text, "0x");
   if (!em_span_to_int(em_trace_field(event->text, "pid="), &tid) || !em_span_take_hex(&flags_text, &flags))
     return FALSE;
-  const EmUpid creator = em_catalog_thread(ingest->catalog, event->utid)->upid;
-  const gboolean is_thread = (flags & CLONE_THREAD) != 0;
-  em_sched_create(ingest->sched, tid);
-  const EmUtid utid = em_threads_get(ingest->threads, tid,
-                                     is_thread ? em_catalog_process(ingest->catalog, creator)->pid : tid);
-  const EmUpid upid = em_catalog_thread(ingest->catalog, utid)->upid;
-  if (!is_thread && upid)
-    em_catalog_process(ingest->catalog, upid)->parent = creator;
+  em_trace_new_task(ingest, event->utid, tid, (flags & CLONE_THREAD) != 0);
   return TRUE;
 }
 

@@ -17,5 +17,8 @@ typedef enum { EM_EVENT_USED, EM_EVENT_UNKNOWN, EM_EVENT_MALFORMED } EmEventResu
 /* Feeds scheduling, Binder, frequency and idle events to the trackers. */
 EmEventResult em_trace_event_decode(EmIngest *ingest, const EmTraceEvent *event);
 
+/* What task_newtask says: `parent` has made a thread of its own process, or a process. */
+EmUtid em_trace_new_task(EmIngest *ingest, EmUtid parent, gint64 tid, gboolean is_thread);
+
 /* The word after `key`, such as "cpu_id=", where that starts a word of `text`; empty if it is absent. */
 EmSpan em_trace_field(EmSpan text, const char *key);

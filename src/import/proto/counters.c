@@ -9,7 +9,8 @@ void em_counters_add(EmIngest *ingest, const char *name, EmUpid upid, gint64 ts,
   if (!isfinite(value))
     return;
   em_ingest_note_time(ingest, ts);
-  em_ingest_counter(ingest, em_ingest_text(ingest, em_span(name)), EM_NO_CPU, upid, (EmCounterRow){ts, value});
+  em_ingest_counter(ingest, em_ingest_text(ingest, em_span(name)), EM_NO_CPU, upid,
+                    (EmCounterRow){ts, value});
 }
 
 void em_counters_add_named(EmIngest *ingest, EmSpan name, const char *suffix, gint64 ts, double value) {
@@ -32,12 +33,45 @@ void em_counters_add_gpu_memory(EmIngest *ingest, gint64 ts, const EmProtoField 
 }
 
 void em_counters_add_meminfo(EmIngest *ingest, gint64 ts, EmCursor message, guint last_key) {
-  static const char *const names[] = {
-      NULL, "MemTotal", "MemFree", "MemAvailable", "Buffers", "Cached", "SwapCached", "Active", "Inactive",
-      "Active(anon)", "Inactive(anon)", "Active(file)", "Inactive(file)", "Unevictable", "Mlocked", "SwapTotal",
-      "SwapFree", "Dirty", "Writeback", "AnonPages", "Mapped", "Shmem", "Slab", "SReclaimable", "SUnreclaim",
-      "KernelStack", "PageTables", "CommitLimit", "Committed_AS", "VmallocTotal", "VmallocUsed", "VmallocChunk",
-      "CmaTotal", "CmaFree", "Gpu", "Zram", "Misc", "ION_heap", "ION_heap_pool"};
+  static const char *const names[] = {NULL,
+                                      "MemTotal",
+                                      "MemFree",
+                                      "MemAvailable",
+                                      "Buffers",
+                                      "Cached",
+                                      "SwapCached",
+                                      "Active",
+                                      "Inactive",
+                                      "Active(anon)",
+                                      "Inactive(anon)",
+                                      "Active(file)",
+                                      "Inactive(file)",
+                                      "Unevictable",
+                                      "Mlocked",
+                                      "SwapTotal",
+                                      "SwapFree",
+                                      "Dirty",
+                                      "Writeback",
+                                      "AnonPages",
+                                      "Mapped",
+                                      "Shmem",
+                                      "Slab",
+                                      "SReclaimable",
+                                      "SUnreclaim",
+                                      "KernelStack",
+                                      "PageTables",
+                                      "CommitLimit",
+                                      "Committed_AS",
+                                      "VmallocTotal",
+                                      "VmallocUsed",
+                                      "VmallocChunk",
+                                      "CmaTotal",
+                                      "CmaFree",
+                                      "Gpu",
+                                      "Zram",
+                                      "Misc",
+                                      "ION_heap",
+                                      "ION_heap_pool"};
   enum { KEY = 1, KILOBYTES, N_FIELDS, KEY_TOTAL = 1 };
   EmProtoField fields[N_FIELDS];
   em_proto_read(message, fields);

@@ -119,7 +119,8 @@ static void decode_call(const EmFtraceEvent *event) {
   const EmStringId name =
       event->symbol
           ? event->symbol
-          : em_ingest_text(ingest, em_span(em_label("0x%" G_GINT64_MODIFIER "x", event->fields[0].value).text));
+          : em_ingest_text(ingest,
+                           em_span(em_label("0x%" G_GINT64_MODIFIER "x", event->fields[0].value).text));
   if (em_span_is(event->trace.name, "funcgraph_entry"))
     em_slices_begin(ingest->slices, nest, event->trace.ts, name);
   else
@@ -127,9 +128,8 @@ static void decode_call(const EmFtraceEvent *event) {
 }
 
 static void decode_transaction(const EmFtraceEvent *event) {
-  const EmTransaction transaction = {int_at(event, 1),          int_at(event, 2),
-                                     int_at(event, 3),          int_at(event, 5),
-                                     (guint32)int_at(event, 7), (guint32)int_at(event, 6)};
+  const EmTransaction transaction = {int_at(event, 1), int_at(event, 2),          int_at(event, 3),
+                                     int_at(event, 5), (guint32)int_at(event, 7), (guint32)int_at(event, 6)};
   em_binder_send(event->ingest, event->trace.utid, event->trace.ts, &transaction);
 }
 
@@ -158,7 +158,8 @@ static void decode_gpu_memory(const EmFtraceEvent *event) {
   em_counters_add_gpu_memory(event->ingest, event->trace.ts, event->fields);
 }
 
-/* A member, its size, whether the memory is the thread's own, and its id. Old kernels give only the first two. */
+/* A member, its size, whether the memory is the thread's own, and its id. Old kernels give only the first
+ * two. */
 static void decode_resident(const EmFtraceEvent *event) {
   static const char *const names[] = {"mem.rss.file", "mem.rss.anon", "mem.swap", "mem.rss.shmem"};
   const guint64 member = event->fields[0].value, memory = event->fields[3].value;
@@ -167,7 +168,8 @@ static void decode_resident(const EmFtraceEvent *event) {
   if (upid && memory)
     em_id_map_set(&event->events->memories, memory, upid);
   if (upid && member < G_N_ELEMENTS(names))
-    em_counters_add(event->ingest, names[member], upid, event->trace.ts, (double)(gint64)event->fields[1].value);
+    em_counters_add(event->ingest, names[member], upid, event->trace.ts,
+                    (double)(gint64)event->fields[1].value);
   else
     em_warn_about(&event->ingest->warnings, EM_WARN_IGNORED_EVENT, 1, event->trace.name);
 }

@@ -9,8 +9,8 @@
 #define EM_FTRACE_FIELDS 8
 
 typedef struct {
-  gint64 latest; /* The time of its last event. */
-  gint64 lost; /* By the last counts of its buffer. */
+  gint64 latest;       /* The time of its last event. */
+  gint64 lost;         /* By the last counts of its buffer. */
   EmSchedTask running; /* Without a name. Its tid is negative while it is unknown. */
 } EmFtraceCpu;
 

@@ -1,3 +1,4 @@
+#include "base/error.h"
 #include "import/proto/counters.h"
 #include "import/proto/ftrace-decoders.h"
 #include "ingest/threads.h"
@@ -105,7 +106,8 @@ static void apply_compact(EmFtraceEvents *events, EmTraceEvent *trace, EmItem *i
                     running = em_ftrace_cpu(events, trace->cpu)->running;
   /* In place of a thread that is unknown stands the idle one, which has no states. */
   if (!event.is_waking)
-    em_ftrace_switch(events, trace, (EmSwitch){running.tid < 0 ? (EmSchedTask){0} : running, task}, event.state);
+    em_ftrace_switch(events, trace, (EmSwitch){running.tid < 0 ? (EmSchedTask){0} : running, task},
+                     event.state);
   else
     em_sched_wake(events->ingest->sched, trace->ts, &task,
                   (EmWaker){em_threads_get(events->ingest->threads, running.tid, -1), trace->in_interrupt});
@@ -142,9 +144,10 @@ void em_ftrace_events_apply(EmFtraceEvents *events, EmItem *item) {
     em_threads_set_name(ingest->threads, event.trace.utid,
                         em_span(em_catalog_text(ingest->catalog, head.thread_name)));
   if (head.row == ROW_LOSS) {
-    em_warn_as(&ingest->warnings, "lost_stretches",
-               N_("A CPU's buffer ran over while recording, so its events have gaps; record again with a larger buffer"),
-               1, (EmSpan){0});
+    em_warn_as(
+        &ingest->warnings, "lost_stretches",
+        N_("A CPU's buffer ran over while recording, so its events have gaps; record again with a larger buffer"),
+        1, (EmSpan){0});
     em_sched_lose(ingest->sched, head.cpu, cpu->latest, 0);
     cpu->running.tid = -1;
   } else if (head.row == ROW_COMPACT) {

@@ -5,11 +5,20 @@
 
 #include <elf.h>
 
-/* Among raw addresses, these high bits mark the id of a frame of ArkTS, and these one that the hook has put in. */
+/* Among raw addresses, these high bits mark the id of a frame of ArkTS, and these one that the hook has put
+ * in. */
 #define SCRIPT_MARK G_GUINT64_CONSTANT(0xfffffe0000000000)
 #define HOOK_MARK G_GUINT64_CONSTANT(0xffffff0000000000)
 
-enum { EVENT_PATH = 8, EVENT_SYMBOL, EVENT_THREAD_NAME, EVENT_MAPPING, EVENT_SYMBOL_TABLE, EVENT_FRAME, EVENT_STACK };
+enum {
+  EVENT_PATH = 8,
+  EVENT_SYMBOL,
+  EVENT_THREAD_NAME,
+  EVENT_MAPPING,
+  EVENT_SYMBOL_TABLE,
+  EVENT_FRAME,
+  EVENT_STACK
+};
 
 typedef enum { PATHS, SYMBOLS, THREAD_NAMES, FRAMES, STACKS, MODULES, INTERNED_STACKS, N_TABLES } Table;
 
@@ -87,15 +96,18 @@ static void read_symbol_table(EmHookStacks *stacks, const EmProtoField *fields) 
     EmCursor names = fields[NAMES].bytes;
     em_cursor_take(&names, em_cursor_u32(&entries));
     guint32 info = is_32_bit ? 0 : em_cursor_u32(&entries);
-    const guint64 value = em_cursor_uint(&entries, is_32_bit ? 4 : 8), size = em_cursor_uint(&entries, is_32_bit ? 4 : 8),
+    const guint64 value = em_cursor_uint(&entries, is_32_bit ? 4 : 8),
+                  size = em_cursor_uint(&entries, is_32_bit ? 4 : 8),
                   start = value & ~(guint64)is_32_bit; /* Without Thumb's bit. */
     info = is_32_bit ? em_cursor_u32(&entries) : info;
     const EmSpan name = em_cursor_string(&names);
     if (ELF64_ST_TYPE(info) == STT_FUNC && size && !em_span_is_empty(name))
-      em_symbol_table_add(table, &(EmSymbol){start, start + size, em_symbol_table_keep(table, name), .has_size = TRUE});
+      em_symbol_table_add(
+          table, &(EmSymbol){start, start + size, em_symbol_table_keep(table, name), .has_size = TRUE});
   }
   em_symbol_table_seal(table);
-  em_samples_set_symbols(stacks->ingest->samples, module_of(stacks, fields[PID].value, fields[PATH].value), table);
+  em_samples_set_symbols(stacks->ingest->samples, module_of(stacks, fields[PID].value, fields[PATH].value),
+                         table);
 }
 
 gboolean em_hook_stacks_read(EmHookStacks *stacks, const EmProtoField *event) {
@@ -136,8 +148,10 @@ static void add_frame(EmHookStacks *stacks, guint32 pid, EmCursor message) {
   EmFrameRow frame = {.symbol = em_id_map_get(&stacks->demangled, name),
                       .library = fields[PATH].number ? em_ingest_text(ingest, em_proto_text(&fields[PATH]))
                                                      : look_up(stacks, PATHS, pid, fields[PATH_ID].value),
-                      .address = (gint64)(fields[START].value ? fields[START].value + fields[OFFSET].value : fields[ADDRESS].value)};
-  if (name && !frame.symbol && (frame.symbol = em_ingest_symbol(ingest, em_span(em_catalog_text(ingest->catalog, name)))))
+                      .address = (gint64)(fields[START].value ? fields[START].value + fields[OFFSET].value
+                                                              : fields[ADDRESS].value)};
+  if (name && !frame.symbol &&
+      (frame.symbol = em_ingest_symbol(ingest, em_span(em_catalog_text(ingest->catalog, name)))))
     em_id_map_set(&stacks->demangled, name, frame.symbol);
   const EmLocationId location = em_samples_name(ingest->samples, &frame);
   g_array_append_val(stacks->locations, location);
@@ -160,7 +174,8 @@ static void add_address(EmHookStacks *stacks, guint32 pid, guint64 address, guin
     const EmModuleId module = found ? module_of(stacks, pid, found->path) : 0;
     if (found)
       em_catalog_module(stacks->ingest->catalog, module)->path = look_up(stacks, PATHS, pid, found->path);
-    location = em_samples_locate(stacks->ingest->samples, module, found ? address - found->start + found->offset : address, FALSE);
+    location = em_samples_locate(stacks->ingest->samples, module,
+                                 found ? address - found->start + found->offset : address, FALSE);
     if (count <= 1)
       em_id_map_set(&stacks->addresses, key, location);
   }
@@ -170,7 +185,8 @@ static void add_address(EmHookStacks *stacks, guint32 pid, guint64 address, guin
 static EmStackId take_stack(EmHookStacks *stacks) {
   EmStackId stack = 0;
   for (guint i = stacks->locations->len; i-- > 0;)
-    stack = em_samples_push(stacks->ingest->samples, stack, g_array_index(stacks->locations, EmLocationId, i));
+    stack =
+        em_samples_push(stacks->ingest->samples, stack, g_array_index(stacks->locations, EmLocationId, i));
   g_array_set_size(stacks->locations, 0);
   return stack;
 }

@@ -80,14 +80,23 @@ void em_htrace_read_ftrace(EmHtrace *trace, EmCursor data) {
     read_cpu(trace, detail.bytes);
 }
 
-enum { FFRT_SECONDS = 1, FFRT_PID = 4, FFRT_TID, FFRT_PROCESS_NAME, FFRT_THREAD_NAME, FFRT_MARKER, N_FFRT_FIELDS };
+enum {
+  FFRT_SECONDS = 1,
+  FFRT_PID = 4,
+  FFRT_TID,
+  FFRT_PROCESS_NAME,
+  FFRT_THREAD_NAME,
+  FFRT_MARKER,
+  N_FFRT_FIELDS
+};
 
 void em_htrace_read_ffrt(EmHtrace *trace, EmCursor data) {
   for (EmProtoField event, fields[N_FFRT_FIELDS]; em_proto_next(&data, &event) && !data.failed;) {
     data.failed = !em_proto_read(event.bytes, fields);
     if (!data.failed)
-      em_queue_push(trace->queue, EM_ITEM_FFRT, (EmStamp){trace->ffrt_clock, em_htrace_time(&fields[FFRT_SECONDS])},
-                    NULL, 0, event.bytes);
+      em_queue_push(trace->queue, EM_ITEM_FFRT,
+                    (EmStamp){trace->ffrt_clock, em_htrace_time(&fields[FFRT_SECONDS])}, NULL, 0,
+                    event.bytes);
   }
   em_warn(&trace->ingest->warnings, EM_WARN_BAD_RECORD, data.failed);
 }

@@ -1,5 +1,5 @@
-/* What the parts of the htrace decoder share. Each part reads a plugin's data into the queue, and applies what
- * comes out of it in time order. */
+/* What the parts of the htrace decoder share. Each part reads a plugin's data into the queue, and applies
+ * what comes out of it in time order. */
 #pragma once
 
 #include "base/units.h"
@@ -17,10 +17,10 @@ typedef struct {
   EmIdMap kernel_symbols; /* By address. */
   EmIdMap thread_names;   /* By tid. */
   EmIdMap process_names;  /* By upid. */
-  EmIdMap seen_counters; /* The pairs of a upid and a field of the memory plugin that have had a value. */
+  EmIdMap seen_counters;  /* The pairs of a upid and a field of the memory plugin that have had a value. */
   GString *text;          /* Scratch space. */
   guint32 ftrace_clock, ffrt_clock;
-  gint32 watched_pid;        /* The process whose threads the CPU plugin reads. */
+  gint32 watched_pid;         /* The process whose threads the CPU plugin reads. */
   gint64 last_cpu, last_disk; /* The times of these plugins' last readings; 0 before the first. */
   gboolean has_process_plugin;
 } EmHtrace;
@@ -32,7 +32,8 @@ static inline gint64 em_htrace_time(const EmProtoField *seconds) {
              : -1;
 }
 
-/* Takes the numbers that the ftrace and FFRT plugins have for clocks, which is also the order of the header. */
+/* Takes the numbers that the ftrace and FFRT plugins have for clocks, which is also the order of the header.
+ */
 static inline EmClockId em_htrace_clock(guint64 number) {
   return number <= 1 || number > EM_CLOCK_BOOTTIME ? EM_CLOCK_BOOTTIME : (EmClockId)(number - 1);
 }

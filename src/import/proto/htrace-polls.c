@@ -21,15 +21,27 @@ static EmUpid add_process(EmHtrace *trace, const EmProtoField *fields, gint32 pa
 }
 
 static void apply_processes(EmHtrace *trace, gint64 ts, EmCursor data) {
-  enum { PARENT = 3, CPU = 5, PROPORTIONAL, DISK, N_FIELDS, MILLISECONDS = 3, READ = 5, WRITTEN, KILOBYTES = 1 };
-  for (EmProtoField entry, fields[N_FIELDS]; em_proto_find(&data, PROCESSES, &entry) && em_proto_read(entry.bytes, fields);) {
+  enum {
+    PARENT = 3,
+    CPU = 5,
+    PROPORTIONAL,
+    DISK,
+    N_FIELDS,
+    MILLISECONDS = 3,
+    READ = 5,
+    WRITTEN,
+    KILOBYTES = 1
+  };
+  for (EmProtoField entry, fields[N_FIELDS];
+       em_proto_find(&data, PROCESSES, &entry) && em_proto_read(entry.bytes, fields);) {
     const EmUpid upid = add_process(trace, fields, (gint32)fields[PARENT].value);
     const gint32 proportional = (gint32)em_proto_get(fields[PROPORTIONAL].bytes, KILOBYTES).value;
     EmPollReading reading = em_poll_reading_empty();
     if (!upid)
       continue;
     if (fields[CPU].number)
-      reading.totals[EM_TOTAL_CPU] = (double)em_proto_get(fields[CPU].bytes, MILLISECONDS).value * EM_MILLISECOND;
+      reading.totals[EM_TOTAL_CPU] =
+          (double)em_proto_get(fields[CPU].bytes, MILLISECONDS).value * EM_MILLISECOND;
     /* An empty message may mean that the file could not be read. */
     if (em_cursor_left(&fields[DISK].bytes)) {
       reading.totals[EM_TOTAL_READ] = (double)em_proto_get(fields[DISK].bytes, READ).value;
@@ -50,7 +62,8 @@ static void apply_memory(EmHtrace *trace, gint64 ts, EmCursor data) {
     else if (entry.number != PROCESSES && entry.bytes.at)
       em_warn_of_number(trace->ingest, "memory-plugin", entry.number);
   }
-  for (EmProtoField entry, fields[N_FIELDS]; em_proto_find(&data, PROCESSES, &entry) && em_proto_read(entry.bytes, fields);) {
+  for (EmProtoField entry, fields[N_FIELDS];
+       em_proto_find(&data, PROCESSES, &entry) && em_proto_read(entry.bytes, fields);) {
     const EmUpid upid = add_process(trace, fields, 0);
     EmPollReading reading = em_poll_reading_empty();
     if (!upid || !fields[STATUS + EM_STATUS_VIRTUAL].number)
@@ -76,18 +89,22 @@ static double growth(const EmProtoField *before, const EmProtoField *now) {
 /* The machine and each core give their busy and their whole time: before, in fields 2 and 3, and now. */
 static void add_load(EmHtrace *trace, gint32 cpu, const EmProtoField *before, const EmProtoField *now) {
   if (trace->last_cpu && before[1].value)
-    em_counters_add_load(trace->ingest, trace->last_cpu, cpu, growth(before, now), growth(before + 1, now + 1));
+    em_counters_add_load(trace->ingest, trace->last_cpu, cpu, growth(before, now),
+                         growth(before + 1, now + 1));
 }
 
 static void apply_cores(EmHtrace *trace, gint64 ts, EmCursor usage) {
   enum { CORES = 7, CORE = 1, BEFORE, NOW = 4, FREQUENCY = 6, N_FIELDS, CURRENT = 3 };
   gint64 count = 0;
-  for (EmProtoField entry, fields[N_FIELDS]; em_proto_find(&usage, CORES, &entry) && em_proto_read(entry.bytes, fields) &&
-                                             fields[CORE].value < EM_MAX_CPUS; count++) {
+  for (EmProtoField entry, fields[N_FIELDS];
+       em_proto_find(&usage, CORES, &entry) && em_proto_read(entry.bytes, fields) &&
+       fields[CORE].value < EM_MAX_CPUS;
+       count++) {
     const double frequency = (gint32)em_proto_get(fields[FREQUENCY].bytes, CURRENT).value;
     add_load(trace, (gint32)fields[CORE].value, &fields[BEFORE], &fields[NOW]);
     if (frequency > 0 && !em_ftrace_events_has_frequency(trace->ftrace))
-      em_counters_add_frequency(trace->ingest, ts, (gint32)fields[CORE].value, frequency * (frequency < MAX_MEGAHERTZ ? 1000 : 1));
+      em_counters_add_frequency(trace->ingest, ts, (gint32)fields[CORE].value,
+                                frequency * (frequency < MAX_MEGAHERTZ ? 1000 : 1));
   }
   if (count && !trace->last_cpu)
     em_catalog_set_int(trace->ingest->catalog, EM_KEY_CPUS, count);
@@ -101,7 +118,17 @@ static void add_cpu_time(EmHtrace *trace, gint64 ts, EmUpid upid, EmUtid utid, g
 }
 
 static void apply_cpu(EmHtrace *trace, gint64 ts, EmCursor data) {
-  enum { USAGE = 1, THREADS, BEFORE = 2, PROCESS_TIME = 4, NOW, N_FIELDS = 7, TID = 1, NAME, THREAD_TIME = 5 };
+  enum {
+    USAGE = 1,
+    THREADS,
+    BEFORE = 2,
+    PROCESS_TIME = 4,
+    NOW,
+    N_FIELDS = 7,
+    TID = 1,
+    NAME,
+    THREAD_TIME = 5
+  };
   EmThreads *threads = trace->ingest->threads;
   const EmCursor usage = em_proto_get(data, USAGE).bytes;
   const gint32 pid = trace->watched_pid > 0 ? trace->watched_pid : -1;
@@ -124,7 +151,8 @@ static void apply_disk(EmHtrace *trace, gint64 ts, EmCursor data) {
   EmProtoField fields[N_FIELDS];
   em_proto_read(data, fields);
   const double seconds = (double)(ts - trace->last_disk) / EM_SECOND,
-               read = growth(&fields[READ_BEFORE], &fields[READ]), written = growth(&fields[WRITTEN_BEFORE], &fields[WRITTEN]);
+               read = growth(&fields[READ_BEFORE], &fields[READ]),
+               written = growth(&fields[WRITTEN_BEFORE], &fields[WRITTEN]);
   if (trace->last_disk && seconds > 0 && read >= 0 && written >= 0) {
     em_counters_add(trace->ingest, "disk_read_kb_s", 0, trace->last_disk, read / seconds);
     em_counters_add(trace->ingest, "disk_write_kb_s", 0, trace->last_disk, written / seconds);

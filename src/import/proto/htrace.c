@@ -1,4 +1,5 @@
-/* A file is a run of sections, each after a header. A section holds records of plugins, or a perf.data file. */
+/* A file is a run of sections, each after a header. A section holds records of plugins, or a perf.data file.
+ */
 #include "import/proto/htrace.h"
 
 #include "base/error.h"
@@ -28,7 +29,8 @@ static EmCursor peek(EmInput *input, gsize size) {
 
 /* The first signature that has a version after it, or NULL. */
 static const guint8 *find_header(EmCursor bytes) {
-  for (const guint8 *at = bytes.at; at && (at = memmem(at, bytes.end - at, SIGNATURE, strlen(SIGNATURE))); at++)
+  for (const guint8 *at = bytes.at; at && (at = memmem(at, bytes.end - at, SIGNATURE, strlen(SIGNATURE)));
+       at++)
     if (bytes.end - at >= VERSION_END && memcmp(at + VERSION_END - 4, "\0\0\1\0", 4) == 0)
       return at;
   return NULL;
@@ -39,7 +41,9 @@ static void skip_to_header(EmInput *input) {
     const EmCursor bytes = peek(input, 64 << 10);
     const guint8 *header = find_header(bytes);
     const gsize size = em_cursor_left(&bytes);
-    em_input_skip(input, header ? (gsize)(header - bytes.at) : size > VERSION_END ? size - VERSION_END : size);
+    em_input_skip(input, header               ? (gsize)(header - bytes.at)
+                         : size > VERSION_END ? size - VERSION_END
+                                              : size);
     if (header || size == 0)
       return;
   }
@@ -75,8 +79,10 @@ static void read_record(EmHtrace *trace, EmCursor record) {
   static const struct {
     const char *name;
     EmItemKind kind;
-  } polled[] = {{"cpu-plugin", EM_ITEM_CPU_PLUGIN}, {"memory-plugin", EM_ITEM_MEMORY_PLUGIN},
-                {"diskio-plugin", EM_ITEM_DISK_PLUGIN}, {"process-plugin", EM_ITEM_PROCESS_PLUGIN}};
+  } polled[] = {{"cpu-plugin", EM_ITEM_CPU_PLUGIN},
+                {"memory-plugin", EM_ITEM_MEMORY_PLUGIN},
+                {"diskio-plugin", EM_ITEM_DISK_PLUGIN},
+                {"process-plugin", EM_ITEM_PROCESS_PLUGIN}};
   EmProtoField fields[N_FIELDS];
   if (!em_proto_read(record, fields) || !fields[NAME].bytes.at) {
     em_warn(&trace->ingest->warnings, EM_WARN_BAD_RECORD, 1);
@@ -99,14 +105,15 @@ static void read_record(EmHtrace *trace, EmCursor record) {
     em_htrace_read_ffrt(trace, data);
   else if (row < G_N_ELEMENTS(polled))
     em_queue_push(trace->queue, polled[row].kind,
-                  (EmStamp){clock_of((gint64)fields[CLOCK].value), em_htrace_time(&fields[SECONDS])}, NULL, 0, data);
+                  (EmStamp){clock_of((gint64)fields[CLOCK].value), em_htrace_time(&fields[SECONDS])}, NULL, 0,
+                  data);
   else if (em_cursor_left(&data))
     em_warn_about(&trace->ingest->warnings, EM_WARN_IGNORED_EVENT, 1, name);
   trace->has_process_plugin |= row < G_N_ELEMENTS(polled) && polled[row].kind == EM_ITEM_PROCESS_PLUGIN;
 }
 
-/* Up to the next header, since a writer that was killed has not filled in the length. FALSE if a record is cut:
- * in a long trace, the next page then starts inside it. */
+/* Up to the next header, since a writer that was killed has not filled in the length. FALSE if a record is
+ * cut: in a long trace, the next page then starts inside it. */
 static gboolean read_records(EmHtrace *trace, EmInput *input) {
   for (EmSpan next; !em_span_is_empty(next = em_input_peek(input, sizeof SIGNATURE)) && !probe(next);) {
     EmCursor head = em_cursor(next.start, em_span_length(next));
@@ -167,13 +174,15 @@ static gint64 convert_time(EmPerfContainer *container, gint32 clock, gint64 ts) 
   const EmStamp stamp = {clock_of(clock), ts};
   if (!profiles->has_events && !em_queue_convert(profiles->trace->queue, stamp, &ts))
     em_queue_choose_clock(profiles->trace->queue, stamp.clock);
-  profiles->is_unrelated |= !em_queue_convert(profiles->trace->queue, stamp, &ts) || (profiles->has_events && clock < 0);
+  profiles->is_unrelated |=
+      !em_queue_convert(profiles->trace->queue, stamp, &ts) || (profiles->has_events && clock < 0);
   return ts;
 }
 
 static void decode_profiles(EmHtrace *trace, EmInput *input, const GPtrArray *sections) {
   EmIngest *ingest = trace->ingest;
-  Profiles profiles = {{convert_time, em_catalog_count_rows(ingest->catalog, EM_TRACK_SCHED) > 0}, trace,
+  Profiles profiles = {{convert_time, em_catalog_count_rows(ingest->catalog, EM_TRACK_SCHED) > 0},
+                       trace,
                        ingest->first_ts <= ingest->last_ts};
   if (sections->len && ingest->event_threads == ingest->threads)
     ingest->event_threads = em_threads_new_peer(ingest->threads);
@@ -188,9 +197,10 @@ static void decode_profiles(EmHtrace *trace, EmInput *input, const GPtrArray *se
     input->is_cut |= section->is_cut;
   }
   if (profiles.is_unrelated)
-    em_warn_as(&ingest->warnings, "sample_clock",
-               N_("The file does not relate the clock of hiperf's samples to that of the other events, so they may be shifted; record with “--clockid monotonic”"),
-               0, (EmSpan){0});
+    em_warn_as(
+        &ingest->warnings, "sample_clock",
+        N_("The file does not relate the clock of hiperf's samples to that of the other events, so they may be shifted; record with “--clockid monotonic”"),
+        0, (EmSpan){0});
 }
 
 static void apply(EmHtrace *trace, EmItem *item) {

@@ -1,5 +1,5 @@
-/* Allocations become samples that weigh their bytes, and a counter of what has been allocated and not freed since
- * the recording began. In its statistics mode, the hook gives running totals for each stack instead. */
+/* Allocations become samples that weigh their bytes, and a counter of what has been allocated and not freed
+ * since the recording began. In its statistics mode, the hook gives running totals for each stack instead. */
 #include "import/proto/counters.h"
 #include "import/proto/hook-stacks.h"
 #include "import/proto/htrace-plugins.h"
@@ -84,8 +84,8 @@ void em_native_hook_read(EmNativeHook *hook, EmCursor batch) {
     if (entry.bytes.failed)
       em_warn(&hook->ingest->warnings, EM_WARN_BAD_RECORD, 1);
     else if ((number >= EVENT_MALLOC && number <= EVENT_MUNMAP) || number == EVENT_TOTALS)
-      em_queue_push(hook->queue, EM_ITEM_NATIVE_HOOK, (EmStamp){hook->clock, em_htrace_time(&time[SECONDS])}, &number,
-                    sizeof number, event.bytes);
+      em_queue_push(hook->queue, EM_ITEM_NATIVE_HOOK, (EmStamp){hook->clock, em_htrace_time(&time[SECONDS])},
+                    &number, sizeof number, event.bytes);
     else if (number && number != EVENT_TAG && !em_hook_stacks_read(hook->stacks, &event))
       em_warn_of_number(hook->ingest, "nativehook", event.number);
   }
@@ -97,7 +97,8 @@ static Heap *get_heap(EmNativeHook *hook, gint32 pid, HeapKind kind) {
   guint32 number = em_id_map_get(&hook->heap_indexes, em_pair(upid, kind));
   if (!number) {
     const Heap heap = {kind, upid, .blocks = g_array_new(FALSE, TRUE, sizeof(Block))};
-    em_id_map_set(&hook->heap_indexes, em_pair(upid, kind), number = g_array_append_val(hook->heaps, heap)->len);
+    em_id_map_set(&hook->heap_indexes, em_pair(upid, kind),
+                  number = g_array_append_val(hook->heaps, heap)->len);
     em_catalog_set_unit(hook->ingest->catalog, kinds[kind].allocated, EM_UNIT_BYTES);
     em_catalog_set_unit(hook->ingest->catalog, kinds[kind].unfreed, EM_UNIT_BYTES);
   }
@@ -130,7 +131,8 @@ static void allocate(EmNativeHook *hook, Heap *heap, const EmItem *item, const E
                        stack ? em_hook_stacks_find(hook->stacks, pid, stack)
                              : em_hook_stacks_intern(hook->stacks, pid, item->body, kinds[heap->kind].frames),
                        em_threads_get(ingest->threads, (gint32)fields[FIELD_TID].value, (gint32)pid)};
-  const EmStringId name = em_hook_stacks_thread_name(hook->stacks, pid, fields[kinds[heap->kind].thread_name].value);
+  const EmStringId name =
+      em_hook_stacks_thread_name(hook->stacks, pid, fields[kinds[heap->kind].thread_name].value);
   if (name)
     em_threads_set_name(ingest->threads, block.utid, em_span(em_catalog_text(ingest->catalog, name)));
   replace(heap, fields[FIELD_ADDRESS].value, block);
@@ -155,7 +157,8 @@ static void add_totals(EmNativeHook *hook, Heap *heap, gint64 ts, const EmProtoF
   const Block block = {ts, allocated - (double)fields[TOTALS_FREED].value, allocated,
                        em_hook_stacks_find(hook->stacks, pid, fields[TOTALS_STACK].value),
                        em_threads_get(hook->ingest->threads, pid, pid)};
-  add_sample(hook, kinds[heap->kind].allocated, &block, allocated - replace(heap, fields[TOTALS_STACK].value, block).allocated);
+  add_sample(hook, kinds[heap->kind].allocated, &block,
+             allocated - replace(heap, fields[TOTALS_STACK].value, block).allocated);
 }
 
 void em_native_hook_apply(EmNativeHook *hook, EmItem *item) {
@@ -186,7 +189,8 @@ void em_native_hook_apply(EmNativeHook *hook, EmItem *item) {
 void em_native_hook_finish(EmNativeHook *hook) {
   for (guint i = 0; i < hook->heaps->len; i++) {
     const Heap *heap = &g_array_index(hook->heaps, Heap, i);
-    for (const Block *block = (Block *)heap->blocks->data; block && block < (Block *)heap->blocks->data + heap->blocks->len; block++)
+    for (const Block *block = (Block *)heap->blocks->data;
+         block && block < (Block *)heap->blocks->data + heap->blocks->len; block++)
       add_sample(hook, kinds[heap->kind].unfreed, block, block->size);
   }
 }

@@ -30,7 +30,8 @@ static void append_text(GString *out, EmSpan text) {
   g_string_append_len(out, text.start, (nul ? nul : text.end) - text.start);
 }
 
-static void append_value(EmPerfetto *trace, const EmSequence *sequence, ValueKind kind, const EmProtoField *field) {
+static void append_value(EmPerfetto *trace, const EmSequence *sequence, ValueKind kind,
+                         const EmProtoField *field) {
   if (kind == TEXT)
     append_text(trace->text, em_proto_text(field));
   else if (kind == INTERNED_TEXT)
@@ -51,12 +52,13 @@ static void append_value(EmPerfetto *trace, const EmSequence *sequence, ValueKin
 static EmSpan name_of(const EmPerfetto *trace, const EmSequence *sequence, EmCursor annotation) {
   const EmProtoField name = em_proto_get(annotation, NAME);
   return name.number ? em_proto_text(&name)
-                     : em_sequence_text(trace, sequence, EM_INTERNED_ARGUMENT_NAME, em_proto_get(annotation, NAME_ID).value);
+                     : em_sequence_text(trace, sequence, EM_INTERNED_ARGUMENT_NAME,
+                                        em_proto_get(annotation, NAME_ID).value);
 }
 
 /* Extends `path` to the child that `field` holds. FALSE if it holds none. */
-static gboolean enter(const EmPerfetto *trace, const EmSequence *sequence, Node *node, const EmProtoField *field,
-                      GString *path) {
+static gboolean enter(const EmPerfetto *trace, const EmSequence *sequence, Node *node,
+                      const EmProtoField *field, GString *path) {
   EmProtoField key = {0};
   if (field->number == (node->is_old ? OLD_ELEMENTS : ELEMENTS)) {
     g_string_append(path, em_label("[%u]", node->elements++).text);
@@ -86,7 +88,8 @@ void em_perfetto_flatten_annotation(EmPerfetto *trace, const EmSequence *sequenc
       g_string_append_len(trace->text, path->str, (gssize)path->len + 1);
       append_value(trace, sequence, kind_of(field.number, node->is_old), &field);
     } else if (depth + 1 < MAX_DEPTH && enter(trace, sequence, node, &field, path)) {
-      nodes[++depth] = (Node){field.bytes, field.bytes, node->is_old || field.number == OLD_TREE, 0, path->len};
+      nodes[++depth] =
+          (Node){field.bytes, field.bytes, node->is_old || field.number == OLD_TREE, 0, path->len};
     }
   }
 }

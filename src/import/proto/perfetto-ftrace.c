@@ -1,7 +1,16 @@
 /* Bundles of one CPU's kernel events. Switches and wakings may come as columns of numbers instead. */
 #include "import/proto/perfetto.h"
 
-enum { BUNDLE_CPU = 1, BUNDLE_EVENT, BUNDLE_LOST, BUNDLE_COMPACT, BUNDLE_CLOCK, BUNDLE_OWN_TIME, BUNDLE_BOOT_TIME, N_BUNDLE_FIELDS };
+enum {
+  BUNDLE_CPU = 1,
+  BUNDLE_EVENT,
+  BUNDLE_LOST,
+  BUNDLE_COMPACT,
+  BUNDLE_CLOCK,
+  BUNDLE_OWN_TIME,
+  BUNDLE_BOOT_TIME,
+  N_BUNDLE_FIELDS
+};
 
 typedef struct {
   EmPerfetto *trace;
@@ -24,7 +33,8 @@ static void read_columns(Bundle *bundle, EmCursor compact, gboolean is_waking) {
   EmProtoNumbers columns[N_COLUMNS];
   for (guint i = 0; i < N_COLUMNS; i++)
     columns[i] = (EmProtoNumbers){compact, numbers[is_waking][i]};
-  for (guint64 ts = 0, row[N_COLUMNS] = {0}; em_proto_numbers_next(&columns[COLUMN_TIME], &row[COLUMN_TIME]);) {
+  for (guint64 ts = 0, row[N_COLUMNS] = {0};
+       em_proto_numbers_next(&columns[COLUMN_TIME], &row[COLUMN_TIME]);) {
     gboolean is_whole = TRUE;
     for (guint i = COLUMN_TID; i < N_COLUMNS; i++)
       is_whole &= em_proto_numbers_next(&columns[i], &row[i]) || (is_waking && i == COLUMN_EXTRA);
@@ -34,10 +44,10 @@ static void read_columns(Bundle *bundle, EmCursor compact, gboolean is_waking) {
     }
     set_time(bundle, ts += row[COLUMN_TIME]);
     bundle->origin.flags = is_waking ? row[COLUMN_EXTRA] : 0;
-    em_ftrace_events_push_compact(bundle->trace->ftrace, &bundle->origin,
-                                  &(EmCompactEvent){(gint32)row[COLUMN_TID], (gint32)row[COLUMN_PRIORITY],
-                                                    (gint64)row[COLUMN_EXTRA],
-                                                    g_array_index(names, guint32, row[COLUMN_NAME]), is_waking});
+    em_ftrace_events_push_compact(
+        bundle->trace->ftrace, &bundle->origin,
+        &(EmCompactEvent){(gint32)row[COLUMN_TID], (gint32)row[COLUMN_PRIORITY], (gint64)row[COLUMN_EXTRA],
+                          g_array_index(names, guint32, row[COLUMN_NAME]), is_waking});
   }
 }
 

@@ -25,11 +25,13 @@ static void intern_mapping(EmPerfetto *trace, EmSequence *sequence, EmCursor mes
   em_proto_read(message, fields);
   for (guint64 part = 0; em_proto_numbers_next(&parts, &part);) {
     const char *name = em_sequence_text(trace, sequence, EM_INTERNED_PATH, part).start;
-    g_string_append(*name && *name != '/' && (path->len || *name != '[') ? g_string_append_c(path, '/') : path, name);
+    g_string_append(
+        *name && *name != '/' && (path->len || *name != '[') ? g_string_append_c(path, '/') : path, name);
   }
   const gboolean is_kernel = g_str_equal(path->str, "/kernel");
   const EmStringId name = em_ingest_text(trace->ingest, em_span(is_kernel ? "[kernel.kallsyms]" : path->str)),
-                   build_id = em_id_map_get(&sequence->interned[EM_INTERNED_BUILD_ID], fields[BUILD_ID].value);
+                   build_id =
+                       em_id_map_get(&sequence->interned[EM_INTERNED_BUILD_ID], fields[BUILD_ID].value);
   EmPerfettoMapping mapping = {em_id_map_get(&trace->modules, em_pair(name, build_id)), fields[BIAS].value};
   if (!mapping.module && name) {
     mapping.module = em_samples_add_module(trace->ingest->samples, name, is_kernel ? EM_FRAME_KERNEL : 0);
@@ -46,8 +48,9 @@ static void intern_frame(EmPerfetto *trace, EmSequence *sequence, EmCursor messa
   EmProtoField fields[N_FIELDS];
   em_proto_read(message, fields);
   const EmIdMap *interned = sequence->interned;
-  const EmPerfettoMapping *mapping = &g_array_index(
-      trace->mappings, EmPerfettoMapping, em_id_map_get(&interned[EM_INTERNED_MAPPING], fields[MAPPING].value));
+  const EmPerfettoMapping *mapping =
+      &g_array_index(trace->mappings, EmPerfettoMapping,
+                     em_id_map_get(&interned[EM_INTERNED_MAPPING], fields[MAPPING].value));
   const EmModule *module = em_catalog_module(trace->ingest->catalog, mapping->module);
   const EmFrameRow frame = {.symbol = em_id_map_get(&interned[EM_INTERNED_FUNCTION], fields[FUNCTION].value),
                             .library = module->path,
@@ -88,16 +91,32 @@ void em_perfetto_intern_stacks(EmPerfetto *trace, EmSequence *sequence, EmCursor
   }
 }
 
-/* A sample gives only a CPU's running count, which includes the samples that were not kept. So its weight comes
- * from the settings, where they tell it. */
+/* A sample gives only a CPU's running count, which includes the samples that were not kept. So its weight
+ * comes from the settings, where they tell it. */
 void em_perfetto_read_sampling(EmPerfetto *trace, EmSequence *sequence, EmCursor defaults) {
   enum { TIMEBASE = 1, PERIOD = 1, FREQUENCY, TRACEPOINT, COUNTER, RAW, NAME = 10, N_FIELDS };
   enum { CPU_CLOCK = 1, TASK_CLOCK = 3 };
-  static const char *const counters[] = {
-      "cpu-clock", "cpu-clock", "page-faults", "task-clock", "context-switches", "cpu-migrations", "minor-faults",
-      "major-faults", "alignment-faults", "emulation-faults", "cycles", "instructions", "cache-references",
-      "cache-misses", "branches", "branch-misses", "bus-cycles", "stalled-cycles-frontend",
-      "stalled-cycles-backend", "ref-cycles", "dummy"};
+  static const char *const counters[] = {"cpu-clock",
+                                         "cpu-clock",
+                                         "page-faults",
+                                         "task-clock",
+                                         "context-switches",
+                                         "cpu-migrations",
+                                         "minor-faults",
+                                         "major-faults",
+                                         "alignment-faults",
+                                         "emulation-faults",
+                                         "cycles",
+                                         "instructions",
+                                         "cache-references",
+                                         "cache-misses",
+                                         "branches",
+                                         "branch-misses",
+                                         "bus-cycles",
+                                         "stalled-cycles-frontend",
+                                         "stalled-cycles-backend",
+                                         "ref-cycles",
+                                         "dummy"};
   EmProtoField fields[N_FIELDS];
   em_proto_read(em_proto_get(defaults, TIMEBASE).bytes, fields);
   const EmProtoField tracepoint = em_proto_get(fields[TRACEPOINT].bytes, 1);
@@ -145,12 +164,14 @@ void em_perfetto_apply_sample(EmPerfetto *trace, EmItem *item) {
                  sample.event, (EmSampleRow){item->ts, sample.cpu, sample.stack, sample.weight});
 }
 
-/* What "traceconv symbolize" appends. Of an address's lines, the last is the function that was not inlined. */
+/* What "traceconv symbolize" appends. Of an address's lines, the last is the function that was not inlined.
+ */
 void em_perfetto_read_symbols(EmPerfetto *trace, const EmPacket *packet) {
   enum { PATH = 1, BUILD_ID, PLACES, N_FIELDS, ADDRESS = 1, LINES, FUNCTION = 1 };
   EmProtoField fields[N_FIELDS], place[N_FIELDS];
   em_proto_read(packet->data, fields);
-  g_autofree char *build_id = em_build_id_to_text(fields[BUILD_ID].bytes.at, em_cursor_left(&fields[BUILD_ID].bytes));
+  g_autofree char *build_id =
+      em_build_id_to_text(fields[BUILD_ID].bytes.at, em_cursor_left(&fields[BUILD_ID].bytes));
   const EmModuleId module =
       em_id_map_get(&trace->modules, em_pair(em_ingest_text(trace->ingest, em_proto_text(&fields[PATH])),
                                              em_ingest_text(trace->ingest, em_span(build_id))));
@@ -160,13 +181,15 @@ void em_perfetto_read_symbols(EmPerfetto *trace, const EmPacket *packet) {
   if (!module)
     return;
   EmSymbolTable *table = em_symbol_table_new();
-  em_symbol_table_add_segment(table, 0, G_MAXUINT64, g_array_index(trace->mappings, EmPerfettoMapping, index).bias);
+  em_symbol_table_add_segment(table, 0, G_MAXUINT64,
+                              g_array_index(trace->mappings, EmPerfettoMapping, index).bias);
   EmCursor rest = packet->data;
   for (EmProtoField entry; em_proto_find(&rest, PLACES, &entry) && em_proto_read(entry.bytes, place);) {
     const EmProtoField name = em_proto_get(place[LINES].bytes, FUNCTION);
     if (em_cursor_left(&name.bytes))
-      em_symbol_table_add(table, &(EmSymbol){place[ADDRESS].value, place[ADDRESS].value + 1,
-                                             em_symbol_table_keep(table, em_proto_text(&name)), .has_size = TRUE});
+      em_symbol_table_add(table,
+                          &(EmSymbol){place[ADDRESS].value, place[ADDRESS].value + 1,
+                                      em_symbol_table_keep(table, em_proto_text(&name)), .has_size = TRUE});
   }
   em_symbol_table_seal(table);
   em_samples_set_symbols(trace->ingest->samples, module, table);

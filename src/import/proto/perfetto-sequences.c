@@ -41,7 +41,8 @@ void em_sequence_free(EmSequence *sequence) {
   g_free(sequence);
 }
 
-EmSpan em_sequence_text(const EmPerfetto *trace, const EmSequence *sequence, EmInternedKind kind, guint64 id) {
+EmSpan em_sequence_text(const EmPerfetto *trace, const EmSequence *sequence, EmInternedKind kind,
+                        guint64 id) {
   const char *text = em_catalog_text(trace->ingest->catalog, em_id_map_get(&sequence->interned[kind], id));
   return em_span(text ? text : "");
 }
@@ -84,7 +85,8 @@ void em_sequence_read_interned(EmPerfetto *trace, EmSequence *sequence, EmCursor
       [EM_INTERNED_SOURCE_PATH] = 18,    [EM_INTERNED_FUNCTION] = 5};
   EmCursor rest = data;
   for (EmProtoField entry, fields[5]; em_proto_next(&rest, &entry);) {
-    const guint8 *found = entry.number <= G_MAXUINT8 ? memchr(numbers, (int)entry.number, sizeof numbers) : NULL;
+    const guint8 *found =
+        entry.number <= G_MAXUINT8 ? memchr(numbers, (int)entry.number, sizeof numbers) : NULL;
     const EmStringId text =
         found && em_proto_read(entry.bytes, fields) ? intern_text(trace, found - numbers, fields) : 0;
     if (text)
@@ -127,7 +129,8 @@ void em_sequence_read_clocks(EmPerfetto *trace, const EmPacket *packet) {
   for (guint i = 0; i < own_count; i++) {
     EmSequenceClock *known = find_clock(packet->sequence, own[i].id);
     /* A writer that knows no other clock means the trace's. */
-    own[i].other = shared_count ? shared[reference] : (EmStamp){em_queue_clock(trace->queue), (gint64)own[i].base};
+    own[i].other =
+        shared_count ? shared[reference] : (EmStamp){em_queue_clock(trace->queue), (gint64)own[i].base};
     if (known)
       *known = own[i];
     else

@@ -6,7 +6,16 @@
 
 #include <math.h>
 
-enum { TREE_PROCESSES = 1, TREE_THREADS, TASK_ID = 1, TASK_PARENT, TASK_CMDLINE, THREAD_NAME = 2, THREAD_PID, N_TASK_FIELDS };
+enum {
+  TREE_PROCESSES = 1,
+  TREE_THREADS,
+  TASK_ID = 1,
+  TASK_PARENT,
+  TASK_CMDLINE,
+  THREAD_NAME = 2,
+  THREAD_PID,
+  N_TASK_FIELDS
+};
 
 typedef struct {
   gint64 ts;
@@ -23,7 +32,8 @@ struct EmPerfettoSystem {
 
 struct EmPerfettoSystem *em_perfetto_system_new(EmIngest *ingest) {
   struct EmPerfettoSystem *system = g_new(struct EmPerfettoSystem, 1);
-  *system = (struct EmPerfettoSystem){em_polls_new(ingest), .cpus = g_array_new(FALSE, TRUE, sizeof(CpuTimes))};
+  *system =
+      (struct EmPerfettoSystem){em_polls_new(ingest), .cpus = g_array_new(FALSE, TRUE, sizeof(CpuTimes))};
   return system;
 }
 
@@ -56,21 +66,25 @@ void em_perfetto_read_system_info(EmPerfetto *trace, const EmPacket *packet) {
 
 void em_perfetto_read_process_tree(EmPerfetto *trace, const EmPacket *packet) {
   EmCursor rest = packet->data;
-  for (EmProtoField entry, fields[N_TASK_FIELDS]; em_proto_next(&rest, &entry) && em_proto_read(entry.bytes, fields);)
+  for (EmProtoField entry, fields[N_TASK_FIELDS];
+       em_proto_next(&rest, &entry) && em_proto_read(entry.bytes, fields);)
     em_ftrace_events_hint_process(trace->ftrace, (gint32)fields[TASK_ID].value,
                                   (gint32)fields[entry.number == TREE_THREADS ? THREAD_PID : TASK_ID].value);
   em_queue_push(trace->queue, EM_ITEM_PROCESS_TREE, packet->stamp, NULL, 0, packet->data);
 }
 
-void em_perfetto_name_process(EmPerfetto *trace, EmUpid upid, EmSpan name, EmCursor message, guint32 cmdline) {
+void em_perfetto_name_process(EmPerfetto *trace, EmUpid upid, EmSpan name, EmCursor message,
+                              guint32 cmdline) {
   GString *words = g_string_truncate(trace->text, 0);
   for (EmProtoField word; em_proto_find(&message, cmdline, &word);) {
     EmSpan text = em_proto_text(&word);
-    g_string_append_len(words->len ? g_string_append_c(words, ' ') : words, text.start, (gssize)em_span_length(text));
+    g_string_append_len(words->len ? g_string_append_c(words, ' ') : words, text.start,
+                        (gssize)em_span_length(text));
     name = em_span_is_empty(name) ? text : name;
   }
   if (upid && words->len)
-    em_catalog_process(trace->ingest->catalog, upid)->cmdline = em_ingest_text(trace->ingest, em_span(words->str));
+    em_catalog_process(trace->ingest->catalog, upid)->cmdline =
+        em_ingest_text(trace->ingest, em_span(words->str));
   const EmStringId id = em_ingest_text(trace->ingest, name);
   if (upid && id)
     em_id_map_set(&trace->system->process_names, upid, id);
@@ -78,10 +92,12 @@ void em_perfetto_name_process(EmPerfetto *trace, EmUpid upid, EmSpan name, EmCur
 
 static void apply_process_tree(EmPerfetto *trace, EmCursor tree) {
   EmIngest *ingest = trace->ingest;
-  for (EmProtoField entry, fields[N_TASK_FIELDS]; em_proto_next(&tree, &entry) && em_proto_read(entry.bytes, fields);) {
+  for (EmProtoField entry, fields[N_TASK_FIELDS];
+       em_proto_next(&tree, &entry) && em_proto_read(entry.bytes, fields);) {
     const gint32 id = (gint32)fields[TASK_ID].value;
     if (entry.number == TREE_THREADS && id > 0) {
-      em_threads_set_name(ingest->threads, em_threads_get(ingest->threads, id, (gint32)fields[THREAD_PID].value),
+      em_threads_set_name(ingest->threads,
+                          em_threads_get(ingest->threads, id, (gint32)fields[THREAD_PID].value),
                           em_proto_text(&fields[THREAD_NAME]));
     } else if (entry.number == TREE_PROCESSES && id > 0) {
       const EmUpid upid = em_add_process(ingest, id, (gint32)fields[TASK_PARENT].value);
@@ -98,14 +114,16 @@ static double number_or_nan(const EmProtoField *field) {
 static void apply_process_stats(EmPerfetto *trace, gint64 ts, EmCursor stats) {
   enum { PROCESSES = 1, PID = 1, STATUS, PROPORTIONAL = 17, USER = 21, SYSTEM, N_FIELDS };
   struct EmPerfettoSystem *system = trace->system;
-  for (EmProtoField entry, fields[N_FIELDS]; em_proto_find(&stats, PROCESSES, &entry) && em_proto_read(entry.bytes, fields);) {
+  for (EmProtoField entry, fields[N_FIELDS];
+       em_proto_find(&stats, PROCESSES, &entry) && em_proto_read(entry.bytes, fields);) {
     const EmUpid upid = em_threads_get_process(trace->ingest->threads, (gint32)fields[PID].value);
     EmPollReading reading = em_poll_reading_empty();
     if (!upid)
       continue;
     em_counters_add_status(trace->ingest, ts, upid, &fields[STATUS]);
     if (fields[PROPORTIONAL].number)
-      em_counters_add(trace->ingest, EM_COUNTER_PSS, upid, ts, (double)fields[PROPORTIONAL].value * EM_KILOBYTE);
+      em_counters_add(trace->ingest, EM_COUNTER_PSS, upid, ts,
+                      (double)fields[PROPORTIONAL].value * EM_KILOBYTE);
     reading.totals[EM_TOTAL_USER] = number_or_nan(&fields[USER]);
     reading.totals[EM_TOTAL_SYSTEM] = number_or_nan(&fields[SYSTEM]);
     reading.virtual_kb = number_or_nan(&fields[STATUS + EM_STATUS_VIRTUAL]);
@@ -135,7 +153,15 @@ static void apply_cpu_times(EmPerfetto *trace, gint64 ts, EmCursor message) {
 }
 
 static void apply_system_stats(EmPerfetto *trace, gint64 ts, EmCursor stats) {
-  enum { MEMINFO = 1, VMSTAT, CPU_TIMES, DEVICE_FREQUENCY = 10, CPU_FREQUENCY, THERMAL = 15, GPU_FREQUENCY = 17 };
+  enum {
+    MEMINFO = 1,
+    VMSTAT,
+    CPU_TIMES,
+    DEVICE_FREQUENCY = 10,
+    CPU_FREQUENCY,
+    THERMAL = 15,
+    GPU_FREQUENCY = 17
+  };
   enum { KEY = 1, VALUE, ZONE_TYPE, N_FIELDS };
   EmIngest *ingest = trace->ingest;
   EmProtoNumbers cpus = {stats, CPU_FREQUENCY}, gpus = {stats, GPU_FREQUENCY};
@@ -181,13 +207,16 @@ void em_perfetto_read_gpu_counters(EmPerfetto *trace, const EmPacket *packet) {
 static void apply_gpu_counters(EmPerfetto *trace, gint64 ts, EmCursor event) {
   enum { INTEGER = 2, REAL, N_FIELDS };
   const EmLabel suffix = em_gpu_label("", em_proto_get(event, GPU_ID).value);
-  for (EmProtoField entry, fields[N_FIELDS]; em_proto_find(&event, GPU_COUNTERS, &entry) && em_proto_read(entry.bytes, fields);) {
+  for (EmProtoField entry, fields[N_FIELDS];
+       em_proto_find(&event, GPU_COUNTERS, &entry) && em_proto_read(entry.bytes, fields);) {
     const guint32 id = fields[COUNTER_ID].value;
-    const char *name = em_catalog_text(trace->ingest->catalog, em_id_map_get(&trace->system->gpu_counter_names, id));
+    const char *name =
+        em_catalog_text(trace->ingest->catalog, em_id_map_get(&trace->system->gpu_counter_names, id));
     const EmLabel number = name ? (EmLabel){""} : em_label("gpu_counter(%u)", id);
     if (fields[REAL].number || fields[INTEGER].number)
       em_counters_add_named(trace->ingest, em_span(name ? name : number.text), suffix.text, ts,
-                            fields[REAL].number ? em_proto_real(fields[REAL].value) : (double)(gint64)fields[INTEGER].value);
+                            fields[REAL].number ? em_proto_real(fields[REAL].value)
+                                                : (double)(gint64)fields[INTEGER].value);
   }
 }
 

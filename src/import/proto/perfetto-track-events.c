@@ -50,8 +50,8 @@ enum {
 
 /* In the queue, a descriptor follows the number that it has in a track descriptor. */
 static void push_descriptor(EmPerfetto *trace, const EmPacket *packet, guint8 number, EmCursor message) {
-  em_queue_push(trace->queue, EM_ITEM_TRACK_DESCRIPTOR, packet->stamp.ts ? packet->stamp : (EmStamp){EM_CLOCK_NONE},
-                &number, sizeof number, message);
+  em_queue_push(trace->queue, EM_ITEM_TRACK_DESCRIPTOR,
+                packet->stamp.ts ? packet->stamp : (EmStamp){EM_CLOCK_NONE}, &number, sizeof number, message);
 }
 
 void em_perfetto_read_process_descriptor(EmPerfetto *trace, const EmPacket *packet) {
@@ -81,7 +81,9 @@ void em_perfetto_read_track_descriptor(EmPerfetto *trace, const EmPacket *packet
     g_array_append_vals(tracks->described, &(EmDescribedTrack){.pid = -1, .tid = -1}, 1);
   }
   EmDescribedTrack *track = em_described_track(trace, fields[UUID].value);
-  const EmProtoField *name = &fields[fields[NAME].number ? NAME : fields[STATIC_NAME].number ? STATIC_NAME : ATRACE_NAME];
+  const EmProtoField *name = &fields[fields[NAME].number          ? NAME
+                                     : fields[STATIC_NAME].number ? STATIC_NAME
+                                                                  : ATRACE_NAME];
   track->name = name->number ? em_ingest_text(trace->ingest, em_proto_text(name)) : track->name;
   track->parent = fields[PARENT].number ? fields[PARENT].value : track->parent;
   track->multiplier = (double)(gint64)counter[MULTIPLIER].value;
@@ -114,11 +116,13 @@ static void push_value(EmPerfetto *trace, const EmPacket *packet, guint64 uuid, 
       g_hash_table_insert(packet->sequence->sums, g_memdup2(&uuid, sizeof uuid), sum = g_new0(double, 1));
     value = *sum += value;
   }
-  push_event(trace, packet->stamp, &(EmTrackEvent){uuid, {.value = value}, -1, -1, .phase = EM_PHASE_VALUE}, NULL);
+  push_event(trace, packet->stamp, &(EmTrackEvent){uuid, {.value = value}, -1, -1, .phase = EM_PHASE_VALUE},
+             NULL);
 }
 
 /* Counters that ride on an event. Their tracks are the event's own list, or else the sequence's. */
-static void push_extra_values(EmPerfetto *trace, const EmPacket *packet, const EmProtoField *fields, gboolean are_real) {
+static void push_extra_values(EmPerfetto *trace, const EmPacket *packet, const EmProtoField *fields,
+                              gboolean are_real) {
   const guint32 number = are_real ? EVENT_EXTRA_REAL_TRACKS : EVENT_EXTRA_INTEGER_TRACKS;
   GBytes *defaults = packet->sequence->track_defaults;
   EmProtoNumbers values = {packet->data, are_real ? EVENT_EXTRA_REALS : EVENT_EXTRA_INTEGERS, are_real},
@@ -136,9 +140,11 @@ static EmStringId read_category(EmPerfetto *trace, const EmPacket *packet) {
   EmProtoNumbers ids = {packet->data, EVENT_CATEGORY_IDS};
   EmCursor rest = packet->data;
   for (guint64 id = 0; em_proto_numbers_next(&ids, &id);)
-    g_string_append_c(g_string_append(all, em_sequence_text(trace, packet->sequence, EM_INTERNED_CATEGORY, id).start), ',');
+    g_string_append_c(
+        g_string_append(all, em_sequence_text(trace, packet->sequence, EM_INTERNED_CATEGORY, id).start), ',');
   for (EmProtoField name; em_proto_find(&rest, EVENT_CATEGORIES, &name);)
-    g_string_append_c(g_string_append_len(all, (const char *)name.bytes.at, (gssize)em_cursor_left(&name.bytes)), ',');
+    g_string_append_c(
+        g_string_append_len(all, (const char *)name.bytes.at, (gssize)em_cursor_left(&name.bytes)), ',');
   return all->len ? em_ingest_text(trace->ingest, (EmSpan){all->str, all->str + all->len - 1}) : 0;
 }
 
@@ -148,13 +154,16 @@ static void add_flow(EmPerfetto *trace, EmTrackEvent *event, guint64 id, EmFlowP
   event->flow_count++;
 }
 
-static void add_flows(EmPerfetto *trace, const EmPacket *packet, const EmProtoField *fields, EmTrackEvent *event) {
+static void add_flows(EmPerfetto *trace, const EmPacket *packet, const EmProtoField *fields,
+                      EmTrackEvent *event) {
   static const struct {
     guint32 number;
     gboolean is_fixed;
     EmFlowPart part;
-  } lists[] = {{EVENT_OLD_FLOWS, FALSE, EM_FLOW_STEP}, {EVENT_FLOWS, TRUE, EM_FLOW_STEP},
-               {EVENT_OLD_LAST_FLOWS, FALSE, EM_FLOW_END}, {EVENT_LAST_FLOWS, TRUE, EM_FLOW_END}};
+  } lists[] = {{EVENT_OLD_FLOWS, FALSE, EM_FLOW_STEP},
+               {EVENT_FLOWS, TRUE, EM_FLOW_STEP},
+               {EVENT_OLD_LAST_FLOWS, FALSE, EM_FLOW_END},
+               {EVENT_LAST_FLOWS, TRUE, EM_FLOW_END}};
   for (guint i = 0; i < G_N_ELEMENTS(lists); i++) {
     EmProtoNumbers ids = {packet->data, lists[i].number, lists[i].is_fixed};
     for (guint64 id = 0; fields[ids.number].number && em_proto_numbers_next(&ids, &id);)
@@ -162,8 +171,8 @@ static void add_flows(EmPerfetto *trace, const EmPacket *packet, const EmProtoFi
   }
 }
 
-static void add_interned_argument(EmPerfetto *trace, const EmPacket *packet, const char *key, EmInternedKind kind,
-                                  guint64 id) {
+static void add_interned_argument(EmPerfetto *trace, const EmPacket *packet, const char *key,
+                                  EmInternedKind kind, guint64 id) {
   const EmSpan value = em_sequence_text(trace, packet->sequence, kind, id);
   if (em_span_is_empty(value))
     return;
@@ -174,10 +183,13 @@ static void add_interned_argument(EmPerfetto *trace, const EmPacket *packet, con
 static void add_arguments(EmPerfetto *trace, const EmPacket *packet, const EmProtoField *fields) {
   enum { POSTED_FROM = 1, LOG_BODY };
   EmCursor rest = packet->data;
-  add_interned_argument(trace, packet, "posted_from", EM_INTERNED_SOURCE, em_proto_get(fields[EVENT_TASK].bytes, POSTED_FROM).value);
+  add_interned_argument(trace, packet, "posted_from", EM_INTERNED_SOURCE,
+                        em_proto_get(fields[EVENT_TASK].bytes, POSTED_FROM).value);
   add_interned_argument(trace, packet, "source", EM_INTERNED_SOURCE, fields[EVENT_SOURCE_ID].value);
-  add_interned_argument(trace, packet, "message", EM_INTERNED_LOG_MESSAGE, em_proto_get(fields[EVENT_LOG].bytes, LOG_BODY).value);
-  for (EmProtoField annotation; fields[EVENT_ANNOTATIONS].number && em_proto_find(&rest, EVENT_ANNOTATIONS, &annotation);)
+  add_interned_argument(trace, packet, "message", EM_INTERNED_LOG_MESSAGE,
+                        em_proto_get(fields[EVENT_LOG].bytes, LOG_BODY).value);
+  for (EmProtoField annotation;
+       fields[EVENT_ANNOTATIONS].number && em_proto_find(&rest, EVENT_ANNOTATIONS, &annotation);)
     em_perfetto_flatten_annotation(trace, packet->sequence, annotation.bytes);
 }
 
@@ -185,7 +197,8 @@ static void add_arguments(EmPerfetto *trace, const EmPacket *packet, const EmPro
 static void read_legacy(EmPerfetto *trace, const EmProtoField *legacy, EmTrackEvent *event) {
   enum { FLOW_IN = 1, FLOW_OUT, REACH_GLOBAL = 1, REACH_PROCESS };
   const guint64 direction = legacy[LEGACY_DIRECTION].value, reach = legacy[LEGACY_REACH].value;
-  if (legacy[LEGACY_PID].number || legacy[LEGACY_TID].number || reach == REACH_GLOBAL || reach == REACH_PROCESS)
+  if (legacy[LEGACY_PID].number || legacy[LEGACY_TID].number || reach == REACH_GLOBAL ||
+      reach == REACH_PROCESS)
     event->track = 0;
   if (legacy[LEGACY_PID].number) {
     event->pid = (gint32)legacy[LEGACY_PID].value;
@@ -194,15 +207,18 @@ static void read_legacy(EmPerfetto *trace, const EmProtoField *legacy, EmTrackEv
   event->tid = legacy[LEGACY_TID].value ? (gint32)legacy[LEGACY_TID].value : event->tid;
   event->tid = reach == REACH_GLOBAL || reach == REACH_PROCESS ? -1 : event->tid;
   event->pid = reach == REACH_GLOBAL ? -1 : event->pid;
-  event->phase = (char)(event->phase ? event->phase : legacy[LEGACY_PHASE].value);
+  event->phase = (char)(event->phase ? event->phase : (char)legacy[LEGACY_PHASE].value);
   event->encloses = legacy[LEGACY_ENCLOSES].value != 0;
-  event->id = em_mix_ids(legacy[LEGACY_ID].value | legacy[LEGACY_LOCAL_ID].value | legacy[LEGACY_GLOBAL_ID].value,
-                         em_pair(event->category, em_ingest_text(trace->ingest, em_proto_text(&legacy[LEGACY_SCOPE]))));
+  event->id = em_mix_ids(
+      legacy[LEGACY_ID].value | legacy[LEGACY_LOCAL_ID].value | legacy[LEGACY_GLOBAL_ID].value,
+      em_pair(event->category, em_ingest_text(trace->ingest, em_proto_text(&legacy[LEGACY_SCOPE]))));
   event->id = em_mix_ids(event->id, em_pair(legacy[LEGACY_LOCAL_ID].number ? event->pid : 0,
                                             strchr("SFTpstf", event->phase) ? event->name : 0));
   if (direction)
     add_flow(trace, event, legacy[LEGACY_FLOW].value,
-             direction == FLOW_IN ? EM_FLOW_END : direction == FLOW_OUT ? EM_FLOW_START : EM_FLOW_STEP);
+             direction == FLOW_IN    ? EM_FLOW_END
+             : direction == FLOW_OUT ? EM_FLOW_START
+                                     : EM_FLOW_STEP);
 }
 
 /* Old events carry their own time, in microseconds of the monotonic clock. */
@@ -210,7 +226,8 @@ static EmStamp time_of(const EmPacket *packet, const EmProtoField *fields) {
   if (!fields[EVENT_DELTA].number && !fields[EVENT_ABSOLUTE].number)
     return packet->stamp;
   packet->sequence->microseconds += fields[EVENT_DELTA].value;
-  const guint64 value = fields[EVENT_DELTA].number ? packet->sequence->microseconds : fields[EVENT_ABSOLUTE].value;
+  const guint64 value =
+      fields[EVENT_DELTA].number ? packet->sequence->microseconds : fields[EVENT_ABSOLUTE].value;
   return (EmStamp){EM_CLOCK_MONOTONIC, (gint64)(value * EM_MICROSECOND)};
 }
 
@@ -222,14 +239,16 @@ static void push_slice(EmPerfetto *trace, EmStamp stamp, EmTrackEvent event, con
     return;
   event.phase = 'E';
   event.flow_count = 0;
-  push_event(trace, (EmStamp){stamp.clock, (gint64)((guint64)stamp.ts + duration->value * EM_MICROSECOND)}, &event, NULL);
+  push_event(trace, (EmStamp){stamp.clock, (gint64)((guint64)stamp.ts + duration->value * EM_MICROSECOND)},
+             &event, NULL);
 }
 
 void em_perfetto_read_track_event(EmPerfetto *trace, const EmPacket *packet) {
   static const char phases[] = {0, 'B', 'E', 'i', EM_PHASE_VALUE};
   const EmSequence *sequence = packet->sequence;
   EmProtoField fields[N_EVENT_FIELDS], legacy[N_LEGACY_FIELDS];
-  const gboolean is_whole = em_proto_read(packet->data, fields) && em_proto_read(fields[EVENT_LEGACY].bytes, legacy);
+  const gboolean is_whole =
+      em_proto_read(packet->data, fields) && em_proto_read(fields[EVENT_LEGACY].bytes, legacy);
   const EmPacket timed = {packet->sequence, time_of(packet, fields), packet->data};
   const guint64 type = fields[EVENT_TYPE].value;
   if (!is_whole || timed.stamp.clock == EM_CLOCK_NONE) {
@@ -241,20 +260,22 @@ void em_perfetto_read_track_event(EmPerfetto *trace, const EmPacket *packet) {
     return;
   }
   const gboolean is_global = type && fields[EVENT_TRACK].number && !fields[EVENT_TRACK].value;
-  EmTrackEvent event = {
-      .track = fields[EVENT_TRACK].number ? fields[EVENT_TRACK].value : sequence->track,
-      .pid = is_global ? -1 : (gint32)sequence->pid,
-      .tid = is_global ? -1 : (gint32)sequence->tid,
-      .name = fields[EVENT_NAME].number ? em_ingest_text(trace->ingest, em_proto_text(&fields[EVENT_NAME]))
-                                        : em_id_map_get(&sequence->interned[EM_INTERNED_EVENT_NAME],
-                                                        fields[EVENT_NAME_ID].value | legacy[LEGACY_NAME_ID].value),
-      .category = read_category(trace, packet),
-      .phase = phases[type]};
+  EmTrackEvent event = {.track = fields[EVENT_TRACK].number ? fields[EVENT_TRACK].value : sequence->track,
+                        .pid = is_global ? -1 : (gint32)sequence->pid,
+                        .tid = is_global ? -1 : (gint32)sequence->tid,
+                        .name =
+                            fields[EVENT_NAME].number
+                                ? em_ingest_text(trace->ingest, em_proto_text(&fields[EVENT_NAME]))
+                                : em_id_map_get(&sequence->interned[EM_INTERNED_EVENT_NAME],
+                                                fields[EVENT_NAME_ID].value | legacy[LEGACY_NAME_ID].value),
+                        .category = read_category(trace, packet),
+                        .phase = phases[type]};
   push_extra_values(trace, &timed, fields, FALSE);
   push_extra_values(trace, &timed, fields, TRUE);
   if (event.phase == EM_PHASE_VALUE) {
     push_value(trace, &timed, event.track,
-               fields[EVENT_REAL].number ? em_proto_real(fields[EVENT_REAL].value) : (double)(gint64)fields[EVENT_INTEGER].value);
+               fields[EVENT_REAL].number ? em_proto_real(fields[EVENT_REAL].value)
+                                         : (double)(gint64)fields[EVENT_INTEGER].value);
     return;
   }
   g_string_truncate(trace->text, 0);

@@ -44,10 +44,11 @@ void em_perfetto_apply_descriptor(EmPerfetto *trace, EmItem *item) {
   em_proto_read(item->body, fields);
   const gint32 pid = (gint32)fields[PID].value;
   if (kind == EM_DESCRIPTOR_THREAD)
-    em_threads_set_name(threads, em_threads_get(threads, (gint32)fields[TID].value, pid), em_proto_text(&fields[THREAD_NAME]));
+    em_threads_set_name(threads, em_threads_get(threads, (gint32)fields[TID].value, pid),
+                        em_proto_text(&fields[THREAD_NAME]));
   else
-    em_perfetto_name_process(trace, em_threads_get_process(threads, pid), em_proto_text(&fields[PROCESS_NAME]),
-                             item->body, CMDLINE);
+    em_perfetto_name_process(trace, em_threads_get_process(threads, pid),
+                             em_proto_text(&fields[PROCESS_NAME]), item->body, CMDLINE);
 }
 
 static Place place_of(EmPerfetto *trace, const EmTrackEvent *event) {
@@ -56,15 +57,17 @@ static Place place_of(EmPerfetto *trace, const EmTrackEvent *event) {
     owner = em_described_track(trace, owner->parent);
   const gint64 pid = event->track ? owner->pid : event->pid, tid = event->track ? owner->tid : event->tid;
   const gboolean is_own = !event->track || track->tid >= 0;
-  Place place = {em_threads_get_process(trace->ingest->threads, pid), em_threads_get(trace->ingest->threads, tid, pid),
-                 is_own ? 0 : track->name, event->track ? event->track : em_mix_ids(pid, 0)};
+  Place place = {em_threads_get_process(trace->ingest->threads, pid),
+                 em_threads_get(trace->ingest->threads, tid, pid), is_own ? 0 : track->name,
+                 event->track ? event->track : em_mix_ids(pid, 0)};
   /* A thread's further tracks may overlap, whatever their names. */
   place.utid = is_own ? place.utid : 0;
   place.lane = place.lane ? place.lane : em_ingest_text(trace->ingest, em_span(DEFAULT_LANE));
   return place;
 }
 
-static void follow_flow(EmPerfetto *trace, const EmTrackEvent *event, gint64 ts, EmTrackId track, EmEventFlow flow) {
+static void follow_flow(EmPerfetto *trace, const EmTrackEvent *event, gint64 ts, EmTrackId track,
+                        EmEventFlow flow) {
   const gint64 id = (gint64)em_mix_ids(flow.id, 0); /* Apart from Binder's. */
   if (flow.part != EM_FLOW_START)
     em_flows_end(trace->ingest->flows, id, track, ts);
@@ -72,17 +75,20 @@ static void follow_flow(EmPerfetto *trace, const EmTrackEvent *event, gint64 ts,
     em_flows_begin(trace->ingest->flows, id, track, ts, event->name);
 }
 
-static void end_waiting_flows(EmPerfetto *trace, const EmTrackEvent *event, gint64 ts, EmUtid utid, EmTrackId track) {
+static void end_waiting_flows(EmPerfetto *trace, const EmTrackEvent *event, gint64 ts, EmUtid utid,
+                              EmTrackId track) {
   GArray *waiting = trace->tracks->waiting_flows;
   for (guint i = waiting->len; i-- > 0;) {
     if (g_array_index(waiting, EmWaitingFlow, i).utid != utid)
       continue;
-    follow_flow(trace, event, ts, track, (EmEventFlow){g_array_index(waiting, EmWaitingFlow, i).id, EM_FLOW_END});
+    follow_flow(trace, event, ts, track,
+                (EmEventFlow){g_array_index(waiting, EmWaitingFlow, i).id, EM_FLOW_END});
     g_array_remove_index(waiting, i);
   }
 }
 
-static EmTrackId apply_on_thread(EmPerfetto *trace, const EmTrackEvent *event, gint64 ts, const Place *place, char phase) {
+static EmTrackId apply_on_thread(EmPerfetto *trace, const EmTrackEvent *event, gint64 ts, const Place *place,
+                                 char phase) {
   EmSlices *slices = trace->ingest->slices;
   const EmNest nest = {place->utid, EM_NO_CPU, place->lane};
   if (phase == 'E') {
@@ -96,7 +102,8 @@ static EmTrackId apply_on_thread(EmPerfetto *trace, const EmTrackEvent *event, g
   return track;
 }
 
-static EmTrackId apply_on_lane(EmPerfetto *trace, const EmTrackEvent *event, gint64 ts, const Place *place, char phase) {
+static EmTrackId apply_on_lane(EmPerfetto *trace, const EmTrackEvent *event, gint64 ts, const Place *place,
+                               char phase) {
   struct EmPerfettoTracks *tracks = trace->tracks;
   EmSlices *slices = trace->ingest->slices;
   guint32 number = em_id_map_get(&tracks->nest_indexes, place->key);
@@ -117,14 +124,16 @@ static EmTrackId apply_on_lane(EmPerfetto *trace, const EmTrackEvent *event, gin
 }
 
 /* `phase` is B, E or i. */
-static void apply_slice(EmPerfetto *trace, const EmTrackEvent *event, EmItem *item, const Place *place, char phase) {
+static void apply_slice(EmPerfetto *trace, const EmTrackEvent *event, EmItem *item, const Place *place,
+                        char phase) {
   EmItem flows = {.body = em_cursor_take_items(&item->body, event->flow_count, sizeof(EmEventFlow))};
   while (em_cursor_left(&item->body)) {
     const EmSpan key = em_cursor_string(&item->body);
     em_slices_add_argument(trace->ingest->slices, key, em_cursor_string(&item->body));
   }
   em_ingest_note_time(trace->ingest, item->ts);
-  const EmTrackId track = (place->utid ? apply_on_thread : apply_on_lane)(trace, event, item->ts, place, phase);
+  const EmTrackId track =
+      (place->utid ? apply_on_thread : apply_on_lane)(trace, event, item->ts, place, phase);
   for (EmEventFlow flow; em_cursor_left(&flows.body);) {
     em_item_take(&flows, &flow, sizeof flow);
     follow_flow(trace, event, item->ts, track, flow);
@@ -141,11 +150,13 @@ static void apply_value(EmPerfetto *trace, const EmTrackEvent *event, gint64 ts,
   if (!track->counter_name) {
     const guint64 key = em_pair(place->upid, place->lane);
     const guint32 count = em_id_map_get(&trace->tracks->counter_names, key) + 1;
-    g_autofree char *numbered = g_strdup_printf("%s #%u", em_catalog_text(trace->ingest->catalog, place->lane), count);
+    g_autofree char *numbered =
+        g_strdup_printf("%s #%u", em_catalog_text(trace->ingest->catalog, place->lane), count);
     em_id_map_set(&trace->tracks->counter_names, key, count);
     track->counter_name = count > 1 ? em_ingest_text(trace->ingest, em_span(numbered)) : place->lane;
   }
-  em_counters_add(trace->ingest, em_catalog_text(trace->ingest->catalog, track->counter_name), place->upid, ts, event->value);
+  em_counters_add(trace->ingest, em_catalog_text(trace->ingest->catalog, track->counter_name), place->upid,
+                  ts, event->value);
 }
 
 /* Old counters and metadata have their values in their arguments. */
@@ -156,8 +167,10 @@ static void apply_arguments(EmPerfetto *trace, const EmTrackEvent *event, EmItem
     const EmSpan key = em_cursor_string(&item->body), text = em_cursor_string(&item->body);
     double value = 0;
     if (event->phase == 'C' && em_span_to_double(text, &value))
-      em_counters_add(trace->ingest, g_string_append(g_string_append_c(g_string_assign(trace->text, name), ' '), key.start)->str,
-                      place->upid, item->ts, value);
+      em_counters_add(
+          trace->ingest,
+          g_string_append(g_string_append_c(g_string_assign(trace->text, name), ' '), key.start)->str,
+          place->upid, item->ts, value);
     else if (event->phase == 'M' && g_str_equal(name, "thread_name"))
       em_threads_set_name(trace->ingest->threads, place->utid, text);
     else if (event->phase == 'M' && g_str_equal(name, "process_name"))
@@ -175,7 +188,9 @@ static void apply_flow_event(EmPerfetto *trace, const EmTrackEvent *event, gint6
     return;
   }
   follow_flow(trace, event, ts, em_slices_innermost(trace->ingest->slices, nest).track,
-              (EmEventFlow){event->id, event->phase == 's' ? EM_FLOW_START : event->phase == 't' ? EM_FLOW_STEP : EM_FLOW_END});
+              (EmEventFlow){event->id, event->phase == 's'   ? EM_FLOW_START
+                                       : event->phase == 't' ? EM_FLOW_STEP
+                                                             : EM_FLOW_END});
 }
 
 void em_perfetto_apply_track_event(EmPerfetto *trace, EmItem *item) {
@@ -185,7 +200,8 @@ void em_perfetto_apply_track_event(EmPerfetto *trace, EmItem *item) {
   Place place = place_of(trace, &event);
   const char *async = memchr(asynchronous, event.phase, strlen(asynchronous));
   if (memchr(plain, event.phase, strlen(plain))) {
-    apply_slice(trace, &event, item, &place, (char)(event.phase == 'B' || event.phase == 'E' ? event.phase : 'i'));
+    apply_slice(trace, &event, item, &place,
+                (char)(event.phase == 'B' || event.phase == 'E' ? event.phase : 'i'));
   } else if (async) {
     place = (Place){place.upid, 0, event.name ? event.name : place.lane, event.id};
     apply_slice(trace, &event, item, &place, as_plain[async - asynchronous]);

@@ -1,4 +1,5 @@
-/* Track events between their reading, which resolves all that depends on the sequence, and their turn in time. */
+/* Track events between their reading, which resolves all that depends on the sequence, and their turn in
+ * time. */
 #pragma once
 
 #include "import/proto/perfetto.h"
@@ -50,7 +51,8 @@ typedef struct __attribute__((packed)) {
   guint8 part; /* EmFlowPart */
 } EmEventFlow;
 
-/* In the queue it is followed by its flows, and then by its arguments as keys and values, each ended by a NUL. */
+/* In the queue it is followed by its flows, and then by its arguments as keys and values, each ended by a
+ * NUL. */
 typedef struct {
   guint64 track; /* 0 for an event on `tid` or `pid`, or without these for a global one. */
   union {
@@ -65,7 +67,8 @@ typedef struct {
 } EmTrackEvent;
 
 static inline EmDescribedTrack *em_described_track(const EmPerfetto *trace, guint64 uuid) {
-  return &g_array_index(trace->tracks->described, EmDescribedTrack, em_id_map_get(&trace->tracks->by_uuid, uuid));
+  return &g_array_index(trace->tracks->described, EmDescribedTrack,
+                        em_id_map_get(&trace->tracks->by_uuid, uuid));
 }
 
 /* One number for two, as good as unique. */

@@ -1,4 +1,5 @@
-/* A trace is a run of packets, each a field numbered 1, some of which hold more packets in compressed form. */
+/* A trace is a run of packets, each a field numbered 1, some of which hold more packets in compressed form.
+ */
 #include "import/proto/perfetto.h"
 
 #include "import/proto/counters.h"
@@ -64,9 +65,10 @@ static gboolean is_bookkeeping(guint32 number) {
 }
 
 static void warn_of_packet(EmPerfetto *trace, guint32 number) {
-  static const char *const names[] = {[37] = "heap profile",   [38] = "battery",         [39] = "Android log",
-                                      [40] = "power rails",    [53] = "GPU render stage", [54] = "Chrome profile",
-                                      [56] = "Java heap graph", [76] = "frame timeline",  [PACKET_MACHINE] = "other machine"};
+  static const char *const names[] = {
+      [37] = "heap profile",    [38] = "battery",          [39] = "Android log",
+      [40] = "power rails",     [53] = "GPU render stage", [54] = "Chrome profile",
+      [56] = "Java heap graph", [76] = "frame timeline",   [PACKET_MACHINE] = "other machine"};
   if (number < G_N_ELEMENTS(names) && names[number])
     em_warn_about(&trace->ingest->warnings, EM_WARN_IGNORED_EVENT, 1, em_span(names[number]));
   else if (!is_bookkeeping(number))
@@ -197,8 +199,9 @@ static gboolean unpack(Unpacker *unpacker, const EmProtoField *field) {
     const gboolean is_done =
         field->number == PACKET_ZSTD
             ? ZSTD_decompressStream(unpacker->zstd, &out, &in) == 0
-            : g_converter_convert(unpacker->zlib, field->bytes.at + in.pos, in.size - in.pos, out.dst, out.size,
-                                  G_CONVERTER_NO_FLAGS, &taken, &out.pos, NULL) == G_CONVERTER_FINISHED;
+            : g_converter_convert(unpacker->zlib, field->bytes.at + in.pos, in.size - in.pos, out.dst,
+                                  out.size, G_CONVERTER_NO_FLAGS, &taken, &out.pos,
+                                  NULL) == G_CONVERTER_FINISHED;
     in.pos += taken;
     g_byte_array_set_size(bytes, kept + out.pos);
     if (is_done || !out.pos)
@@ -256,7 +259,16 @@ static gboolean decode(EmInput *input, EmIngest *ingest, GError **error) {
   g_autoptr(GArray) mappings = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(EmPerfettoMapping)), 1),
                     ids = g_array_new(FALSE, FALSE, sizeof(guint32));
   g_autoptr(GString) text = g_string_new(NULL), path = g_string_new(NULL);
-  EmPerfetto trace = {ingest, queue, ftrace, sequences, mappings, {0}, ids, text, path, em_perfetto_tracks_new(),
+  EmPerfetto trace = {ingest,
+                      queue,
+                      ftrace,
+                      sequences,
+                      mappings,
+                      {0},
+                      ids,
+                      text,
+                      path,
+                      em_perfetto_tracks_new(),
                       em_perfetto_system_new(ingest)};
   read_packets(&trace, input);
   for (EmItem item; em_queue_pop(queue, &item);)

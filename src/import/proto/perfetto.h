@@ -1,10 +1,11 @@
-/* Perfetto's protobuf traces, and what the parts of their decoder share. Each part has a function that reads a
- * packet into the queue, and one that applies what comes out of it in time order. */
+/* Perfetto's protobuf traces, and what the parts of their decoder share. Each part has a function that reads
+ * a packet into the queue, and one that applies what comes out of it in time order. */
 #pragma once
 
 #include "import/formats.h"
 #include "import/proto/ftrace-events.h"
 #include "import/proto/polls.h"
+#include "ingest/frame-table.h"
 
 /* What a sequence interns. Each kind has ids of its own. */
 typedef enum {
@@ -36,15 +37,15 @@ typedef struct {
 /* The packets of one writer, which build on each other. */
 typedef struct {
   EmIdMap interned[EM_N_INTERNED_KINDS];
-  GArray *clocks;     /* EmSequenceClock */
-  GHashTable *sums;   /* From the uuid of an incremental counter to its value, both boxed. */
-  gboolean is_whole;  /* No packet was lost since the state was cleared. */
-  guint32 clock;      /* The defaults: of a packet's time, */
-  guint64 track;      /* of an event's track, */
+  GArray *clocks;    /* EmSequenceClock */
+  GHashTable *sums;  /* From the uuid of an incremental counter to its value, both boxed. */
+  gboolean is_whole; /* No packet was lost since the state was cleared. */
+  guint32 clock;     /* The defaults: of a packet's time, */
+  guint64 track;     /* of an event's track, */
   GBytes *track_defaults;
   EmStringId sampled_event;
   double period;
-  gint64 pid, tid;    /* Of old track events, which name no track; negative if unknown. */
+  gint64 pid, tid;      /* Of old track events, which name no track; negative if unknown. */
   guint64 microseconds; /* Their time. */
 } EmSequence;
 
@@ -67,7 +68,7 @@ typedef struct {
   GArray *mappings;      /* EmPerfettoMapping */
   EmIdMap modules;       /* By path and build id. */
   GArray *ids;           /* Scratch space of guint32. */
-  GString *text, *path;         /* Likewise. */
+  GString *text, *path;  /* Likewise. */
   struct EmPerfettoTracks *tracks;
   struct EmPerfettoSystem *system;
 } EmPerfetto;
@@ -120,5 +121,6 @@ void em_perfetto_apply_track_event(EmPerfetto *trace, EmItem *item);
 /* Arguments of one event beyond this many bytes are left out. */
 #define EM_PERFETTO_ARGUMENTS_MAX (1 << 20)
 
-/* Appends a debug annotation to the trace's `text`, as a key and a value for each leaf, each ended by a NUL. */
+/* Appends a debug annotation to the trace's `text`, as a key and a value for each leaf, each ended by a NUL.
+ */
 void em_perfetto_flatten_annotation(EmPerfetto *trace, const EmSequence *sequence, EmCursor annotation);

@@ -77,7 +77,8 @@ static void write_row(EmPolls *polls, Task *task, gint64 until, const EmPollRead
   em_ingest_note_time(polls->ingest, task->since);
   em_ingest_note_time(polls->ingest, until);
   if (task->model.upid && !isnan(row.values[EM_METRIC_CPU]))
-    polls->load = (EmCounterRow){MAX(polls->load.ts, row.ts), fmax(polls->load.value, 0) + row.values[EM_METRIC_CPU]};
+    polls->load =
+        (EmCounterRow){MAX(polls->load.ts, row.ts), fmax(polls->load.value, 0) + row.values[EM_METRIC_CPU]};
   task->since = until;
 }
 
@@ -112,7 +113,8 @@ void em_polls_end(EmPolls *polls) {
 
 EmUpid em_add_process(EmIngest *ingest, gint32 pid, gint32 parent) {
   const EmUpid upid = em_catalog_thread(ingest->catalog, em_threads_get(ingest->threads, pid, pid))->upid,
-               parent_upid = parent > 0 && parent != pid ? em_threads_get_process(ingest->threads, parent) : 0;
+               parent_upid =
+                   parent > 0 && parent != pid ? em_threads_get_process(ingest->threads, parent) : 0;
   if (upid && !em_catalog_process(ingest->catalog, upid)->parent)
     em_catalog_process(ingest->catalog, upid)->parent = parent_upid;
   return upid;

@@ -31,7 +31,8 @@ struct EmQueue {
 
 EmQueue *em_queue_new(EmIngest *ingest, const EmInput *input) {
   EmQueue *queue = g_new(EmQueue, 1);
-  *queue = (EmQueue){ingest, input,
+  *queue = (EmQueue){ingest,
+                     input,
                      em_sorter_new(SORT_BUDGET),
                      em_sorter_new(WAIT_BUDGET),
                      g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),

@@ -1,7 +1,7 @@
 /* Puts the events of many sources on one clock and in time order, in bounded memory.
  *
- * A decoder reads its whole file into the queue, and then takes the events out and gives them to the trackers.
- * An event whose clock cannot be related yet waits for the end of the file. */
+ * A decoder reads its whole file into the queue, and then takes the events out and gives them to the
+ * trackers. An event whose clock cannot be related yet waits for the end of the file. */
 #pragma once
 
 #include "base/cursor.h"
@@ -54,8 +54,8 @@ typedef struct EmQueue EmQueue;
 EmQueue *em_queue_new(EmIngest *ingest, const EmInput *input);
 void em_queue_free(EmQueue *queue);
 
-/* The recording's clock: boot time, unless another is chosen before the first event, or no event can be put on
- * it. */
+/* The recording's clock: boot time, unless another is chosen before the first event, or no event can be put
+ * on it. */
 guint32 em_queue_clock(const EmQueue *queue);
 void em_queue_choose_clock(EmQueue *queue, guint32 clock);
 /* Takes what several clocks read at one moment. */
@@ -64,7 +64,8 @@ void em_queue_relate(EmQueue *queue, const EmStamp *readings, guint count);
 gboolean em_queue_convert(const EmQueue *queue, EmStamp stamp, gint64 *ts);
 
 /* The item's body is the `size` bytes of `head`, and then `rest`. */
-void em_queue_push(EmQueue *queue, EmItemKind kind, EmStamp stamp, const void *head, gsize size, EmCursor rest);
+void em_queue_push(EmQueue *queue, EmItemKind kind, EmStamp stamp, const void *head, gsize size,
+                   EmCursor rest);
 /* After the last push. The item lasts until the next call. */
 gboolean em_queue_pop(EmQueue *queue, EmItem *item);
 /* Names the recording's clock and notes the others. The error gives the bare cause. */
