@@ -4,12 +4,16 @@
 
 #include "tasks/settings.h"
 
+/* The kind of the warning that says why a part was not collected whole, or NULL. */
+static const char *find_obstacle(const EmCatalog *catalog, EmAgentPart part) {
+  g_autofree char *name = em_collect_to_text(1 << part), *key = g_strconcat(EM_KEY_OBSTACLE_PREFIX, name, NULL);
+  return em_catalog_get(catalog, key);
+}
+
 /* The part that a warning kept from being collected whole, or EM_N_PARTS. The search starts at `part`. */
 static EmAgentPart find_hindered_part(const EmCatalog *catalog, const EmWarning *warning, EmAgentPart part) {
   for (; part < EM_N_PARTS; part++) {
-    g_autofree char *name = em_collect_to_text(1 << part),
-                    *key = g_strconcat(EM_KEY_OBSTACLE_PREFIX, name, NULL);
-    const char *kind = em_catalog_get(catalog, key);
+    const char *kind = find_obstacle(catalog, part);
     if (kind && g_strcmp0(kind, em_catalog_text(catalog, warning->kind)) == 0)
       break;
   }
@@ -33,7 +37,7 @@ static void list_absent(const EmCatalog *catalog, GArray *facts) {
   EmCollect collect = 0;
   if (collected && em_collect_parse(collected, &collect, NULL)) {
     for (EmAgentPart part = 0; part < EM_N_PARTS; part++)
-      if (!(collect >> part & 1))
+      if (!(collect >> part & 1) && !find_obstacle(catalog, part))
         em_facts_add(facts, em_part_title(part), _("It was turned off in the task."));
     return;
   }

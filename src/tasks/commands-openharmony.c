@@ -49,6 +49,16 @@ static void add_sampling(EmDraft *draft) {
     em_draft_warn(draft, _("The buffer for stack samples is 4 MB, the most that hiperf takes."));
 }
 
+/* hiperf looks for its own options among all the words, and a folder is entered with "sh -c". */
+static void add_launch(EmDraft *draft) {
+  gboolean has_options = draft->settings->folder != NULL;
+  for (char **word = draft->settings->command; *word; word++)
+    has_options |= **word == '-';
+  em_draft_add_launch(draft);
+  if (has_options)
+    em_draft_warn(draft, _("It may take the command’s options for its own; put the command in a script."));
+}
+
 void em_draft_hiperf(EmDraft *draft) {
   const EmTaskSettings *settings = draft->settings;
   g_string_append(draft->text, " record -o");
@@ -65,7 +75,7 @@ void em_draft_hiperf(EmDraft *draft) {
   if (settings->target == EM_TARGET_SYSTEM)
     g_string_append(draft->text, " -a");
   else if (settings->target == EM_TARGET_COMMAND)
-    em_draft_add_launch(draft);
+    add_launch(draft);
   else
     em_draft_add_processes(draft);
 }

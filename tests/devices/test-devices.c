@@ -207,6 +207,7 @@ static void test_qnx_tools(void) {
   em_assert_rows(recording, "SELECT dur / 1000000 FROM sched JOIN thread USING (utid) JOIN process USING (upid) WHERE pid = " BENCH_PID, "250\n");
   em_assert_rows(recording, "SELECT count(*) FROM process WHERE pid = " BENCH_PID, "1\n");
   em_assert_rows(recording, "SELECT count FROM warning WHERE kind = 'aligned_by_start'", "1\n");
+  assert_property(recording, EM_KEY_COLLECT, "cpu,memory,sched");
   assert_property(recording, "obstacle.io", "no_device_tool");
   assert_property(recording, EM_KEY_INTERVAL, "1000000000");
   assert_property(recording, EM_KEY_END_REASON, "duration");

@@ -176,6 +176,9 @@ static void test_hiperf(void) {
       "record -o /data/local/tmp/perf.data -f 999 -e sw-cpu-clock --call-stack dwarf --cpu-limit 100"
       " --clockid monotonic --offcpu -m 512 -d 60 -a ");
   assert_caveat(settings, EM_TOOL_HIPERF, NULL);
+  settings->target = EM_TARGET_COMMAND;
+  settings->command = g_strsplit("ls -a", " ", -1);
+  assert_caveat(settings, EM_TOOL_HIPERF, "It may take the command’s options for its own; put the command in a script.");
 }
 
 static void test_hiprofiler(void) {

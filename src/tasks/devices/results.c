@@ -121,6 +121,15 @@ static void note_tool(EmWarnings *warnings, const Results *results, guint index)
                    results->problems[index]);
 }
 
+/* What was asked for in vain gets no empty table. */
+static void note_collected(EmCatalog *catalog, const Results *results) {
+  EmCollect parts = 0;
+  for (guint i = 0; i < EM_DEVICE_JOBS; i++)
+    parts |= results->paths[i] ? results->run->jobs[i].tool->collects : 0;
+  g_autofree char *text = em_collect_to_text(parts & results->run->settings->collect);
+  em_note_text(catalog, EM_KEY_COLLECT, text);
+}
+
 static void note_end(EmCatalog *catalog, const EmDeviceRun *run) {
   const EmDeviceJob *cause = run->cause;
   const gboolean is_full = cause && cause->tool && cause->tool->when_full && cause->log &&
@@ -164,6 +173,7 @@ static void annotate(EmCatalog *catalog, const Results *results) {
   em_note_settings(&warnings, run->asked, run->node);
   em_catalog_set_int(catalog, EM_KEY_INTERVAL, run->settings->interval);
   em_note_text(catalog, EM_KEY_FAILURE, run->failure ? run->failure->message : NULL);
+  note_collected(catalog, results);
   note_end(catalog, run);
   note_device(catalog, run->survey->probe);
   name_processes(catalog, run->processes);
