@@ -6,7 +6,8 @@
 
 /* The kind of the warning that says why a part was not collected whole, or NULL. */
 static const char *find_obstacle(const EmCatalog *catalog, EmAgentPart part) {
-  g_autofree char *name = em_collect_to_text(1 << part), *key = g_strconcat(EM_KEY_OBSTACLE_PREFIX, name, NULL);
+  g_autofree char *name = em_collect_to_text(1 << part),
+                  *key = g_strconcat(EM_KEY_OBSTACLE_PREFIX, name, NULL);
   return em_catalog_get(catalog, key);
 }
 

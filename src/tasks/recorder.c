@@ -242,8 +242,9 @@ gboolean em_record(const EmTaskSettings *settings, const EmNode *node, const cha
   Recorder recorder = {here, node, path, progress};
   em_progress_set(progress, -1);
   set_stage(&recorder, EM_STAGE_CONNECTING);
-  gboolean ok = em_node_is_device(node) ? em_device_record(here, node, file, progress, on_output, error)
-                                        : fill(&recorder, file, on_output, error);
+  gboolean ok = em_node_is_device(node) && !settings->snapshot
+                    ? em_device_record(here, node, file, progress, on_output, error)
+                    : fill(&recorder, file, on_output, error);
   if (ok && replaces) {
     ok = rename(file, target) == 0 || fail_to_write(path, g_strerror(errno), error);
     if (ok)

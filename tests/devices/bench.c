@@ -66,9 +66,12 @@ static void add_record(GString *out, guint32 type, const char *body, gsize size)
 
 /* Three samples, a tenth of a second apart. */
 static void write_perf_data(const Bench *bench) {
-  const struct perf_event_attr event = {.type = PERF_TYPE_SOFTWARE, .size = sizeof event, .sample_period = 1000000,
+  const struct perf_event_attr event = {.type = PERF_TYPE_SOFTWARE,
+                                        .size = sizeof event,
+                                        .sample_period = 1000000,
                                         .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
-                                        .use_clockid = 1, .clockid = CLOCK_MONOTONIC};
+                                        .use_clockid = 1,
+                                        .clockid = CLOCK_MONOTONIC};
   g_autoptr(GString) records = g_string_new(NULL), out = g_string_new("PERFILE2");
   const guint64 header = 13 * sizeof(guint64), entry = sizeof event + 2 * sizeof(guint64);
   for (int i = 1; i <= 3; i++)
@@ -100,7 +103,8 @@ static GString *message(GString *out, guint field, GString *inner) {
 }
 
 static GString *add_switch(GString *cpu, gint64 ts, guint from, guint to) {
-  GString *change = message(number(number(NULL, 2, from), 4, 1), 5, g_string_new(to ? "navigation_serv" : "swapper"));
+  GString *change =
+      message(number(number(NULL, 2, from), 4, 1), 5, g_string_new(to ? "navigation_serv" : "swapper"));
   return message(cpu, 2, message(number(number(NULL, 1, ts), 2, from), 2417, number(change, 6, to)));
 }
 
@@ -108,7 +112,8 @@ static GString *add_switch(GString *cpu, gint64 ts, guint from, guint to) {
 static void write_htrace(const Bench *bench) {
   g_autoptr(GString) out = g_string_new("OHOSPROF");
   GString *cpu = add_switch(add_switch(NULL, BOOTTIME, 0, PID), BOOTTIME + EM_SECOND / 2, PID, 0);
-  g_autoptr(GString) plugin = message(message(NULL, 1, g_string_new("ftrace-plugin")), 3, message(NULL, 2, cpu));
+  g_autoptr(GString) plugin =
+      message(message(NULL, 1, g_string_new("ftrace-plugin")), 3, message(NULL, 2, cpu));
   const guint32 size = plugin->len;
   add(out, WORDS(HTRACE_HEADER));
   while (out->len < HTRACE_HEADER)
@@ -124,8 +129,9 @@ static void write_htrace(const Bench *bench) {
 /* The process runs for a quarter of a second, and then waits for a message. */
 static void write_kev(const Bench *bench) {
   enum { TIME = 1 << 10 | 1, RUNNING = 4 << 10 | 1, RECEIVE = 4 << 10 | 5 };
-  g_autoptr(GString) out = g_string_new("TRACE_HEADER_BEGIN::TRACE_LITTLE_ENDIAN::TRUETRACE_CYCLES_PER_SEC::1000000"
-                                        "TRACE_CPU_NUM::1TRACE_SYSPAGE_LEN::0TRACE_HEADER_END::");
+  g_autoptr(GString) out =
+      g_string_new("TRACE_HEADER_BEGIN::TRACE_LITTLE_ENDIAN::TRUETRACE_CYCLES_PER_SEC::1000000"
+                   "TRACE_CPU_NUM::1TRACE_SYSPAGE_LEN::0TRACE_HEADER_END::");
   add(out, SLOT(TIME, 90000000, 0, 90000000));
   add(out, SLOT(RUNNING, 90000000, PID, 1));
   add(out, SLOT(RECEIVE, 90250000, PID, 1));
@@ -161,7 +167,8 @@ static void save(const EmNode *node) {
 }
 
 Bench *bench_new_openharmony(void) {
-  Bench *bench = furnish((const char *const[]){"hiperf", "hiprofiler_cmd", "ps", "id", "uname", "sleep", NULL});
+  Bench *bench =
+      furnish((const char *const[]){"hiperf", "hiprofiler_cmd", "ps", "id", "uname", "sleep", NULL});
   g_autofree char *hdc = em_test_source_path("tests/devices/mocks/hdc"),
                   *path = g_strconcat(bench->folder, "/host:/usr/bin:/bin", NULL);
   link_program(bench, "host/hdc", hdc);
@@ -170,7 +177,8 @@ Bench *bench_new_openharmony(void) {
   bench_write(bench, "proc/cpuinfo", "processor\t: 0\nBogoMIPS\t: 48.00\n\nprocessor\t: 1\n");
   bench_write(bench, "proc/" BENCH_PID "/stat", "");
   bench_write(bench, "processes",
-              "    1 /bin/init --second-stage  \n    2 [kworker/0:1]\n" BENCH_PID " /system/bin/" BENCH_PROCESS " -v\n");
+              "    1 /bin/init --second-stage  \n    2 [kworker/0:1]\n" BENCH_PID
+              " /system/bin/" BENCH_PROCESS " -v\n");
   write_perf_data(bench);
   write_htrace(bench);
   save(&(EmNode){.name = (char *)"phone", .kind = EM_NODE_OPENHARMONY});
@@ -180,14 +188,17 @@ Bench *bench_new_openharmony(void) {
 Bench *bench_new_qnx(EmTestSshdFlags flags) {
   Bench *bench = furnish((const char *const[]){"hogs", "pidin", "tracelogger", "id", "sleep", NULL});
   bench->sshd = em_test_sshd_start(flags);
-  g_autofree char *keys = g_build_filename(bench->sshd->folder, "authorized_keys", NULL), *key = em_test_read(keys, NULL);
-  g_autofree char *forced = g_strdup_printf("command=\"PATH=%s/bin; TMPDIR=%s/tmp; exec $SSH_ORIGINAL_COMMAND\" %s",
-                                            bench->folder, bench->folder, key);
+  g_autofree char *keys = g_build_filename(bench->sshd->folder, "authorized_keys", NULL),
+                  *key = em_test_read(keys, NULL);
+  g_autofree char *forced =
+      g_strdup_printf("command=\"PATH=%s/bin; TMPDIR=%s/tmp; exec $SSH_ORIGINAL_COMMAND\" %s", bench->folder,
+                      bench->folder, key);
   g_assert_true(g_file_set_contents(keys, forced, -1, NULL));
   bench_write(bench, "info",
               "CPU:AARCH64 Release:7.1.0  FreeMem:640MB/2048MB BootTime:Jan 01 00:00:00 GMT 1970\n"
               "Processes: 2, Threads: 9\nProcessor1: 1091555459 Cortex-A72 1500MHz FPU\n");
-  bench_write(bench, "processes", "       1 procnto-smp-instr -v\n   " BENCH_PID " /usr/bin/" BENCH_PROCESS " -v\n");
+  bench_write(bench, "processes",
+              "       1 procnto-smp-instr -v\n   " BENCH_PID " /usr/bin/" BENCH_PROCESS " -v\n");
   write_kev(bench);
   g_autoptr(EmNode) node = em_test_sshd_node(bench->sshd, "ecu");
   node->kind = EM_NODE_QNX;

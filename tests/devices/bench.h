@@ -1,4 +1,5 @@
-/* Devices for tests: a folder with mksh, `cat`, `rm` and the scripts of mocks/, which replay made-up files. */
+/* Devices for tests: a folder with mksh, `cat`, `rm` and the scripts of mocks/, which replay made-up files.
+ */
 #pragma once
 
 #include "support/sshd.h"

@@ -1,15 +1,17 @@
-/* Tasks on OpenHarmony and QNX devices, through the command line. Each bench checks at its end that no file is
- * left on the device. */
+/* Tasks on OpenHarmony and QNX devices, through the command line. Each bench checks at its end that no file
+ * is left on the device. */
 #include "base/units.h"
 #include "devices/bench.h"
 #include "tasks/nodes/asking.h"
 #include "tasks/nodes/processes.h"
 #include "tasks/tasks.h"
 
-#define EXCEPTIONS "SELECT kind FROM warning WHERE kind GLOB '*_failed' OR kind GLOB 'no_[dht]*' AND kind != 'no_time_stamps' ORDER BY 1"
+#define EXCEPTIONS                                                                                           \
+  "SELECT kind FROM warning WHERE kind GLOB '*_failed' OR kind GLOB 'no_[dht]*' AND kind != 'no_time_stamps' ORDER BY 1"
 #define HIPERF "hiperf record -o FILE.data "
 #define SAMPLING "-f 999 -e hw-cpu-cycles --call-stack fp --cpu-limit 100 --clockid monotonic "
-#define CPU_READINGS "SELECT pid, process.name, value FROM metric JOIN process USING (upid) WHERE metric.name = 'cpu_pct'"
+#define CPU_READINGS                                                                                         \
+  "SELECT pid, process.name, value FROM metric JOIN process USING (upid) WHERE metric.name = 'cpu_pct'"
 #define CPU_READING BENCH_PID "|" BENCH_PROCESS "|25\n"
 /* Nothing of it may be expanded or run. */
 #define AWKWARD "-a \"q\" 'r' $(id) `id` \\n *; é\nCONFIG"
@@ -48,7 +50,8 @@ static void assert_tested(const char *node, const char *const *parts) {
 }
 
 #define assert_test_says(node, ...) assert_tested(node, (const char *const[]){__VA_ARGS__, NULL})
-#define VERDICT(part, verdict, obstacle) "\"" part "\", \"verdict\": \"" verdict "\", \"obstacle\": \"" obstacle
+#define VERDICT(part, verdict, obstacle)                                                                     \
+  "\"" part "\", \"verdict\": \"" verdict "\", \"obstacle\": \"" obstacle
 
 static void assert_processes(const char *name, const char *expected) {
   g_autoptr(EmNode) node = em_nodes_find(name, NULL);
@@ -63,8 +66,10 @@ static void assert_processes(const char *name, const char *expected) {
 
 static void test_openharmony_node(void) {
   g_autoptr(Bench) bench = bench_new_openharmony();
-  assert_test_says("phone", "\"host\": \"bench\", \"architecture\": \"aarch64\", \"kernel\": \"Linux 5.10.184 "
-                   "(OpenHarmony)\", \"cpus\": 2, \"memory_kb\": 2000000", "\"samples\", \"verdict\": \"available\"",
+  assert_test_says("phone",
+                   "\"host\": \"bench\", \"architecture\": \"aarch64\", \"kernel\": \"Linux 5.10.184 "
+                   "(OpenHarmony)\", \"cpus\": 2, \"memory_kb\": 2000000",
+                   "\"samples\", \"verdict\": \"available\"",
                    VERDICT("syscalls", "unavailable", "no_device_tool"));
   assert_processes("phone", "1|init|/bin/init --second-stage\n2|kworker/0:1|\n" BENCH_PID "|" BENCH_PROCESS
                             "|/system/bin/" BENCH_PROCESS " -v\n");
@@ -73,6 +78,7 @@ static void test_openharmony_node(void) {
   bench_remove(bench, "bin/hiprofiler_cmd");
   assert_test_says("phone", VERDICT("off-cpu", "limited", "hiperf_without_root"),
                    VERDICT("sched", "unavailable", "no_hiprofiler_cmd"));
+  assert_fails("needs the agent", "task-info", "--node=phone", "--pid=1");
   bench_set_fault(bench, "no-device");
   assert_fails("hdc finds no device for “phone”", "node", "test", "phone");
   bench_set_fault(bench, "unauthorized");
@@ -89,10 +95,13 @@ static void test_hiperf(void) {
   g_autoptr(EmRecording) recording =
       record("--node=phone", "--collect=samples,off-cpu,gpu", "--duration=0.2", "--frequency=500",
              "--event=cpu-clock", "--call-graph=dwarf", "--buffer-size=1", "--process", BENCH_PROCESS);
-  assert_has(bench, "calls", HIPERF "-f 500 -e sw-cpu-clock --call-stack dwarf --cpu-limit 100 --clockid monotonic "
-                                    "--offcpu -m 256 -d 0.2 -p " BENCH_PID "\n");
-  em_assert_rows(recording, "SELECT count(*), process.name FROM sample JOIN thread USING (utid) JOIN process USING (upid)",
-                 "3|" BENCH_PROCESS "\n");
+  assert_has(bench, "calls",
+             HIPERF "-f 500 -e sw-cpu-clock --call-stack dwarf --cpu-limit 100 --clockid monotonic "
+                    "--offcpu -m 256 -d 0.2 -p " BENCH_PID "\n");
+  em_assert_rows(
+      recording,
+      "SELECT count(*), process.name FROM sample JOIN thread USING (utid) JOIN process USING (upid)",
+      "3|" BENCH_PROCESS "\n");
   em_assert_rows(recording, EXCEPTIONS, "no_device_tool\n");
   assert_property(recording, "obstacle.gpu", "no_device_tool");
   assert_property(recording, EM_KEY_NODE_ROUTE, "hdc");
@@ -108,21 +117,26 @@ static void test_hiperf(void) {
 /* The samples are on the monotonic clock, and the switches on the boot-time one. */
 static void test_both_openharmony_tools(void) {
   g_autoptr(Bench) bench = bench_new_openharmony();
-  g_autoptr(EmRecording) recording = record("--node=phone", "--collect=cpu,sched,samples", "--duration=0.2", "--interval=0.5");
+  g_autoptr(EmRecording) recording =
+      record("--node=phone", "--collect=cpu,sched,samples", "--duration=0.2", "--interval=0.5");
   assert_has(bench, "calls", "hiprofiler_cmd -c - -o FILE.htrace -t 1 -s -k\n");
   assert_has(bench, "config", "plugin_name: \"cpu-plugin\"\n  sample_interval: 500\n");
   assert_has(bench, "config", "ftrace_events: \"sched/sched_switch\"");
   g_autofree char *config = bench_read(bench, "config");
   g_assert_null(strstr(config, "hiperf"));
-  em_assert_rows(recording, "SELECT (sample.ts - sched.ts) / 1000000, dur / 1000000 FROM sample JOIN sched USING (utid) ORDER BY 1",
-                 "100|500\n200|500\n300|500\n");
+  em_assert_rows(
+      recording,
+      "SELECT (sample.ts - sched.ts) / 1000000, dur / 1000000 FROM sample JOIN sched USING (utid) ORDER BY 1",
+      "100|500\n200|500\n300|500\n");
 }
 
 static void test_rerun(void) {
   g_autoptr(Bench) bench = bench_new_openharmony();
   assert_fails("No process has the pid 77", "record", "--node=phone", "--collect=samples", "--pid=77");
-  assert_fails("No running process is named", "record", "--node=phone", "--collect=samples", "--process", AWKWARD);
-  assert_fails("Not all of the chosen", "record", "--node=phone", "--collect=samples", "--duration=0.1", "--pid=77,24590");
+  assert_fails("No running process is named", "record", "--node=phone", "--collect=samples", "--process",
+               AWKWARD);
+  assert_fails("Not all of the chosen", "record", "--node=phone", "--collect=samples", "--duration=0.1",
+               "--pid=77,24590");
   g_autoptr(EmTask) task = newest();
   const EmLabel id = em_label("%" G_GINT64_FORMAT, task->id);
   assert_fails("Not all of the chosen", "task", "rerun", id.text);
@@ -135,8 +149,8 @@ static void check_launch(const Bench *bench, const char *node, const char *colle
   bench_write(bench, "it's $here/marker", "there\n");
   g_autofree char *folder = g_strconcat(bench->folder, "/it's $here", NULL);
   const char *const variable = "V=" AWKWARD;
-  g_auto(EmTestRun) run = em_test_run("record", node, collect, "--folder", folder, "--env", variable, "--", "sh", "-c",
-                                      "cat marker; print -r -- \"$V|$0\"; exit 3", AWKWARD);
+  g_auto(EmTestRun) run = em_test_run("record", node, collect, "--folder", folder, "--env", variable, "--",
+                                      "sh", "-c", "cat marker; print -r -- \"$V|$0\"; exit 3", AWKWARD);
   em_assert_contains(run.out, "there\n" AWKWARD "|" AWKWARD "\n");
   g_autoptr(EmRecording) recording = open_newest();
   assert_property(recording, EM_KEY_END_REASON, "exited");
@@ -151,11 +165,12 @@ static void test_launch(void) {
 }
 
 static void test_openharmony_failures(void) {
-  static const char *const cases[][2] = {{"hiperf", "hiperf recorded nothing. Its last words: “hiperf: not permitted"},
-                                         {"lost", "The connection to “phone” was lost"},
-                                         {"unplugged", "could not fetch the result from “phone”. Its last words: “[Fail]"},
-                                         {"damaged", "hiperf.data”"},
-                                         {"ps", "did not list its processes"}};
+  static const char *const cases[][2] = {
+      {"hiperf", "hiperf recorded nothing. Its last words: “hiperf: not permitted"},
+      {"lost", "The connection to “phone” was lost"},
+      {"unplugged", "could not fetch the result from “phone”. Its last words: “[Fail]"},
+      {"damaged", "hiperf.data”"},
+      {"ps", "did not list its processes"}};
   g_autoptr(Bench) bench = bench_new_openharmony();
   g_autofree char *kept = em_test_path("");
   g_setenv("TMPDIR", kept, TRUE);
@@ -175,7 +190,8 @@ static void test_openharmony_failures(void) {
   bench_remove(bench, "bin/hiprofiler_cmd");
   g_autoptr(EmRecording) one_missing = record("--node=phone", "--collect=cpu,samples", "--duration=0.1");
   em_assert_rows(one_missing, EXCEPTIONS, "no_hiprofiler_cmd\n");
-  assert_fails("Nothing could be collected. hiprofiler_cmd is not on the device", "record", "--node=phone", "--collect=cpu");
+  assert_fails("Nothing could be collected. hiprofiler_cmd is not on the device", "record", "--node=phone",
+               "--collect=cpu");
 }
 
 static char *trust(const char *node, EmAskKind kind, const char *prompt, const EmProgress *progress) {
@@ -185,10 +201,13 @@ static char *trust(const char *node, EmAskKind kind, const char *prompt, const E
 static void test_qnx_node(void) {
   g_autoptr(Bench) bench = bench_new_qnx(EM_TEST_SSHD_NEW_HOST);
   em_asking_set_handler(trust);
-  assert_processes("ecu", "1|procnto-smp-instr|procnto-smp-instr -v\n" BENCH_PID "|" BENCH_PROCESS "|/usr/bin/" BENCH_PROCESS " -v\n");
+  assert_processes("ecu", "1|procnto-smp-instr|procnto-smp-instr -v\n" BENCH_PID "|" BENCH_PROCESS
+                          "|/usr/bin/" BENCH_PROCESS " -v\n");
   bench_set_fault(bench, "user");
-  assert_test_says("ecu", "\"host\": null, \"architecture\": \"AARCH64\", \"kernel\": \"7.1.0 (QNX)\", \"cpus\": 1, "
-                   "\"memory_kb\": 2097152", VERDICT("cpu", "limited", "hogs_totals"),
+  assert_test_says("ecu",
+                   "\"host\": null, \"architecture\": \"AARCH64\", \"kernel\": \"7.1.0 (QNX)\", \"cpus\": 1, "
+                   "\"memory_kb\": 2097152",
+                   VERDICT("cpu", "limited", "hogs_totals"),
                    VERDICT("samples", "unavailable", "no_device_stacks"),
                    VERDICT("sched", "unavailable", "tracelogger_without_root"));
   bench_remove(bench, "bin/hogs");
@@ -199,12 +218,16 @@ static void test_qnx_node(void) {
 
 static void test_qnx_tools(void) {
   g_autoptr(Bench) bench = bench_new_qnx(0);
-  g_autoptr(EmRecording) recording = record("--node=ecu", "--collect=cpu,memory,io,sched", "--duration=1.5", "--interval=0.5", "--buffer-size=1");
+  g_autoptr(EmRecording) recording = record("--node=ecu", "--collect=cpu,memory,io,sched", "--duration=1.5",
+                                            "--interval=0.5", "--buffer-size=1");
   g_assert_cmpuint(bench_count_calls(bench), ==, 3);
   assert_has(bench, "calls", "hogs -n -i 1 -s 1\n");
   assert_has(bench, "calls", "tracelogger -w -n 10240 -s 2 -k 64 -f FILE.kev\n");
   em_assert_rows(recording, CPU_READINGS, CPU_READING CPU_READING);
-  em_assert_rows(recording, "SELECT dur / 1000000 FROM sched JOIN thread USING (utid) JOIN process USING (upid) WHERE pid = " BENCH_PID, "250\n");
+  em_assert_rows(
+      recording,
+      "SELECT dur / 1000000 FROM sched JOIN thread USING (utid) JOIN process USING (upid) WHERE pid = " BENCH_PID,
+      "250\n");
   em_assert_rows(recording, "SELECT count(*) FROM process WHERE pid = " BENCH_PID, "1\n");
   em_assert_rows(recording, "SELECT count FROM warning WHERE kind = 'aligned_by_start'", "1\n");
   assert_property(recording, EM_KEY_COLLECT, "cpu,memory,sched");
@@ -222,7 +245,8 @@ static void test_qnx_target_exits(void) {
   g_autoptr(GSubprocess) target = start("/bin/sleep", "600");
   g_autofree char *pid = g_strdup(g_subprocess_get_identifier(target));
   bench_write(bench, "processes", em_label("%s sleep\n", pid).text);
-  g_autoptr(GSubprocess) task = start("emberline", "record", "--node=ecu", "--collect=cpu", "--duration=0", "--pid", pid);
+  g_autoptr(GSubprocess) task =
+      start("emberline", "record", "--node=ecu", "--collect=cpu", "--duration=0", "--pid", pid);
   wait_for(bench_count_calls(bench) > 0);
   end_with(target, SIGTERM);
   g_assert_true(g_subprocess_wait_check(task, NULL, NULL));
@@ -239,13 +263,15 @@ static gboolean has_no_programs(const Bench *bench) {
 static void test_qnx_failures(void) {
   g_autoptr(Bench) bench = bench_new_qnx(0);
   bench_set_fault(bench, "second-hogs");
-  assert_fails("hogs ended with status 1. Its last words: “hogs: out of memory”. What was collected is in", "record", "--node=ecu");
+  assert_fails("hogs ended with status 1. Its last words: “hogs: out of memory”. What was collected is in",
+               "record", "--node=ecu");
   g_autoptr(EmRecording) failed = open_newest();
   em_assert_rows(failed, CPU_READINGS, CPU_READING);
   assert_property(failed, EM_KEY_END_REASON, "failed");
 
   bench_set_fault(bench, "none");
-  g_autoptr(GSubprocess) task = start("emberline", "record", "--node=ecu", "--collect=cpu,sched", "--duration=0");
+  g_autoptr(GSubprocess) task =
+      start("emberline", "record", "--node=ecu", "--collect=cpu,sched", "--duration=0");
   wait_for(bench_count_calls(bench) >= 4);
   em_test_sshd_cut(bench->sshd);
   g_assert_false(g_subprocess_wait_check(task, NULL, NULL));
@@ -256,7 +282,8 @@ static void test_qnx_failures(void) {
 }
 
 static void test_stop_mixed_nodes(void) {
-  static const char *const rows[] = {"SELECT count(*) > 0 FROM process", "SELECT count(*) = 3 AND (SELECT count(*) FROM sched) = 2 FROM sample",
+  static const char *const rows[] = {"SELECT count(*) > 0 FROM process",
+                                     "SELECT count(*) = 3 AND (SELECT count(*) FROM sched) = 2 FROM sample",
                                      "SELECT count(*) > 0 AND (SELECT count(*) FROM sched) > 0 FROM metric"};
   g_autoptr(Bench) phone = bench_new_openharmony(), ecu = bench_new_qnx(0);
   g_autoptr(GSubprocess) program = start("emberline", "record", "--node=local", "--node=phone", "--node=ecu",

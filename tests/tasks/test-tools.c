@@ -178,7 +178,8 @@ static void test_hiperf(void) {
   assert_caveat(settings, EM_TOOL_HIPERF, NULL);
   settings->target = EM_TARGET_COMMAND;
   settings->command = g_strsplit("ls -a", " ", -1);
-  assert_caveat(settings, EM_TOOL_HIPERF, "It may take the command’s options for its own; put the command in a script.");
+  assert_caveat(settings, EM_TOOL_HIPERF,
+                "It may take the command’s options for its own; put the command in a script.");
 }
 
 static void test_hiprofiler(void) {
