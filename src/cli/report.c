@@ -67,7 +67,7 @@ static gboolean build_table(const EmTableSpec *spec, const EmProfileQuestion *qu
   if (!of_profile)
     *result =
         (EmProfileTable){em_table_build(spec, question->recording, question->selection),
-                         {spec->sort_column, spec == &em_table_findings || em_timeline_table_ascends(spec)}};
+                         {spec->sort_column, spec == &em_table_findings || em_timeline_table_ascends(spec) || em_column_is_text(&spec->columns[spec->sort_column])}};
   return (!of_profile || em_profile_table_build(of_profile, question, result, error)) &&
          em_recording_check(question->recording, error);
 }
@@ -171,7 +171,7 @@ static gboolean run(const EmCommand *command, char ***argv, GError **error) {
   Report report = {.specs = specs, .top = G_MININT};
   const GOptionEntry entries[] = {
       {"table", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &names,
-       N_("findings, cpu, memory, io, switches, syscalls, gpu, cpu-by-process, cpu-by-thread, cpu-usage, cpu-frequency, cpu-state, thread-states, thread-state-tree, thread-switches, thread-state-list, sched-priority, slices, counters, wakeups, why-slow, waited-for, functions, callers, callees, source, samples, samples-by-process, samples-by-thread, samples-by-library or samples-by-function; may be repeated"),
+       N_("findings, cpu, memory, io, switches, syscalls, gpu, cores, listed-processes, listed-threads, mappings, system, cpu-by-process, cpu-by-thread, cpu-usage, cpu-frequency, cpu-state, thread-states, thread-state-tree, thread-switches, thread-state-list, sched-priority, slices, counters, wakeups, why-slow, waited-for, functions, callers, callees, source, samples, samples-by-process, samples-by-thread, samples-by-library or samples-by-function; may be repeated"),
        N_("NAME")},
       {"top", 0, 0, G_OPTION_ARG_INT, &report.top, N_("The first N rows of each table; 0 for all"), N_("N")},
       {"threads", 0, 0, G_OPTION_ARG_NONE, &report.threads, N_("List the threads under each process"), NULL},

@@ -14,3 +14,4 @@ foreach name : ['folded', 'ftrace', 'merge', 'open', 'perf-data', 'perf-record',
 endforeach
 subdir('json')
 subdir('traces')
+subdir('reports')

@@ -271,7 +271,7 @@ const EmTableSpec em_table_listed_processes =
 const EmTableSpec em_table_listed_threads =
     TABLE("listed-threads", N_("Threads"), thread_columns, 6, fill_threads);
 const EmTableSpec em_table_mappings =
-    TABLE("mappings", N_("Libraries and Mappings"), mapping_columns, 1, fill_mappings);
+    TABLE("mappings", N_("Libraries and Mappings"), mapping_columns, 0, fill_mappings);
 
 gboolean em_report_decides_table(const EmTableSpec *spec, const EmCatalog *catalog, gboolean *has_data) {
   const EmLabel part = em_label(EM_KEY_REPORTED ".%s", spec->name);

@@ -94,7 +94,7 @@ static void read_header(Decoder *decoder, EmSpan line) {
   const guint32 metrics = em_pidstat_metrics(&decoder->header);
   gint64 from = 0;
   decoder->pidstat.leader = 0;
-  if (em_wall_clock_take(&decoder->pidstat.readings.clock, &line, &from)) {
+  if (em_wall_clock_take_earlier(&decoder->pidstat.readings.clock, &line, &from)) {
     if (from != decoder->from || metrics & decoder->headers)
       close_iteration(decoder, decoder->to || !decoder->from ? decoder->to : from);
     decoder->from = from;

@@ -69,6 +69,17 @@ gboolean em_wall_clock_take(EmWallClock *clock, EmSpan *text, gint64 *ts) {
   return TRUE;
 }
 
+gboolean em_wall_clock_take_earlier(EmWallClock *clock, EmSpan *text, gint64 *ts) {
+  const EmWallClock before = *clock;
+  if (!em_wall_clock_take(clock, text, ts))
+    return FALSE;
+  if (before.last >= before.midnight && before.last && clock->midnight == before.midnight && *ts > before.last + DAY / 2) {
+    *ts -= DAY;
+    *clock = before;
+  }
+  return TRUE;
+}
+
 /* Times that were given out without a date could not be told from later ones, so a first date comes too late.
  */
 static void set_day(EmWallClock *clock, gint64 year, gint64 month, gint64 day) {
@@ -112,8 +123,19 @@ static gboolean read_default_date(EmWallClock *clock, EmSpan line, gint64 *ts) {
   return month && em_wall_clock_take(clock, &line, ts);
 }
 
+/* No date holds ": " or "] ", so what ends with one is a label or a log's prefix, unless it starts with an id. */
+static EmSpan skip_label(EmSpan line) {
+  gint64 id = 0;
+  if (em_span_to_int(em_span_take_word(&(EmSpan){line.start, line.end}), &id))
+    return line;
+  for (const char *at = line.end - 1; at > line.start; at--)
+    if (*at == ' ' && (at[-1] == ':' || at[-1] == ']'))
+      return (EmSpan){at, line.end};
+  return line;
+}
+
 gboolean em_wall_clock_read_date(EmWallClock *clock, EmSpan line, gint64 *ts) {
-  line = em_span_trim(line);
+  line = em_span_trim(skip_label(line));
   gint64 parts[3];
   EmSpan rest = line;
   const int count = take_numbers(&rest, parts);

@@ -13,6 +13,8 @@ typedef struct {
 /* Takes a time of day in any locale's spelling, or seconds since 1970. A time that is earlier than the last
  * by half a day or more is on the next day. */
 gboolean em_wall_clock_take(EmWallClock *clock, EmSpan *text, gint64 *ts);
+/* The same for a time that may lie a little before the last, and so before its midnight. */
+gboolean em_wall_clock_take_earlier(EmWallClock *clock, EmSpan *text, gint64 *ts);
 /* For a date in digits. One whose day and month could be either way round is ignored. */
 void em_wall_clock_set_date(EmWallClock *clock, EmSpan text);
 /* Whether the line is the output of `date`, in its default form, in ISO's or in seconds. `ts` is EM_UNKNOWN
