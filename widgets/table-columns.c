@@ -37,7 +37,8 @@ void em_columns_add(GtkColumnView *view, const EmTableSpec *spec, EmShowRow show
     gtk_column_view_column_set_resizable(column, TRUE);
     gtk_column_view_append_column(view, column);
     if (index == spec->sort_column)
-      gtk_column_view_sort_by_column(view, column, em_column_is_text(described) ? GTK_SORT_ASCENDING : GTK_SORT_DESCENDING);
+      gtk_column_view_sort_by_column(view, column,
+                                     em_column_is_text(described) ? GTK_SORT_ASCENDING : GTK_SORT_DESCENDING);
 
     GtkWidget *title = gtk_widget_get_last_child(gtk_widget_get_first_child(GTK_WIDGET(view)));
     gtk_widget_set_tooltip_text(title, _(described->help));

@@ -67,7 +67,8 @@ static gboolean build_table(const EmTableSpec *spec, const EmProfileQuestion *qu
   if (!of_profile)
     *result =
         (EmProfileTable){em_table_build(spec, question->recording, question->selection),
-                         {spec->sort_column, spec == &em_table_findings || em_timeline_table_ascends(spec) || em_column_is_text(&spec->columns[spec->sort_column])}};
+                         {spec->sort_column, spec == &em_table_findings || em_timeline_table_ascends(spec) ||
+                                                 em_column_is_text(&spec->columns[spec->sort_column])}};
   return (!of_profile || em_profile_table_build(of_profile, question, result, error)) &&
          em_recording_check(question->recording, error);
 }

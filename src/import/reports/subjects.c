@@ -146,7 +146,8 @@ void em_subjects_describe(EmSubjects *subjects, EmSubject *process, EmSubject *t
     EmSubject *subject = title->is_of_thread || !*title->text ? thread : process;
     if (title->detail)
       em_subject_set(subject, *title->detail ? title->detail : column->name, row->cells[i]);
-    if ((title->field == EM_FIELD_CPU_TIME || title->field == EM_FIELD_THREAD_TIME) && row->header->places[title->field] == i + 1)
+    if ((title->field == EM_FIELD_CPU_TIME || title->field == EM_FIELD_THREAD_TIME) &&
+        row->header->places[title->field] == i + 1)
       em_subject_set_cpu_time(subject, em_value_seconds(row->cells[i], NULL));
   }
   if (em_header_has(row->header, EM_FIELD_PARENT))

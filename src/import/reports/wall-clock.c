@@ -73,7 +73,8 @@ gboolean em_wall_clock_take_earlier(EmWallClock *clock, EmSpan *text, gint64 *ts
   const EmWallClock before = *clock;
   if (!em_wall_clock_take(clock, text, ts))
     return FALSE;
-  if (before.last >= before.midnight && before.last && clock->midnight == before.midnight && *ts > before.last + DAY / 2) {
+  if (before.last >= before.midnight && before.last && clock->midnight == before.midnight &&
+      *ts > before.last + DAY / 2) {
     *ts -= DAY;
     *clock = before;
   }
@@ -123,7 +124,8 @@ static gboolean read_default_date(EmWallClock *clock, EmSpan line, gint64 *ts) {
   return month && em_wall_clock_take(clock, &line, ts);
 }
 
-/* No date holds ": " or "] ", so what ends with one is a label or a log's prefix, unless it starts with an id. */
+/* No date holds ": " or "] ", so what ends with one is a label or a log's prefix, unless it starts with an
+ * id. */
 static EmSpan skip_label(EmSpan line) {
   gint64 id = 0;
   if (em_span_to_int(em_span_take_word(&(EmSpan){line.start, line.end}), &id))

@@ -19,7 +19,8 @@ void assert_table(const char *text, const char *table, const char *expected) {
 }
 
 void assert_survives_damage(const char *text) {
-  static const char *const pieces[] = {"", " ", "\n", "9999999999", "-", "\t", "@", "[", ":", "\xe6", "0", "(", "_"};
+  static const char *const pieces[] = {"",  " ", "\n",   "9999999999", "-", "\t", "@",
+                                       "[", ":", "\xe6", "0",          "(", "_"};
   for (int round = 0; round < (g_test_thorough() ? 3000 : 30); round++) {
     g_autoptr(GString) damaged = g_string_new(text);
     for (int i = g_test_rand_int_range(1, 12); i > 0; i--) {
@@ -32,16 +33,18 @@ void assert_survives_damage(const char *text) {
     if (!em_recognise(path, NULL))
       continue;
     g_autoptr(EmRecording) recording = em_test_open(path);
-    em_assert_rows(recording,
-                   "SELECT count(*) FROM (SELECT *, lag(ts) OVER (PARTITION BY upid, utid, name ORDER BY ts) AS last"
-                   " FROM metric) WHERE dur <= 0 OR value < 0 OR ts - dur < last",
-                   "0\n");
+    em_assert_rows(
+        recording,
+        "SELECT count(*) FROM (SELECT *, lag(ts) OVER (PARTITION BY upid, utid, name ORDER BY ts) AS last"
+        " FROM metric) WHERE dur <= 0 OR value < 0 OR ts - dur < last",
+        "0\n");
   }
 }
 
 void assert_survives_logging(const char *format, const char *text) {
-  const char *query = "SELECT ts, dur, metric.name, value, pid, process.name, tid FROM metric LEFT JOIN process"
-                      " USING (upid) LEFT JOIN thread USING (utid) ORDER BY 1, 3, 5, 7";
+  const char *query =
+      "SELECT ts, dur, metric.name, value, pid, process.name, tid FROM metric LEFT JOIN process"
+      " USING (upid) LEFT JOIN thread USING (utid) ORDER BY 1, 3, 5, 7";
   g_autoptr(EmRecording) clean = open_report(format, text);
   g_autofree char *expected = em_test_sql(clean, query);
   g_assert_cmpstr(expected, !=, "");

@@ -116,22 +116,25 @@ static void test_without_header(void) {
 
 static void test_listings(void) {
   g_autoptr(EmRecording) recording = open_report(FORMAT, listings);
-  em_assert_rows(recording, PROCESSES,
-                 "4103|devb-disk|NULL\n12301|a-very-long-name-of-it|/apps/a-very-long-name-of-it -v 3\n12302|NULL|NULL\n");
+  em_assert_rows(
+      recording, PROCESSES,
+      "4103|devb-disk|NULL\n12301|a-very-long-name-of-it|/apps/a-very-long-name-of-it -v 3\n12302|NULL|NULL\n");
   em_assert_rows(recording, READINGS("rss_kb"), "0|1|4103|NULL|2048\n");
   em_assert_rows(recording, WARNINGS, "assumed_interval\n");
   assert_table(listings, "listed-threads",
                "devb-disk,4103,1,RECEIVE,1,21r,,\"cpu 0, stack 8192(516K)*\"\n"
                "Cache Flush,4103,2,MUTEX,(0x8a0) 4103-01 #1 (devb-disk),21f,,cpu 1\n"
                "a-very-long-name-of-it,12301,1,REPLY,4103 (devb-disk),10r,,\n");
-  assert_table(listings, "listed-processes",
-               "a-very-long-name-of-it,12301,4103,100,,,Oct 04,3723000000000,/apps/a-very-long-name-of-it -v 3,"
-               "\"more 0 4103 rw 0 /dev/con1; 1 4103 rw 0 /dev/con2, C -, TTY ?\"\n"
-               "devb-disk,4103,,,,,,,,\"path roc/boot/devb-disk, code 64K, data 1984K\"\n"
-               ",12302,,,Zombie,,,,,\n");
-  assert_table(listings, "mappings",
-               "a-very-long-name-of-it,12301,/lib/libm.so.3,0x0000001a2b000000,\n"
-               "devb-disk,4103,libc.so.3,1000000,536K 12K\ndevb-disk,4103,/dev/mem,28000000,(7000f000) 4096\n");
+  assert_table(
+      listings, "listed-processes",
+      "a-very-long-name-of-it,12301,4103,100,,,Oct 04,3723000000000,/apps/a-very-long-name-of-it -v 3,"
+      "\"more 0 4103 rw 0 /dev/con1; 1 4103 rw 0 /dev/con2, C -, TTY ?\"\n"
+      "devb-disk,4103,,,,,,,,\"path roc/boot/devb-disk, code 64K, data 1984K\"\n"
+      ",12302,,,Zombie,,,,,\n");
+  assert_table(
+      listings, "mappings",
+      "a-very-long-name-of-it,12301,/lib/libm.so.3,0x0000001a2b000000,\n"
+      "devb-disk,4103,libc.so.3,1000000,536K 12K\ndevb-disk,4103,/dev/mem,28000000,(7000f000) 4096\n");
   assert_table(listings, "system",
                "BootTime,Mar 19 17:35:42 UTC 2023\nCPU,AARCH64\nFreeMem,900MB/2048MB\nProcesses,3\n"
                "Processor1,1091555459 Cortex-A72 1500MHz FPU\nRelease,7.1.0\nThreads,4\n");
@@ -143,9 +146,9 @@ static void test_times(void) {
   "     pid name                   sid  start time   utime  stime cutime cstime\n"                           \
   "      20 bin/decoder              1 May 18 11:00 " first_row "  0.000  0.000\n"                           \
   "      21 bin/veteran              1 Jan 02  2020 " second_row "  0.000  0.000\n"
-  g_autoptr(EmRecording) recording =
-      open_report(FORMAT, TIMES("00", "24.500  1.000", " 9m10s  0.000") TIMES("02", "25.500  1.500", " 9m11s  0.000")
-                              TIMES("22", "35.500  1.500", " 9m16s  0.000"));
+  g_autoptr(EmRecording) recording = open_report(
+      FORMAT, TIMES("00", "24.500  1.000", " 9m10s  0.000") TIMES("02", "25.500  1.500", " 9m11s  0.000")
+                  TIMES("22", "35.500  1.500", " 9m16s  0.000"));
   em_assert_rows(recording, READINGS("cpu_pct"), "0|2|20|NULL|75\n2|20|20|NULL|50\n2|20|21|NULL|25\n");
   em_assert_rows(recording, READINGS("system_pct"), "0|2|20|NULL|25\n2|20|20|NULL|0\n2|20|21|NULL|0\n");
   em_assert_rows(recording, WARNINGS, "coarse_times\n");
@@ -159,8 +162,9 @@ static void test_top(void) {
                  "0|5|4103|2|59\n5|5|4103|2|39\n");
   em_assert_rows(recording, LOADS, "0|60\n1|2\n0|40\n1|2\n");
   em_assert_rows(recording, WARNINGS, "assumed_interval\n");
-  assert_table(top, "listed-threads",
-               "io-pkt,4103,2,Rcv,,21,65000000000,\nkernel,1,1,Run,,10,2000000000,\nio-pkt,4103,1,NSlp,,10,1000000000,\n");
+  assert_table(
+      top, "listed-threads",
+      "io-pkt,4103,2,Rcv,,21,65000000000,\nkernel,1,1,Run,,10,2000000000,\nio-pkt,4103,1,NSlp,,10,1000000000,\n");
 }
 
 /* Its layout is not known, so this only shows that the header decides, and that 100 stays one core. */

@@ -6,7 +6,8 @@
 /* Times are seconds from the recording's start. */
 #define START "(SELECT min(ts - dur) FROM metric)"
 #define READINGS(metric)                                                                                     \
-  "SELECT (ts - dur - " START ") / 1e9, dur / 1e9, pid, tid, value FROM metric LEFT JOIN process USING (upid)" \
+  "SELECT (ts - dur - " START                                                                                \
+  ") / 1e9, dur / 1e9, pid, tid, value FROM metric LEFT JOIN process USING (upid)"                           \
   " LEFT JOIN thread USING (utid) WHERE metric.name = '" metric "' ORDER BY 3, 4, 1"
 #define PROCESSES "SELECT pid, name, cmdline FROM process ORDER BY pid, upid"
 #define LOADS "SELECT cpu, round(value, 1) FROM counter WHERE name = 'cpu_load_pct' ORDER BY ts, cpu"

@@ -7,24 +7,27 @@
   "%CPU(s):  0,0 us, 25,0 sy,  0,0 ni, 75,0 id,  0,0 wa\n"                                                   \
   "MiB Spch:  2000,0 total,  1000,0 free\n\n"
 #define GERMAN "    PID USER      PR  NI    VIRT    RES    SHR S  %CPU  %MEM     ZEIT+ BEFEHL\n"
-#define IDLE_ROW "      2 root      rt   0       0      0      0 I   0,0   0,0   0:00.00 [kworker/0:1-events]\n"
+#define IDLE_ROW                                                                                             \
+  "      2 root      rt   0       0      0      0 I   0,0   0,0   0:00.00 [kworker/0:1-events]\n"
 
-static const char procps[] =
-    PROCPS("23:59:59", "Tasks") GERMAN
-    "     30 www       20   0    1,5g  10240   1244 R 112,5   0,5  80:13.45 /usr/bin/web -p 80\n" IDLE_ROW "\n"
-    PROCPS("00:00:01", "Tasks") GERMAN
+static const char procps[] = PROCPS("23:59:59", "Tasks") GERMAN
+    "     30 www       20   0    1,5g  10240   1244 R 112,5   0,5  80:13.45 /usr/bin/web -p 80\n" IDLE_ROW
+    "\n" PROCPS("00:00:01", "Tasks") GERMAN
     "     30 www       20   0    2,0m   1,0m   1244 S   1,0   0,1   0:00.02 order server\n" IDLE_ROW;
 
 static void test_procps(void) {
   g_autoptr(EmRecording) recording = open_report(FORMAT, procps);
-  em_assert_rows(recording, PROCESSES, "2|kworker/0:1-events|NULL\n30|web|/usr/bin/web -p 80\n30|order server|NULL\n");
+  em_assert_rows(recording, PROCESSES,
+                 "2|kworker/0:1-events|NULL\n30|web|/usr/bin/web -p 80\n30|order server|NULL\n");
   em_assert_rows(recording, READINGS("cpu_pct"),
                  "0|2|2|NULL|0\n2|2|2|NULL|0\n0|2|30|NULL|112.5\n2|2|30|NULL|1\n");
-  em_assert_rows(recording, "SELECT value FROM metric WHERE name = 'vsz_kb' AND value > 0 ORDER BY ts", "1572864\n2048\n");
+  em_assert_rows(recording, "SELECT value FROM metric WHERE name = 'vsz_kb' AND value > 0 ORDER BY ts",
+                 "1572864\n2048\n");
   em_assert_rows(recording, LOADS, "NULL|25\nNULL|25\n");
   em_assert_rows(recording, WARNINGS, "");
-  assert_table(procps, "listed-processes",
-               "order server,30,,www,S,20,,20000000,,\"NI 0, SHR 1244\"\nkworker/0:1-events,2,,root,I,rt,,0,,\"NI 0, SHR 0\"\n");
+  assert_table(
+      procps, "listed-processes",
+      "order server,30,,www,S,20,,20000000,,\"NI 0, SHR 1244\"\nkworker/0:1-events,2,,root,I,rt,,0,,\"NI 0, SHR 0\"\n");
   assert_survives_logging(FORMAT, procps);
   assert_survives_damage(procps);
 }
@@ -33,14 +36,15 @@ static void test_procps(void) {
 static void test_columns(void) {
 #define THREADS(time, cpu)                                                                                   \
   PROCPS(time, "Hilos")                                                                                      \
-  " 进程号    SHR    %CPU COMMAND           TGID  P\n"                                                       \
-  "     31   1244 R  " cpu " 写盘 7 8            30  1\n"                                                    \
+  " 进程号    SHR    %CPU COMMAND           TGID  P\n"                                                    \
+  "     31   1244 R  " cpu " 写盘 7 8            30  1\n"                                                  \
   "     30   1244 S   0.0 sleep 9             30  0\n"
-  g_autoptr(EmRecording) recording =
-      open_report(FORMAT, THREADS("10:00:00", "10.0") THREADS("10:00:00", "20.0") THREADS("10:00:01", "30.0"));
+  g_autoptr(EmRecording) recording = open_report(
+      FORMAT, THREADS("10:00:00", "10.0") THREADS("10:00:00", "20.0") THREADS("10:00:01", "30.0"));
   em_assert_rows(recording, "SELECT pid, tid, thread.name FROM thread JOIN process USING (upid) ORDER BY 2",
                  "30|30|sleep 9\n30|31|写盘 7 8\n");
-  em_assert_rows(recording, "SELECT dur / 1e9, value FROM metric WHERE name = 'cpu_pct' AND utid IS NULL ORDER BY ts",
+  em_assert_rows(recording,
+                 "SELECT dur / 1e9, value FROM metric WHERE name = 'cpu_pct' AND utid IS NULL ORDER BY ts",
                  "0.5|10\n0.5|20\n0.5|30\n");
   em_assert_rows(recording, WARNINGS, "");
 }
@@ -66,33 +70,39 @@ static void test_busybox(void) {
   em_assert_rows(recording, PROCESSES, "1|init|/sbin/init\n437|order server|/bin/work 12\n");
   em_assert_rows(recording, READINGS("vsz_kb"),
                  "0|7|1|NULL|102400\n7|7|1|NULL|102400\n0|7|437|NULL|95164\n7|7|437|NULL|95164\n");
-  em_assert_rows(recording, "SELECT max(value), count(DISTINCT parent_upid) FROM metric JOIN process USING (upid)"
-                            " WHERE metric.name = 'cpu_pct'", "12|1\n");
+  em_assert_rows(recording,
+                 "SELECT max(value), count(DISTINCT parent_upid) FROM metric JOIN process USING (upid)"
+                 " WHERE metric.name = 'cpu_pct'",
+                 "12|1\n");
   em_assert_rows(recording, LOADS, "NULL|9.1\nNULL|9.1\n");
   em_assert_rows(recording, WARNINGS, "share_of_all_cores\n");
   assert_survives_logging(FORMAT, text);
 }
 
 static void test_toybox(void) {
-  const char *text = "phone:/ $ top -H -b -d 2\n"
-                     "Threads: 90 total,   1 running,  89 sleeping,   0 stopped,   0 zombie\n"
-                     "  Mem:      3.6G total,      3.0G used,      672M free,       25M buffers\n"
-                     "400%cpu 100%user   0%nice   0%sys 300%idle   0%iow   0%irq   0%sirq   0%host\n"
-                     "  TID USER         PR  NI VIRT  RES  SHR S[%CPU] %MEM     TIME+ THREAD          PROCESS\n"
-                     " 1441 u0_a1        RT  -8 7.5G 258M 186M R  104   6.8   0:02.35 Jit thread pool com.example\n";
+  const char *text =
+      "phone:/ $ top -H -b -d 2\n"
+      "Threads: 90 total,   1 running,  89 sleeping,   0 stopped,   0 zombie\n"
+      "  Mem:      3.6G total,      3.0G used,      672M free,       25M buffers\n"
+      "400%cpu 100%user   0%nice   0%sys 300%idle   0%iow   0%irq   0%sirq   0%host\n"
+      "  TID USER         PR  NI VIRT  RES  SHR S[%CPU] %MEM     TIME+ THREAD          PROCESS\n"
+      " 1441 u0_a1        RT  -8 7.5G 258M 186M R  104   6.8   0:02.35 Jit thread pool com.example\n";
   g_autoptr(EmRecording) recording = open_report(FORMAT, text);
   em_assert_rows(recording, READINGS("cpu_pct"), "0|2|NULL|1441|104\n");
   em_assert_rows(recording, LOADS, "NULL|25\n");
   em_assert_rows(recording, WARNINGS, "partial_list\n");
-  assert_table(text, "listed-threads", "Jit thread pool,,1441,R,,RT,2350000000,\"user u0_a1, NI -8, SHR 186M, process com.example\"\n");
+  assert_table(
+      text, "listed-threads",
+      "Jit thread pool,,1441,R,,RT,2350000000,\"user u0_a1, NI -8, SHR 186M, process com.example\"\n");
 }
 
 static void test_real(gconstpointer command) {
   const Watched watched = watch(command);
   g_autofree char *out = watched.out, *expected = g_strdup_printf("sh|0\nsh|%.0f\n", watched.vsz_kb),
-                  *query = g_strdup_printf("SELECT DISTINCT process.name, value FROM metric JOIN process USING (upid)"
-                                           " WHERE pid = %d AND metric.name IN ('cpu_pct', 'vsz_kb') ORDER BY 2",
-                                           watched.pid);
+                  *query = g_strdup_printf(
+                      "SELECT DISTINCT process.name, value FROM metric JOIN process USING (upid)"
+                      " WHERE pid = %d AND metric.name IN ('cpu_pct', 'vsz_kb') ORDER BY 2",
+                      watched.pid);
   g_autoptr(EmRecording) recording = open_report(FORMAT, out);
   em_assert_rows(recording, query, expected);
   em_assert_rows(recording, "SELECT count(*) FROM warning WHERE kind = 'bad_line'", "0\n");
