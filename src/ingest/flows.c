@@ -36,7 +36,7 @@ EmStringId em_flows_name(const EmFlows *flows, gint64 id) {
   return flow ? flow->row.name : 0;
 }
 
-void em_flows_end(EmFlows *flows, gint64 id, EmTrackId track, gint64 ts) {
+void em_flows_branch(EmFlows *flows, gint64 id, EmTrackId track, gint64 ts) {
   Flow *flow = g_hash_table_lookup(flows->under_way, &id);
   if (flow && ts < flow->row.ts) {
     em_warn(&flows->ingest->warnings, EM_WARN_OUT_OF_ORDER, 1);
@@ -48,6 +48,10 @@ void em_flows_end(EmFlows *flows, gint64 id, EmTrackId track, gint64 ts) {
     flow->row.to_track = track;
     em_writer_append(flows->ingest->writer, flows->track, &flow->row, sizeof flow->row);
   }
+}
+
+void em_flows_end(EmFlows *flows, gint64 id, EmTrackId track, gint64 ts) {
+  em_flows_branch(flows, id, track, ts);
   g_hash_table_remove(flows->under_way, &id);
 }
 

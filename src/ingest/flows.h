@@ -13,6 +13,8 @@ void em_flows_free(EmFlows *flows);
 void em_flows_begin(EmFlows *flows, gint64 id, EmTrackId track, gint64 ts, EmStringId name);
 /* The name that the flow began with; 0 if its beginning was not seen. */
 EmStringId em_flows_name(const EmFlows *flows, gint64 id);
+/* Like em_flows_end(), but the flow may reach further slices. */
+void em_flows_branch(EmFlows *flows, gint64 id, EmTrackId track, gint64 ts);
 void em_flows_end(EmFlows *flows, gint64 id, EmTrackId track, gint64 ts);
 
 /* From the tracepoint binder_transaction. */

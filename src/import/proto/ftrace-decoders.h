@@ -36,9 +36,9 @@ typedef struct {
 
 typedef struct {
   const char *name;
-  guint16 numbers[EM_N_DIALECTS]; /* 0 where a format lacks the event. */
-  void (*decode)(const EmFtraceEvent *event);
-  guint8 symbol;    /* The field that names a kernel function, or 0. */
+  guint16 numbers[EM_N_DIALECTS];             /* 0 where a format lacks the event. */
+  void (*decode)(const EmFtraceEvent *event); /* NULL for common events that are only named in a warning. */
+  guint8 symbol;                              /* The field that names a kernel function, or 0. */
   guint8 layout[5]; /* The fields that `decode` expects at 0, 1, …; none if it goes by their numbers. */
 } EmFtraceDecoder;
 

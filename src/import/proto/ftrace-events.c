@@ -71,6 +71,10 @@ void em_ftrace_events_push(EmFtraceEvents *events, const EmFtraceOrigin *origin,
     return;
   }
   const EmFtraceDecoder *decoder = &em_ftrace_decoders[row - 1];
+  if (!decoder->decode) {
+    em_warn_about(&events->ingest->warnings, EM_WARN_IGNORED_EVENT, 1, em_span(decoder->name));
+    return;
+  }
   events->has_frequency = events->has_frequency || g_str_equal(decoder->name, EM_COUNTER_FREQUENCY);
   push(events, origin, row - 1,
        decoder->symbol ? em_id_map_get(symbols, em_proto_get(event->bytes, decoder->symbol).value) : 0,

@@ -10,6 +10,7 @@ proto_sources = files(
   'native-hook.c',
   'perfetto-annotations.c',
   'perfetto-ftrace.c',
+  'perfetto-gpu.c',
   'perfetto-samples.c',
   'perfetto-sequences.c',
   'perfetto-system.c',

@@ -78,6 +78,7 @@ static EmStringId intern_text(EmPerfetto *trace, EmInternedKind kind, const EmPr
 }
 
 void em_sequence_read_interned(EmPerfetto *trace, EmSequence *sequence, EmCursor data) {
+  enum { GPU_COUNTERS = 47 };
   static const guint8 numbers[] = {
       [EM_INTERNED_CATEGORY] = 1,        [EM_INTERNED_EVENT_NAME] = 2, [EM_INTERNED_ARGUMENT_NAME] = 3,
       [EM_INTERNED_ARGUMENT_VALUE] = 29, [EM_INTERNED_SOURCE] = 4,     [EM_INTERNED_LOG_MESSAGE] = 20,
@@ -89,7 +90,9 @@ void em_sequence_read_interned(EmPerfetto *trace, EmSequence *sequence, EmCursor
         entry.number <= G_MAXUINT8 ? memchr(numbers, (int)entry.number, sizeof numbers) : NULL;
     const EmStringId text =
         found && em_proto_read(entry.bytes, fields) ? intern_text(trace, found - numbers, fields) : 0;
-    if (text)
+    if (entry.number == GPU_COUNTERS)
+      em_perfetto_intern_gpu_counters(trace, sequence, entry.bytes);
+    else if (text)
       em_id_map_set(&sequence->interned[found - numbers], fields[1].value, text);
   }
   em_warn(&trace->ingest->warnings, EM_WARN_BAD_RECORD, rest.failed);

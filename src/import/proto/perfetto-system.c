@@ -1,4 +1,4 @@
-/* What Perfetto reads from /proc and /sys, and the counters of GPUs. */
+/* What Perfetto reads from /proc and /sys. */
 #include "import/proto/counters.h"
 #include "import/proto/perfetto.h"
 #include "ingest/sched.h"
@@ -25,9 +25,8 @@ typedef struct {
 struct EmPerfettoSystem {
   EmPolls *polls;
   gint64 last_poll;
-  EmIdMap process_names;     /* By upid. */
-  EmIdMap gpu_counter_names; /* By the counter's id. */
-  GArray *cpus;              /* CpuTimes */
+  EmIdMap process_names; /* By upid. */
+  GArray *cpus;          /* CpuTimes */
 };
 
 struct EmPerfettoSystem *em_perfetto_system_new(EmIngest *ingest) {
@@ -44,7 +43,6 @@ void em_perfetto_system_finish(EmPerfetto *trace) {
 void em_perfetto_system_free(struct EmPerfettoSystem *system) {
   em_polls_free(system->polls);
   em_id_map_clear(&system->process_names);
-  em_id_map_clear(&system->gpu_counter_names);
   g_array_unref(system->cpus);
   g_free(system);
 }
@@ -189,37 +187,6 @@ static void apply_system_stats(EmPerfetto *trace, gint64 ts, EmCursor stats) {
     em_counters_add(ingest, em_gpu_label("gpufreq", gpu).text, 0, ts, (double)value * 1000);
 }
 
-enum { GPU_DESCRIPTOR = 1, GPU_COUNTERS, GPU_ID, COUNTER_ID = 1 };
-
-void em_perfetto_read_gpu_counters(EmPerfetto *trace, const EmPacket *packet) {
-  enum { SPECIFICATIONS = 1, NAME };
-  EmCursor rest = em_proto_get(packet->data, GPU_DESCRIPTOR).bytes;
-  for (EmProtoField entry; em_proto_find(&rest, SPECIFICATIONS, &entry);) {
-    const EmProtoField name = em_proto_get(entry.bytes, NAME);
-    const EmStringId id = em_ingest_text(trace->ingest, em_proto_text(&name));
-    if (id)
-      em_id_map_set(&trace->system->gpu_counter_names, em_proto_get(entry.bytes, COUNTER_ID).value, id);
-  }
-  if (em_proto_get(packet->data, GPU_COUNTERS).number)
-    em_queue_push(trace->queue, EM_ITEM_GPU_COUNTERS, packet->stamp, NULL, 0, packet->data);
-}
-
-static void apply_gpu_counters(EmPerfetto *trace, gint64 ts, EmCursor event) {
-  enum { INTEGER = 2, REAL, N_FIELDS };
-  const EmLabel suffix = em_gpu_label("", em_proto_get(event, GPU_ID).value);
-  for (EmProtoField entry, fields[N_FIELDS];
-       em_proto_find(&event, GPU_COUNTERS, &entry) && em_proto_read(entry.bytes, fields);) {
-    const guint32 id = fields[COUNTER_ID].value;
-    const char *name =
-        em_catalog_text(trace->ingest->catalog, em_id_map_get(&trace->system->gpu_counter_names, id));
-    const EmLabel number = name ? (EmLabel){""} : em_label("gpu_counter(%u)", id);
-    if (fields[REAL].number || fields[INTEGER].number)
-      em_counters_add_named(trace->ingest, em_span(name ? name : number.text), suffix.text, ts,
-                            fields[REAL].number ? em_proto_real(fields[REAL].value)
-                                                : (double)(gint64)fields[INTEGER].value);
-  }
-}
-
 void em_perfetto_apply_system(EmPerfetto *trace, const EmItem *item) {
   EmProtoField fields[4];
   if (!em_proto_read(item->body, fields))
@@ -230,8 +197,6 @@ void em_perfetto_apply_system(EmPerfetto *trace, const EmItem *item) {
     apply_process_stats(trace, item->ts, item->body);
   else if (item->kind == EM_ITEM_SYSTEM_STATS)
     apply_system_stats(trace, item->ts, item->body);
-  else if (item->kind == EM_ITEM_GPU_COUNTERS)
-    apply_gpu_counters(trace, item->ts, item->body);
   else
     em_counters_add_gpu_memory(trace->ingest, item->ts, fields);
 }

@@ -216,7 +216,7 @@ static void read_legacy(EmPerfetto *trace, const EmProtoField *legacy, EmTrackEv
                                             strchr("SFTpstf", event->phase) ? event->name : 0));
   if (direction)
     add_flow(trace, event, legacy[LEGACY_FLOW].value,
-             direction == FLOW_IN    ? EM_FLOW_END
+             direction == FLOW_IN    ? EM_FLOW_BRANCH
              : direction == FLOW_OUT ? EM_FLOW_START
                                      : EM_FLOW_STEP);
 }

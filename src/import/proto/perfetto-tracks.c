@@ -31,9 +31,18 @@ void em_perfetto_tracks_free(struct EmPerfettoTracks *tracks) {
   g_array_unref(tracks->nests);
   g_array_unref(tracks->waiting_flows);
   em_id_map_clear(&tracks->by_uuid);
+  em_id_map_clear(&tracks->threads);
   em_id_map_clear(&tracks->nest_indexes);
   em_id_map_clear(&tracks->counter_names);
   g_free(tracks);
+}
+
+/* Programs in sandboxes report the same tids at the same time. */
+static EmUtid thread_of(EmPerfetto *trace, gint32 tid, gint32 pid) {
+  EmUtid utid = em_id_map_get(&trace->tracks->threads, em_pair(pid, tid));
+  if (!utid && (utid = em_threads_get(trace->ingest->threads, tid, pid)))
+    em_id_map_set(&trace->tracks->threads, em_pair(pid, tid), utid);
+  return utid;
 }
 
 void em_perfetto_apply_descriptor(EmPerfetto *trace, EmItem *item) {
@@ -44,7 +53,7 @@ void em_perfetto_apply_descriptor(EmPerfetto *trace, EmItem *item) {
   em_proto_read(item->body, fields);
   const gint32 pid = (gint32)fields[PID].value;
   if (kind == EM_DESCRIPTOR_THREAD)
-    em_threads_set_name(threads, em_threads_get(threads, (gint32)fields[TID].value, pid),
+    em_threads_set_name(threads, thread_of(trace, (gint32)fields[TID].value, pid),
                         em_proto_text(&fields[THREAD_NAME]));
   else
     em_perfetto_name_process(trace, em_threads_get_process(threads, pid),
@@ -58,7 +67,7 @@ static Place place_of(EmPerfetto *trace, const EmTrackEvent *event) {
   const gint64 pid = event->track ? owner->pid : event->pid, tid = event->track ? owner->tid : event->tid;
   const gboolean is_own = !event->track || track->tid >= 0;
   Place place = {em_threads_get_process(trace->ingest->threads, pid),
-                 em_threads_get(trace->ingest->threads, tid, pid), is_own ? 0 : track->name,
+                 thread_of(trace, (gint32)tid, (gint32)pid), is_own ? 0 : track->name,
                  event->track ? event->track : em_mix_ids(pid, 0)};
   /* A thread's further tracks may overlap, whatever their names. */
   place.utid = is_own ? place.utid : 0;
@@ -70,8 +79,8 @@ static void follow_flow(EmPerfetto *trace, const EmTrackEvent *event, gint64 ts,
                         EmEventFlow flow) {
   const gint64 id = (gint64)em_mix_ids(flow.id, 0); /* Apart from Binder's. */
   if (flow.part != EM_FLOW_START)
-    em_flows_end(trace->ingest->flows, id, track, ts);
-  if (flow.part != EM_FLOW_END)
+    (flow.part == EM_FLOW_END ? em_flows_end : em_flows_branch)(trace->ingest->flows, id, track, ts);
+  if (flow.part <= EM_FLOW_STEP)
     em_flows_begin(trace->ingest->flows, id, track, ts, event->name);
 }
 

@@ -4,8 +4,6 @@
 
 #include "import/proto/perfetto.h"
 
-#include <stdbool.h>
-
 /* The fields of a track descriptor that describe a task. */
 enum { EM_DESCRIPTOR_PROCESS = 3, EM_DESCRIPTOR_THREAD };
 
@@ -41,10 +39,11 @@ struct EmPerfettoTracks {
   GArray *nests;         /* EmAsyncNest */
   EmIdMap nest_indexes;  /* From a uuid or an old event's id to an index of `nests`, and one more. */
   EmIdMap counter_names; /* From a upid and a name to the number of tracks that have them. */
+  EmIdMap threads;       /* By pid and tid. */
   GArray *waiting_flows; /* EmWaitingFlow */
 };
 
-typedef enum { EM_FLOW_START, EM_FLOW_STEP, EM_FLOW_END } EmFlowPart;
+typedef enum { EM_FLOW_START, EM_FLOW_STEP, EM_FLOW_BRANCH, EM_FLOW_END } EmFlowPart;
 
 typedef struct __attribute__((packed)) {
   guint64 id;
@@ -62,8 +61,8 @@ typedef struct {
   gint32 pid, tid; /* Negative if unknown. */
   EmStringId name, category;
   guint32 flow_count;
-  char phase;    /* As in Chrome's JSON, which tells the new types too: B, E and i. */
-  bool encloses; /* A flow's end belongs to the open slice, not the next. */
+  char phase;      /* As in Chrome's JSON, which tells the new types too: B, E and i. */
+  guint8 encloses; /* A flow's end belongs to the open slice, not the next. */
 } EmTrackEvent;
 
 static inline EmDescribedTrack *em_described_track(const EmPerfetto *trace, guint64 uuid) {

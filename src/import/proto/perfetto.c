@@ -65,10 +65,16 @@ static gboolean is_bookkeeping(guint32 number) {
 }
 
 static void warn_of_packet(EmPerfetto *trace, guint32 number) {
-  static const char *const names[] = {
-      [37] = "heap profile",    [38] = "battery",          [39] = "Android log",
-      [40] = "power rails",     [53] = "GPU render stage", [54] = "Chrome profile",
-      [56] = "Java heap graph", [76] = "frame timeline",   [PACKET_MACHINE] = "other machine"};
+  static const char *const names[] = {[37] = "heap profile",
+                                      [38] = "battery",
+                                      [39] = "Android log",
+                                      [40] = "power rails",
+                                      [53] = "GPU render stage",
+                                      [54] = "Chrome profile",
+                                      [56] = "Java heap graph",
+                                      [76] = "frame timeline",
+                                      [117] = "generic kernel task state",
+                                      [PACKET_MACHINE] = "other machine"};
   if (number < G_N_ELEMENTS(names) && names[number])
     em_warn_about(&trace->ingest->warnings, EM_WARN_IGNORED_EVENT, 1, em_span(names[number]));
   else if (!is_bookkeeping(number))
@@ -93,8 +99,9 @@ static int probe(EmSpan head) {
     for (const guint8 *byte = packet.at; byte < packet.end && !is_binary; byte++)
       is_binary = *byte < '\t';
     for (EmProtoField field; em_proto_next(&packet, &field); start = packet)
-      is_known |= field.bytes.at ? !is_cut && (find_reader(field.number) || is_compressed(&field))
-                                 : field.number == PACKET_SEQUENCE && !is_cut;
+      is_known |= field.bytes.at
+                      ? !is_cut && (find_reader(field.number) || is_compressed(&field))
+                      : (field.number == PACKET_SEQUENCE || field.number == PACKET_TIME) && !is_cut;
     if (packet.failed && !is_cut)
       return 0;
     is_known |= is_cut && is_compressed(&(EmProtoField){.number = em_cursor_varint(&start) >> 3});
@@ -248,6 +255,8 @@ static void apply(EmPerfetto *trace, EmItem *item) {
     em_perfetto_apply_descriptor(trace, item);
   else if (item->kind == EM_ITEM_SAMPLE)
     em_perfetto_apply_sample(trace, item);
+  else if (item->kind == EM_ITEM_GPU_COUNTER)
+    em_perfetto_apply_gpu_counter(trace, item);
   else
     em_perfetto_apply_system(trace, item);
 }
@@ -258,6 +267,7 @@ static gboolean decode(EmInput *input, EmIngest *ingest, GError **error) {
   g_autoptr(GHashTable) sequences = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)em_sequence_free);
   g_autoptr(GArray) mappings = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(EmPerfettoMapping)), 1),
                     ids = g_array_new(FALSE, FALSE, sizeof(guint32));
+  g_autoptr(GArray) gpu_times = g_array_new(FALSE, TRUE, sizeof(EmStamp));
   g_autoptr(GString) text = g_string_new(NULL), path = g_string_new(NULL);
   EmPerfetto trace = {ingest,
                       queue,
@@ -269,7 +279,8 @@ static gboolean decode(EmInput *input, EmIngest *ingest, GError **error) {
                       text,
                       path,
                       em_perfetto_tracks_new(),
-                      em_perfetto_system_new(ingest)};
+                      em_perfetto_system_new(ingest),
+                      {gpu_times}};
   read_packets(&trace, input);
   for (EmItem item; em_queue_pop(queue, &item);)
     apply(&trace, &item);
@@ -277,6 +288,8 @@ static gboolean decode(EmInput *input, EmIngest *ingest, GError **error) {
   em_perfetto_system_free(trace.system);
   em_perfetto_tracks_free(trace.tracks);
   em_id_map_clear(&trace.modules);
+  em_id_map_clear(&trace.gpu.time_indexes);
+  em_id_map_clear(&trace.gpu.names);
   return em_queue_finish(queue, error);
 }
 

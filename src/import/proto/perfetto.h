@@ -20,9 +20,10 @@ typedef enum {
   EM_INTERNED_PATH,
   EM_INTERNED_SOURCE_PATH,
   EM_INTERNED_FUNCTION,
-  EM_INTERNED_MAPPING, /* An index of the trace's `mappings`. Those before are strings. */
-  EM_INTERNED_FRAME,   /* An EmLocationId. */
-  EM_INTERNED_STACK,   /* An EmStackId. */
+  EM_INTERNED_MAPPING,     /* An index of the trace's `mappings`. Those before are strings. */
+  EM_INTERNED_FRAME,       /* An EmLocationId. */
+  EM_INTERNED_STACK,       /* An EmStackId. */
+  EM_INTERNED_GPU_COUNTER, /* By the ids of its descriptor and itself. */
   EM_N_INTERNED_KINDS
 } EmInternedKind;
 
@@ -71,6 +72,11 @@ typedef struct {
   GString *text, *path;  /* Likewise. */
   struct EmPerfettoTracks *tracks;
   struct EmPerfettoSystem *system;
+  struct {
+    GArray *times;        /* EmStamp: of the last reading of each counter. */
+    EmIdMap time_indexes; /* From a name to an index of `times`, and one more. */
+    EmIdMap names;        /* By id. */
+  } gpu;
 } EmPerfetto;
 
 /* The text of a string that the sequence has interned; empty if there is none. */
@@ -101,13 +107,16 @@ void em_perfetto_system_finish(EmPerfetto *trace);
 void em_perfetto_system_free(struct EmPerfettoSystem *system);
 void em_perfetto_read_system_info(EmPerfetto *trace, const EmPacket *packet);
 void em_perfetto_read_process_tree(EmPerfetto *trace, const EmPacket *packet);
-void em_perfetto_read_gpu_counters(EmPerfetto *trace, const EmPacket *packet);
 /* `message` has the words of the command line in the field `cmdline`. Without a `name`, the first is that. */
 void em_perfetto_name_process(EmPerfetto *trace, EmUpid upid, EmSpan name, EmCursor message, guint32 cmdline);
-/* For process trees and all kinds of counters. */
+/* For process trees and the counters of the system. */
 void em_perfetto_apply_system(EmPerfetto *trace, const EmItem *item);
 /* NULL for an unknown key. */
 const char *em_perfetto_vmstat_name(guint64 key);
+
+void em_perfetto_intern_gpu_counters(EmPerfetto *trace, EmSequence *sequence, EmCursor message);
+void em_perfetto_read_gpu_counters(EmPerfetto *trace, const EmPacket *packet);
+void em_perfetto_apply_gpu_counter(EmPerfetto *trace, EmItem *item);
 
 struct EmPerfettoTracks *em_perfetto_tracks_new(void);
 void em_perfetto_tracks_free(struct EmPerfettoTracks *tracks);
