@@ -124,7 +124,6 @@ static char *describe(EmRecording *recording) {
             "Counted with ptrace, which adds tens of µs to each call. Seconds are wall time, waiting and part of that cost included.")));
   if (method && em_catalog_count_rows(catalog, EM_TRACK_SYSCALL) == 0)
     g_ptr_array_add(lines, g_strdup(_("No system call has returned.")));
-  add_warning(lines, catalog, EM_SYSCALLS_CLOCK_GUESSED);
   add_warning(lines, catalog, EM_SYSCALLS_LOST);
   if (g_strcmp0(obstacle, EM_SYSCALLS_SLOWED) != 0)
     add_warning(lines, catalog, obstacle);

@@ -27,6 +27,7 @@ EmInput *em_input_open(const char *path, EmProgress *progress, GError **error) {
   g_autoptr(EmInput) input = new_input();
   struct stat status;
   input->progress = progress;
+  input->path = g_strdup(path);
   input->fd = g_str_equal(path, "-") ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                      : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (input->fd < 0 || fstat(input->fd, &status) != 0) {
@@ -46,6 +47,7 @@ EmInput *em_input_new_on(EmInput *inner, EmInputSource *source) {
   input->source = source;
   input->progress = inner->progress;
   input->modified = inner->modified;
+  input->path = g_strdup(inner->path);
   return input;
 }
 
@@ -58,6 +60,7 @@ void em_input_free(EmInput *input) {
       close(input->fd);
     g_clear_error(&input->error);
     g_free(input->buffer);
+    g_free(input->path);
     g_free(input);
     input = inner;
   }

@@ -25,6 +25,7 @@ struct EmInput {
   gboolean lacks_line_end; /* The line that was last returned had none. */
   gint64 line_number;
   gint64 modified; /* Of the file, in nanoseconds of the real-time clock; 0 if unknown. */
+  char *path;      /* Of the outermost file, as it was given. */
 
   /* Private. */
   EmInput *inner;

@@ -117,13 +117,13 @@ static gboolean follows(guint32 sequence, guint32 previous) {
 }
 
 /* QNX 8 numbers the buffers of each CPU, and earlier kernels those of all together. */
-void em_qnx_events_begin_buffer(EmQnxEvents *events, guint32 number, guint32 sequence) {
-  Cpu *cpu = &events->cpus[number];
-  if (cpu->has_sequence && !follows(sequence, cpu->sequence) &&
+void em_qnx_events_begin_buffer(EmQnxEvents *events, guint32 cpu, guint32 sequence) {
+  Cpu *own = &events->cpus[cpu];
+  if (own->has_sequence && !follows(sequence, own->sequence) &&
       (events->release >= 8 || !follows(sequence, events->sequence)))
-    em_qnx_events_add(events, events->now, (EmQnxEvent){.kind = EM_QNX_LOSS, .cpu = number});
-  events->sequence = cpu->sequence = sequence;
-  cpu->has_sequence = TRUE;
+    em_qnx_events_add(events, events->now, (EmQnxEvent){.kind = EM_QNX_LOSS, .cpu = cpu});
+  events->sequence = own->sequence = sequence;
+  own->has_sequence = TRUE;
 }
 
 /* Negative for a time that cannot be. */

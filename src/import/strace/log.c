@@ -12,6 +12,7 @@ enum { INSTANT = -1, ENDLESS = -2 };
 
 typedef struct {
   EmTrackId track;
+  gboolean has_lines;
   gboolean is_alive, is_new; /* It is new until the call that made it has returned. */
   gint64 free_from;          /* The end of its last slice. */
   EmStringId call;           /* The one that has yet to return. */
@@ -30,11 +31,15 @@ struct EmStraceLog {
   EmUpid attached; /* The process whose threads -p attached; G_MAXUINT32 if there are several. */
   EmStraceClock clock;
   gint64 now, days;
+  gint64 named_tid; /* The number at the end of the file's name, or 0. */
   gboolean has_calls, has_durations, is_coarse;
 };
 
-EmStraceLog *em_strace_log_new(EmIngest *ingest) {
+EmStraceLog *em_strace_log_new(EmIngest *ingest, const char *path) {
   EmStraceLog *log = g_new0(EmStraceLog, 1);
+  const char *point = strrchr(path, '.');
+  if (!point || !em_span_to_int(em_span(point + 1), &log->named_tid))
+    log->named_tid = 0;
   log->ingest = ingest;
   log->threads = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Thread)), 1);
   return log;
@@ -270,6 +275,11 @@ static void attach(EmStraceLog *log, const EmStraceLine *line) {
 static void read_event(EmStraceLog *log, const EmStraceLine *line) {
   const EmUtid utid = identify(log, line);
   const EmStringId name = line->kind == EM_STRACE_EXIT ? 0 : em_ingest_text(log->ingest, line->name);
+  /* The C library starts each child and thread with one of these. */
+  if (!thread_of(log, utid)->has_lines && entry_of(log, utid)->tid < 0 && log->named_tid > 0 &&
+      (em_span_is(line->name, "set_robust_list") || em_span_is(line->name, "rseq")))
+    set_tid(log, utid, log->named_tid);
+  thread_of(log, utid)->has_lines = TRUE;
   advance(log, line);
   if (!em_span_is_empty(line->command))
     set_name(log, utid, line->command, FALSE);
@@ -314,6 +324,11 @@ static void complete_thread(EmStraceLog *log, EmUtid utid) {
   if (!entry->upid && log->attached != G_MAXUINT32)
     entry->upid = log->attached;
   EmProcess *process = entry->upid ? process_of(log, utid) : NULL;
+  if (!thread_of(log, utid)->has_lines) { /* It may have taken another name. */
+    entry->name = 0;
+    if (process && process->pid == entry->tid)
+      process->name = 0;
+  }
   if (process && process->pid == EM_UNKNOWN)
     process->pid = entry->tid;
   if (process && !process->name && process->pid == entry->tid)

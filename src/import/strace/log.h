@@ -6,7 +6,8 @@
 
 typedef struct EmStraceLog EmStraceLog;
 
-EmStraceLog *em_strace_log_new(EmIngest *ingest);
+/* `path` may end in the pid of a child that -ff followed. */
+EmStraceLog *em_strace_log_new(EmIngest *ingest, const char *path);
 void em_strace_log_free(EmStraceLog *log);
 
 /* Whether the line belongs to the log. */

@@ -38,7 +38,7 @@ static int probe(EmSpan head) {
 }
 
 static gboolean decode(EmInput *input, EmIngest *ingest, GError **error) {
-  g_autoptr(EmStraceLog) log = em_strace_log_new(ingest);
+  g_autoptr(EmStraceLog) log = em_strace_log_new(ingest, input->path);
   g_autoptr(EmStraceSummary) summary = em_strace_summary_new(ingest);
   for (EmSpan text; em_input_line(input, &text);) {
     if (em_strace_summary_read(summary, text))

@@ -54,11 +54,19 @@ static void test_children(void) {
                         "11 <... execve resumed>) = 0\n"
                         "11 +++ killed by SIGKILL +++\n"
                         "10<sh> fork() = 11\n");
-  em_assert_rows(recording, THREADS ", utid", "10|sh|10\n11|two|11\n11|sh|11\n12|one|11\n");
+  em_assert_rows(recording, THREADS ", utid", "10|sh|10\n11|two|11\n11|NULL|11\n12|one|11\n");
   em_assert_rows(
       recording, CALLS,
       "10|fork|1|0|NULL|NULL\n10|vfork|1|0|NULL|NULL\n11|clone3|1|0|NULL|NULL\n11|execve|2|0|NULL|NULL\n");
   em_assert_rows(recording, "select count(*) from slice", "0\n");
+}
+
+static void test_file_of_a_child(void) {
+  g_autofree char *child = em_test_write("log.12", "set_robust_list(0x7f, 24) = 0\n", -1),
+                  *other = em_test_write("log.2", "close(3) = 0\n", -1);
+  g_autoptr(EmRecording) named = em_test_open(child), nameless = em_test_open(other);
+  em_assert_rows(named, "select tid from thread", "12\n");
+  em_assert_rows(nameless, "select tid from thread", "NULL\n");
 }
 
 static void test_times(void) {
@@ -131,6 +139,7 @@ static void test_against_strace(void) {
       g_test_skip("strace cannot trace here");
       return;
     }
+    g_assert(text);
     char *table = strstr(text, "% time");
     g_autoptr(EmRecording) summary = em_test_open_text(table);
     g_autofree char *counted = em_test_sql(summary, TOTALS);
@@ -157,6 +166,7 @@ static void test_damage(void) {
 void em_test_add_strace(void) {
   g_test_add_func("/strace/log", test_log);
   g_test_add_func("/strace/children", test_children);
+  g_test_add_func("/strace/file-of-a-child", test_file_of_a_child);
   g_test_add_func("/strace/times", test_times);
   g_test_add_func("/strace/summaries", test_summaries);
   g_test_add_func("/strace/library-calls-are-refused", test_library_calls_are_refused);
