@@ -24,6 +24,7 @@ subdir('bench')
 subdir('tasks')
 subdir('agent')
 subdir('nodes')
+subdir('devices')
 if get_option('gui')
   subdir('app')
 endif

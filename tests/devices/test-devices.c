@@ -78,7 +78,10 @@ static void test_openharmony_node(void) {
   bench_remove(bench, "bin/hiprofiler_cmd");
   assert_test_says("phone", VERDICT("off-cpu", "limited", "hiperf_without_root"),
                    VERDICT("sched", "unavailable", "no_hiprofiler_cmd"));
-  assert_fails("needs the agent", "task-info", "--node=phone", "--pid=1");
+  g_autoptr(EmTaskSettings) snapshot = em_task_settings_new_snapshot("phone", 1, TRUE);
+  g_autoptr(EmTask) task = em_library_add(snapshot, NULL);
+  g_assert_false(em_library_run(task, NULL, NULL));
+  em_assert_contains(run_of(task, 0)->failure, "needs the agent");
   bench_set_fault(bench, "no-device");
   assert_fails("hdc finds no device for “phone”", "node", "test", "phone");
   bench_set_fault(bench, "unauthorized");
@@ -282,16 +285,17 @@ static void test_qnx_failures(void) {
 }
 
 static void test_stop_mixed_nodes(void) {
-  static const char *const rows[] = {"SELECT count(*) > 0 FROM process",
+  static const char *const rows[] = {"SELECT count(*) > 0 FROM metric",
                                      "SELECT count(*) = 3 AND (SELECT count(*) FROM sched) = 2 FROM sample",
                                      "SELECT count(*) > 0 AND (SELECT count(*) FROM sched) > 0 FROM metric"};
   g_autoptr(Bench) phone = bench_new_openharmony(), ecu = bench_new_qnx(0);
   g_autoptr(GSubprocess) program = start("emberline", "record", "--node=local", "--node=phone", "--node=ecu",
                                          "--collect=cpu,samples,sched", "--frequency=10", "--duration=0");
   wait_for(bench_count_calls(phone) >= 2 && bench_count_calls(ecu) >= 2);
+  g_autoptr(EmTask) task = newest();
+  wait_for(has_rows(run_of(task, 0)->path));
   g_assert_cmpint(end_with(program, SIGINT), ==, 0);
   assert_has(phone, "calls", "hiprofiler_cmd -k\n");
-  g_autoptr(EmTask) task = newest();
   for (guint i = 0; i < G_N_ELEMENTS(rows); i++) {
     g_autoptr(EmRecording) recording = em_test_open(run_of(task, i)->path);
     assert_property(recording, EM_KEY_END_REASON, "stopped");
