@@ -13,3 +13,6 @@ void em_accept_dropped_files(EmWindow *window);
 void em_enable_exports(EmWindow *self);
 /* Opens New Task on these settings. */
 void em_ask_for_task(EmWindow *window, const EmTaskSettings *settings);
+/* Runs a task again with these settings. Another person's command, and pids that may have been reused, are
+ * shown before they are used. */
+void em_repeat_task(EmWindow *window, const EmTask *task, const EmTaskSettings *settings);

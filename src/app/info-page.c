@@ -1,4 +1,5 @@
 #include "app/fact-group.h"
+#include "app/findings/view.h"
 #include "app/pages.h"
 #include "base/error.h"
 
@@ -66,12 +67,13 @@ GtkWidget *em_info_page_new(EmDocument *document) {
   em_facts_add_settings(groups[SETTINGS], digest->recording);
   em_facts_add_node(groups[NODE], digest->recording);
   list_absent(digest->catalog, groups[ABSENT]);
-  GtkWidget *page = adw_preferences_page_new();
+  GtkWidget *page = adw_preferences_page_new(), *shown[N_GROUPS];
   for (int i = 0; i < N_GROUPS; i++) {
-    GtkWidget *group =
+    shown[i] =
         em_fact_group_new(titles[i], groups[i], i == EXCEPTIONS || i == WARNINGS || i == ABSENT);
-    adw_preferences_page_add(ADW_PREFERENCES_PAGE(page), ADW_PREFERENCES_GROUP(group));
+    adw_preferences_page_add(ADW_PREFERENCES_PAGE(page), ADW_PREFERENCES_GROUP(shown[i]));
     g_array_unref(groups[i]);
   }
+  em_findings_mark_settings(page, document, (GtkWidget *[]){shown[SETTINGS], shown[NODE], NULL});
   return page;
 }

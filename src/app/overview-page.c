@@ -1,4 +1,5 @@
 #include "app/export-dialog.h"
+#include "app/findings/view.h"
 #include "app/pages.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -21,7 +22,7 @@ static guint count_tables(const EmRecording *recording) {
 typedef struct {
   EmDocument *document;
   const EmTableSpec *spec;
-  GtkWidget *filter, *head, *all, *export, *description, *view;
+  GtkWidget *filter, *findings, *head, *all, *export, *description, *view;
 } Section;
 
 static Section *section_of(gpointer box) {
@@ -64,6 +65,7 @@ static void fill_section(GtkBox *box, Section *section) {
   GtkWidget *view = em_table_view_new(section->document, section->spec),
             *title = em_label_new(_(section->spec->title), "title-4");
   section->view = view;
+  em_findings_view_add_table(EM_FINDINGS_VIEW(section->findings), EM_TABLE_VIEW(view), section->spec);
   section->head = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6);
   section->all = g_object_new(GTK_TYPE_TOGGLE_BUTTON, "has-frame", FALSE, "visible", FALSE, NULL);
   section->export = em_icon_button_new("document-save-symbolic", _("Export as CSV"), NULL);
@@ -115,18 +117,19 @@ static void follow_digest(GtkWidget *sections) {
 
 GtkWidget *em_overview_page_new(EmDocument *document, GtkWidget *lead) {
   GtkWidget *page = gtk_box_new(GTK_ORIENTATION_VERTICAL, 6),
-            *sections = gtk_box_new(GTK_ORIENTATION_VERTICAL, 6);
+            *sections = gtk_box_new(GTK_ORIENTATION_VERTICAL, 6), *findings = em_findings_view_new(document);
   GtkWidget *filter = g_object_new(GTK_TYPE_SEARCH_ENTRY, "placeholder-text", _("Filter all tables"), NULL);
   g_object_set_data_full(G_OBJECT(sections), "em-filter", g_object_ref_sink(filter), g_object_unref);
   for (const EmTableSpec *const *spec = em_table_specs; *spec; spec++) {
     GtkWidget *box = g_object_new(GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "spacing", 6,
                                   "visible", FALSE, NULL);
-    const Section section = {document, *spec, filter};
+    const Section section = {document, *spec, filter, findings};
     g_object_set_data_full(G_OBJECT(box), KEY, g_memdup2(&section, sizeof section), g_free);
     gtk_box_append(GTK_BOX(sections), box);
   }
   gtk_widget_add_css_class(page, "page");
   gtk_box_append(GTK_BOX(page), lead);
+  gtk_box_append(GTK_BOX(page), findings);
   gtk_box_append(GTK_BOX(page), sections);
   gtk_box_append(GTK_BOX(page),
                  em_label_new(_("Double-click a row to follow it on the other pages."), "dim-label"));

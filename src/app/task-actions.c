@@ -43,16 +43,22 @@ static void quick_look(GtkWidget *window, const char *action, GVariant *unused) 
   start_task(EM_WINDOW(window), settings);
 }
 
-/* Another person's command, and pids that may have been reused, are shown before they are used. */
+void em_repeat_task(EmWindow *window, const EmTask *task, const EmTaskSettings *settings) {
+  if (task->is_imported || settings->target == EM_TARGET_PIDS)
+    em_ask_for_task(window, settings);
+  else
+    start_task(window, settings);
+}
+
 static void rerun(GtkWidget *window, const char *action, GVariant *id) {
   const EmTaskItem *item = find_task(window, g_variant_get_int64(id));
   if (!item)
     return;
   g_autoptr(EmTaskSettings) settings = em_task_repeat_settings(item->task);
-  if (g_str_equal(action, "task.edit") || item->task->is_imported || settings->target == EM_TARGET_PIDS)
+  if (g_str_equal(action, "task.edit"))
     em_ask_for_task(EM_WINDOW(window), settings);
   else
-    start_task(EM_WINDOW(window), settings);
+    em_repeat_task(EM_WINDOW(window), item->task, settings);
 }
 
 static void stop(GtkWidget *window, const char *action, GVariant *id) {

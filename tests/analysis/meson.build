@@ -4,3 +4,4 @@ foreach name : ['call-tree', 'metrics', 'ranking', 'stack-options', 'table-order
 endforeach
 subdir('views')
 subdir('timeline')
+subdir('findings')

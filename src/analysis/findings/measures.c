@@ -4,6 +4,7 @@
 
 #define SHORTEST_EPISODE (0.5 * EM_SECOND)
 #define SHORTEST_HIGH_EPISODE (0.99 * EM_SECOND)
+#define LASTING_EPISODE (4.95 * EM_SECOND)
 /* A shorter selection is judged whole, down to this. */
 #define SHORTEST_SELECTION (0.1 * EM_SECOND)
 /* iodelay counts these in an interval. */
@@ -107,7 +108,7 @@ static EmEpisode find_above(const GArray *steps, double threshold, double shorte
 }
 
 static EmEpisode find_episode(const EmInquiry *inquiry, const GArray *steps, double low, double high) {
-  EmEpisode episode = find_above(steps, high, SHORTEST_HIGH_EPISODE);
+  EmEpisode episode = find_above(steps, high, CLAMP(em_range_length(inquiry->range) / 4, SHORTEST_HIGH_EPISODE, LASTING_EPISODE));
   episode.is_high = episode.mean > 0;
   return episode.is_high
              ? episode

@@ -1,0 +1,1 @@
+findings_sources = files('card.c', 'marks.c', 'show.c', 'view.c')
