@@ -69,8 +69,7 @@ GtkWidget *em_info_page_new(EmDocument *document) {
   list_absent(digest->catalog, groups[ABSENT]);
   GtkWidget *page = adw_preferences_page_new(), *shown[N_GROUPS];
   for (int i = 0; i < N_GROUPS; i++) {
-    shown[i] =
-        em_fact_group_new(titles[i], groups[i], i == EXCEPTIONS || i == WARNINGS || i == ABSENT);
+    shown[i] = em_fact_group_new(titles[i], groups[i], i == EXCEPTIONS || i == WARNINGS || i == ABSENT);
     adw_preferences_page_add(ADW_PREFERENCES_PAGE(page), ADW_PREFERENCES_GROUP(shown[i]));
     g_array_unref(groups[i]);
   }

@@ -11,3 +11,8 @@ test('app/symbols',
   executable('test-symbols', 'test-symbols.c', '../symbols/builds.c', link_with: driver_lib, dependencies: driver_deps),
   kwargs: test_options,
 )
+test('app/findings',
+  executable('test-findings', 'test-findings.c', link_with: driver_lib, dependencies: driver_deps),
+  is_parallel: false,
+  kwargs: test_options + {'depends': test_options['depends'] + [faults]},
+)

@@ -9,7 +9,8 @@ static GtkWidget *find_marked(GtkWidget *root) {
   if (gtk_widget_get_mapped(root) && gtk_widget_has_css_class(root, "marked"))
     return root;
   GtkWidget *found = NULL;
-  for (GtkWidget *child = gtk_widget_get_first_child(root); child && !found; child = gtk_widget_get_next_sibling(child))
+  for (GtkWidget *child = gtk_widget_get_first_child(root); child && !found;
+       child = gtk_widget_get_next_sibling(child))
     found = find_marked(child);
   return found;
 }
@@ -26,9 +27,10 @@ static const char *page_of(EmWindow *window) {
 static char *write_samples(void) {
   g_autoptr(GString) text = g_string_new(NULL);
   for (int i = 0; i < 200; i++)
-    g_string_append_printf(text, "%s %d.%02d0000: 1000000 cpu-clock:\n\t10 %s (/opt/oven)\n\t20 main (/opt/oven)\n\n",
-                           i < 100 ? "mixer 20/20" : "oven 10/10", 5 + i / 100, i % 100,
-                           i < 100 ? em_label("stir%d", i % 5).text : "<b>knead");
+    g_string_append_printf(
+        text, "%s %d.%02d0000: 1000000 cpu-clock:\n\t10 %s (/opt/oven)\n\t20 main (/opt/oven)\n\n",
+        i < 100 ? "mixer 20/20" : "oven 10/10", 5 + i / 100, i % 100,
+        i < 100 ? em_label("stir%d", i % 5).text : "<b>knead");
   return em_test_write("samples.txt", text->str, -1);
 }
 
@@ -47,7 +49,8 @@ static void test_show_me(void) {
   g_assert_null(em_driver_find_label(root, "Record Proof"));
 
   em_document_select_range(document_of(window), (EmRange){5 * EM_SECOND, 6 * EM_SECOND}, FALSE);
-  em_wait_for(em_driver_find_label(root, "Nothing stands out.") && !em_driver_find_label(root, title) && !find_marked(root));
+  em_wait_for(em_driver_find_label(root, "Nothing stands out.") && !em_driver_find_label(root, title) &&
+              !find_marked(root));
   em_document_go(document_of(window), -1);
   em_driver_click_label(root, "Show Me", 1);
   em_driver_find(window, EM_TYPE_FLAME_GRAPH);
@@ -61,7 +64,8 @@ static void test_record_proof(void) {
   if (!em_driver_is_possible())
     return;
   g_autofree char *program = em_test_build_path("tests/analysis/findings/faults");
-  g_auto(EmTestRun) run = em_test_run("record", "--interval=0.25", "--", program, "crowd", "1");
+  g_auto(EmTestRun) run =
+      em_test_run("record", "--interval=0.25", "--", "sh", "-c", "exec \"$0\" crowd 1 >/dev/null", program);
   g_assert_cmpint(run.status, ==, 0);
   EmWindow *window = em_driver_open_window();
   GtkWidget *root = GTK_WIDGET(window);
@@ -78,7 +82,8 @@ static void test_record_proof(void) {
   em_driver_click_label(root, "Overview", 1);
   em_driver_click_label(root, "Record Proof", 1);
   em_wait_for(em_task_list_at(tasks, 1) && em_task_list_at(tasks, 0)->task->state == EM_TASK_FINISHED);
-  g_assert_cmphex(em_task_list_at(tasks, 0)->task->settings->collect, ==, EM_COLLECT_DEFAULT | EM_COLLECT_SCHED);
+  g_assert_cmphex(em_task_list_at(tasks, 0)->task->settings->collect, ==,
+                  EM_COLLECT_DEFAULT | EM_COLLECT_SCHED);
   em_driver_close_window(window);
 }
 

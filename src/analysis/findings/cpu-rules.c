@@ -208,9 +208,11 @@ static EmFinding *judge_system_time(EmInquiry *inquiry, EmActor *actor) {
   if (!(system.mean >= SOME_SYSTEM_SHARE * cpu))
     return NULL;
   const double time = em_time_at(system.mean, system.range);
-  const gboolean is_measured = actor->metrics || em_event_is_time(em_catalog_text(inquiry->catalog, inquiry->event));
-  EmFinding *finding = raise_system_time(inquiry, actor, is_measured && system.is_high && system.mean >= MUCH_SYSTEM_SHARE * cpu,
-                        system.range, time, system.mean / cpu);
+  const gboolean is_measured =
+      actor->metrics || em_event_is_time(em_catalog_text(inquiry->catalog, inquiry->event));
+  EmFinding *finding = raise_system_time(
+      inquiry, actor, is_measured && system.is_high && system.mean >= MUCH_SYSTEM_SHARE * cpu, system.range,
+      time, system.mean / cpu);
   em_add_sentence(&finding->evidence, _("It ran %s in the kernel, of %s in all."),
                   em_format_duration(time).text,
                   em_format_duration(em_time_at(fmax(cpu, system.mean), system.range)).text);

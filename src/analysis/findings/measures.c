@@ -108,7 +108,8 @@ static EmEpisode find_above(const GArray *steps, double threshold, double shorte
 }
 
 static EmEpisode find_episode(const EmInquiry *inquiry, const GArray *steps, double low, double high) {
-  EmEpisode episode = find_above(steps, high, CLAMP(em_range_length(inquiry->range) / 4, SHORTEST_HIGH_EPISODE, LASTING_EPISODE));
+  EmEpisode episode = find_above(
+      steps, high, CLAMP(em_range_length(inquiry->range) / 4, SHORTEST_HIGH_EPISODE, LASTING_EPISODE));
   episode.is_high = episode.mean > 0;
   return episode.is_high
              ? episode

@@ -12,8 +12,9 @@ typedef struct {
 /* The stretch over which a measure exceeds a threshold by the most, with its mean there. */
 typedef struct {
   EmRange range;
-  double mean;      /* 0 if there is none. */
-  gboolean is_high; /* It passed the higher threshold for a quarter of the range: at least 1 s, at most 5 s. */
+  double mean; /* 0 if there is none. */
+  gboolean
+      is_high; /* It passed the higher threshold for a quarter of the range: at least 1 s, at most 5 s. */
 } EmEpisode;
 
 /* EmStep in time order, within the inquiry's range: from metrics if they have the measure, or else from

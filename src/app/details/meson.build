@@ -6,3 +6,4 @@ details_sources = files(
   'wakeup-tab.c',
   'why-slow-tab.c',
 )
+details_sources += files('../findings/card.c', '../findings/marks.c', '../findings/show.c', '../findings/view.c')

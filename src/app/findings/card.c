@@ -27,8 +27,10 @@ GtkWidget *em_finding_card_new(guint index) {
   const Card card = {g_object_new(GTK_TYPE_LABEL, "valign", GTK_ALIGN_START, NULL), paragraph_new("heading"),
                      paragraph_new("evidence"), paragraph_new("advice"),
                      button_new(_("Record Proof"), "findings.prove", index)};
-  GtkWidget *box = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 12), *head = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8),
-            *texts = gtk_box_new(GTK_ORIENTATION_VERTICAL, 4), *buttons = gtk_box_new(GTK_ORIENTATION_VERTICAL, 6),
+  GtkWidget *box = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 12),
+            *head = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8),
+            *texts = gtk_box_new(GTK_ORIENTATION_VERTICAL, 4),
+            *buttons = gtk_box_new(GTK_ORIENTATION_VERTICAL, 6),
             *show = button_new(_("Show Me"), "findings.show", index);
   gtk_widget_set_tooltip_text(show, _("Select this time and process on the page that proves it"));
   gtk_widget_add_css_class(card.badge, "severity");

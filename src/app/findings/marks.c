@@ -41,7 +41,8 @@ static void mark_cell(GtkListItem *cell) {
 static void bind_cell(GtkListItemFactory *factory, GtkListItem *cell, EmFindingsView *view) {
   g_object_set_data(G_OBJECT(cell), VIEW, view);
   g_object_set_data(G_OBJECT(cell), COLUMN, g_object_get_data(G_OBJECT(factory), COLUMN));
-  g_signal_connect_object(gtk_list_item_get_item(cell), "changed", G_CALLBACK(mark_cell), cell, G_CONNECT_SWAPPED);
+  g_signal_connect_object(gtk_list_item_get_item(cell), "changed", G_CALLBACK(mark_cell), cell,
+                          G_CONNECT_SWAPPED);
   mark_cell(cell);
 }
 
@@ -75,7 +76,8 @@ static void show_settings(GtkWidget *page, gpointer result) {
 }
 
 void em_findings_mark_settings(GtkWidget *page, EmDocument *document, GtkWidget *const *groups) {
-  static const EmUpdaterClass updates = {em_findings_compute, show_settings, (GDestroyNotify)em_findings_unref};
+  static const EmUpdaterClass updates = {em_findings_compute, show_settings,
+                                         (GDestroyNotify)em_findings_unref};
   g_autoptr(GPtrArray) unseen = g_ptr_array_new();
   GPtrArray *rows = g_ptr_array_new();
   for (; *groups; groups++)
@@ -84,7 +86,8 @@ void em_findings_mark_settings(GtkWidget *page, EmDocument *document, GtkWidget 
     GtkWidget *widget = g_ptr_array_steal_index(unseen, unseen->len - 1);
     if (gtk_widget_has_css_class(widget, "fact-row"))
       g_ptr_array_add(rows, widget);
-    for (GtkWidget *child = gtk_widget_get_first_child(widget); child; child = gtk_widget_get_next_sibling(child))
+    for (GtkWidget *child = gtk_widget_get_first_child(widget); child;
+         child = gtk_widget_get_next_sibling(child))
       g_ptr_array_add(unseen, child);
   }
   g_object_set_data_full(G_OBJECT(page), SETTINGS, rows, (GDestroyNotify)g_ptr_array_unref);

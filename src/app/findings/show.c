@@ -34,7 +34,8 @@ void em_finding_show(GtkWidget *widget, const EmFinding *finding) {
 EmTaskItem *em_findings_task(GtkWidget *widget) {
   GtkRoot *window = gtk_widget_get_root(widget);
   const EmSource *source = EM_IS_WINDOW(window) ? em_window_source(EM_WINDOW(window)) : NULL;
-  return source && source->task_id ? em_task_list_find(em_window_tasks(EM_WINDOW(window)), source->task_id) : NULL;
+  return source && source->task_id ? em_task_list_find(em_window_tasks(EM_WINDOW(window)), source->task_id)
+                                   : NULL;
 }
 
 void em_finding_prove(GtkWidget *widget, const EmFinding *finding) {
@@ -52,7 +53,7 @@ void em_finding_prove(GtkWidget *widget, const EmFinding *finding) {
   if (finding->proof.dwarf)
     settings->call_graph = EM_CALL_GRAPH_DWARF;
   if (finding->proof.larger_buffer)
-    settings->buffer_size =
-        BUFFER_FACTOR * CLAMP(MAX(buffer, settings->buffer_size), 2 * EM_MEGABYTE, EM_BUFFER_SIZE_MAX / BUFFER_FACTOR);
+    settings->buffer_size = BUFFER_FACTOR * CLAMP(MAX(buffer, settings->buffer_size), 2 * EM_MEGABYTE,
+                                                  EM_BUFFER_SIZE_MAX / BUFFER_FACTOR);
   em_repeat_task(window, item->task, settings);
 }

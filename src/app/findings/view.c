@@ -27,7 +27,8 @@ void em_findings_view_add_table(EmFindingsView *self, EmTableView *table, const 
 
 static void show_cards(EmFindingsView *self) {
   const guint count = self->findings->list->len,
-              shown = gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(self->all)) ? count : MIN(count, TOP_CARDS);
+              shown =
+                  gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(self->all)) ? count : MIN(count, TOP_CARDS);
   const gboolean can_rerun = em_findings_task(GTK_WIDGET(self)) != NULL;
   g_autofree char *label = g_strdup_printf(_("Show All %s"), em_format_count(count).text);
   gtk_button_set_label(GTK_BUTTON(self->all), label);
@@ -93,8 +94,8 @@ static void act(GtkWidget *widget, const char *action, GVariant *index) {
 
 GtkWidget *em_findings_view_new(EmDocument *document) {
   static const EmUpdaterClass updates = {em_findings_compute, show, (GDestroyNotify)em_findings_unref};
-  EmFindingsView *self = g_object_new(EM_TYPE_FINDINGS_VIEW, "orientation", GTK_ORIENTATION_VERTICAL, "spacing", 6,
-                                      "margin-bottom", 12, NULL);
+  EmFindingsView *self = g_object_new(EM_TYPE_FINDINGS_VIEW, "orientation", GTK_ORIENTATION_VERTICAL,
+                                      "spacing", 6, "margin-bottom", 12, NULL);
   self->document = document;
   em_updater_attach(GTK_WIDGET(self), document, &updates, NULL, NULL);
   return GTK_WIDGET(self);

@@ -23,14 +23,16 @@ static EmRecording *make(const Plant *plants, guint count) {
     const EmUtid utid = em_threads_get(ingest->threads, pid, pid);
     em_threads_set_name(ingest->threads, utid, em_span(pid == PID ? "<b>\033oven" : "mixer"));
     const EmTrackId track = em_writer_add_track(
-        ingest->writer, &(EmTrack){.kind = EM_TRACK_METRIC, .cpu = EM_NO_CPU,
+        ingest->writer, &(EmTrack){.kind = EM_TRACK_METRIC,
+                                   .cpu = EM_NO_CPU,
                                    .upid = em_catalog_thread(ingest->catalog, utid)->upid});
     for (int second = 0; second < SECONDS; second++) {
       EmMetricRow row = {second * EM_SECOND, EM_SECOND, {[EM_METRIC_VSZ] = 1e6, [EM_METRIC_RSS] = 1e5}};
       for (const Plant *plant = plants; plant < plants + count; plant++) {
         const double value = second >= plant->from && second < plant->to ? plant->value : 0;
         if (plant->counter && pid == PID)
-          em_ingest_counter(ingest, em_ingest_text(ingest, em_span(plant->counter)), EM_NO_CPU, 0, (EmCounterRow){row.ts, value});
+          em_ingest_counter(ingest, em_ingest_text(ingest, em_span(plant->counter)), EM_NO_CPU, 0,
+                            (EmCounterRow){row.ts, value});
         else if (plant->pid == pid && plant->metric == EM_METRIC_RSS)
           row.values[EM_METRIC_RSS] += plant->value * CLAMP(second - plant->from, 0, plant->to - plant->from);
         else if (plant->pid == pid)
@@ -55,12 +57,14 @@ static int severity_in(EmRecording *taken, const char *id, gint64 pid) {
 }
 
 static void test_swapping(void) {
-  const Plant swap = {.to = 20, 5000, EM_COUNTER_SWAP_IN}, pressure = {.to = 20, 30, EM_COUNTER_MEMORY_PRESSURE},
+  const Plant swap = {.to = 20, 5000, EM_COUNTER_SWAP_IN},
+              pressure = {.to = 20, 30, EM_COUNTER_MEMORY_PRESSURE},
               faults = {PID, EM_METRIC_MAJOR_FAULTS, 0, 20, 100};
   g_assert_cmpint(severity_in(MAKE(swap), "memory-pressure", EM_UNKNOWN), ==, EM_SEVERITY_INFO);
   g_assert_cmpint(severity_in(MAKE(swap, pressure), "memory-pressure", EM_UNKNOWN), ==, EM_SEVERITY_WARNING);
   g_assert_cmpint(severity_in(MAKE(swap, pressure, faults), "memory-pressure", PID), ==, EM_SEVERITY_WARNING);
-  g_assert_cmpint(severity_in(MAKE({.to = 20, 10, EM_COUNTER_SWAP_IN}), "memory-pressure", EM_UNKNOWN), ==, -1);
+  g_assert_cmpint(severity_in(MAKE({.to = 20, 10, EM_COUNTER_SWAP_IN}), "memory-pressure", EM_UNKNOWN), ==,
+                  -1);
 }
 
 static void test_storage(void) {
@@ -70,8 +74,10 @@ static void test_storage(void) {
   g_assert_cmpint(severity_in(MAKE(writes, blocks, pressure, own), "io-bound", PID), ==, EM_SEVERITY_WARNING);
   g_assert_cmpint(severity_in(MAKE(writes, blocks, pressure, others), "io-bound", PID), ==, -1);
   g_assert_cmpint(severity_in(MAKE(writes, blocks, own), "io-bound", PID), ==, -1);
-  g_assert_cmpint(severity_in(MAKE({PID, EM_METRIC_IO_DELAY, 5, 15, 60}), "io-bound", PID), ==, EM_SEVERITY_WARNING);
-  g_assert_cmpint(severity_in(MAKE({PID, EM_METRIC_IO_DELAY, 5, 6, 60}), "io-bound", PID), ==, EM_SEVERITY_INFO);
+  g_assert_cmpint(severity_in(MAKE({PID, EM_METRIC_IO_DELAY, 5, 15, 60}), "io-bound", PID), ==,
+                  EM_SEVERITY_WARNING);
+  g_assert_cmpint(severity_in(MAKE({PID, EM_METRIC_IO_DELAY, 5, 6, 60}), "io-bound", PID), ==,
+                  EM_SEVERITY_INFO);
 }
 
 static void test_shapes_of_growth(void) {
@@ -93,16 +99,19 @@ static void test_lost_events(void) {
       "%sb-2 [000] d..2. 1.001000: sched_switch: prev_comm=b prev_pid=2 prev_prio=120 prev_state=S ==> next_comm=a next_pid=1 next_prio=120\n";
   for (int loses = FALSE; loses <= TRUE; loses++) {
     g_autofree char *text = g_strdup_printf(trace, loses ? "CPU:0 [LOST 500 EVENTS]\n" : "");
-    g_assert_cmpint(severity_in(em_test_open_text(text), "poor-data", EM_UNKNOWN), ==, loses ? EM_SEVERITY_WARNING : -1);
+    g_assert_cmpint(severity_in(em_test_open_text(text), "poor-data", EM_UNKNOWN), ==,
+                    loses ? EM_SEVERITY_WARNING : -1);
   }
 }
 
 /* Two processes spend random stretches in the kernel. */
 static void test_range_rank_and_selection(void) {
   for (int round = 0; round < 10; round++) {
-    const int from = g_test_rand_int_range(0, 8), to = from + g_test_rand_int_range(6, 12), other_to = 21 + g_test_rand_int_range(13, 19);
-    g_autoptr(EmRecording) recording = MAKE({PID, EM_METRIC_SYSTEM, from, to, 70}, {PID, EM_METRIC_CPU, from, to, 80},
-                                            {OTHER_PID, EM_METRIC_SYSTEM, 21, other_to, 70}, {OTHER_PID, EM_METRIC_CPU, 21, other_to, 80});
+    const int from = g_test_rand_int_range(0, 8), to = from + g_test_rand_int_range(6, 12),
+              other_to = 21 + g_test_rand_int_range(13, 19);
+    g_autoptr(EmRecording) recording =
+        MAKE({PID, EM_METRIC_SYSTEM, from, to, 70}, {PID, EM_METRIC_CPU, from, to, 80},
+             {OTHER_PID, EM_METRIC_SYSTEM, 21, other_to, 70}, {OTHER_PID, EM_METRIC_CPU, 21, other_to, 80});
     g_autoptr(EmSelection) selection = em_selection_new();
     g_autoptr(EmFindings) all = find_in(recording, selection);
     g_assert_cmpuint(all->list->len, ==, 2);
@@ -129,9 +138,14 @@ static void test_range_rank_and_selection(void) {
 
 static void test_command_line(void) {
   g_autofree char *path = em_test_write("stacks.txt", "main;knead 900\nmain;bake 100\n", -1);
-  g_auto(EmTestRun) json = em_test_run("report", path, "--table=findings", "--json"), text = em_test_run("report", path);
-  em_assert_contains(json.out, "{\"findings\": [\n  {\"id\": \"hot-function\", \"rank\": 1, \"severity\": \"info\", \"pid\": null,");
-  em_assert_contains(json.out, "\"title\": \"The function knead alone takes 90% of the profile.\", \"evidence\": \"It was running in 900 of 1000");
+  g_auto(EmTestRun) json = em_test_run("report", path, "--table=findings", "--json"),
+                    text = em_test_run("report", path);
+  em_assert_contains(
+      json.out,
+      "{\"findings\": [\n  {\"id\": \"hot-function\", \"rank\": 1, \"severity\": \"info\", \"pid\": null,");
+  em_assert_contains(
+      json.out,
+      "\"title\": \"The function knead alone takes 90% of the profile.\", \"evidence\": \"It was running in 900 of 1000");
   em_assert_contains(json.out, "\"advice\": \"Make it cheaper");
   em_assert_contains(text.out, "\nFindings\n[Info] hot-function: The function knead");
 }

@@ -15,7 +15,8 @@ EmFindings *find_in(EmRecording *recording, const EmSelection *selection) {
   EmFindings *findings = em_findings_new(recording, selection ? selection : all, EM_WORDING_FOR_PROGRAMS);
   for (guint i = 0; i < findings->list->len; i++) {
     const EmFinding *finding = em_findings_at(findings, i);
-    g_test_message("%s %s: %s %s", em_severity_name(finding->severity), finding->id, finding->title, finding->evidence);
+    g_test_message("%s %s: %s %s", em_severity_name(finding->severity), finding->id, finding->title,
+                   finding->evidence);
   }
   return findings;
 }
@@ -24,8 +25,9 @@ const EmFinding *finding_of(const EmFindings *findings, const char *id, gint64 p
   const EmCatalog *catalog = em_recording_catalog(findings->recording);
   for (guint i = 0; i < findings->list->len; i++) {
     const EmFinding *finding = em_findings_at(findings, i);
-    const EmUpid upid = finding->owner.kind == EM_PICK_THREAD ? em_catalog_thread(catalog, finding->owner.id)->upid
-                                                              : finding->owner.id;
+    const EmUpid upid = finding->owner.kind == EM_PICK_THREAD
+                            ? em_catalog_thread(catalog, finding->owner.id)->upid
+                            : finding->owner.id;
     if (g_str_equal(finding->id, id) && em_catalog_process(catalog, upid)->pid == pid)
       return finding;
   }
@@ -105,8 +107,10 @@ static void test_case(gconstpointer data) {
 }
 
 static const Case cases[] = {
-    {"saturation", "cpu-saturation", "crowd", METRICS ",sched", EM_SEVERITY_WARNING, "ran instead: .*hog \\d+"},
-    {"saturation-by-metrics", "cpu-saturation", "crowd", METRICS, EM_SEVERITY_WARNING, "processes were hog \\d+"},
+    {"saturation", "cpu-saturation", "crowd", METRICS ",sched", EM_SEVERITY_WARNING,
+     "ran instead: .*hog \\d+"},
+    {"saturation-by-metrics", "cpu-saturation", "crowd", METRICS, EM_SEVERITY_WARNING,
+     "processes were hog \\d+"},
     {"single-thread", "single-thread-bound", "serial", METRICS, EM_SEVERITY_INFO, "together ran \\d%", "0.8"},
     {"system-time", "high-system-time", "kernel", METRICS, EM_SEVERITY_WARNING, "kernel takes (\\d\\d|100)%"},
     {"lock-dwarf", "lock-contention", "contend", "off-cpu,sched", EM_SEVERITY_WARNING,
@@ -115,27 +119,33 @@ static const Case cases[] = {
      "take turns.* woken most often", "0.6", "tests/analysis/findings/bare-faults"},
     {"lock-by-metrics", "lock-contention", "contend", METRICS, EM_SEVERITY_INFO, "4 working threads"},
     {"switches", "switch-storm", "ping-pong", METRICS, EM_SEVERITY_WARNING, "\\d{5} times a second"},
-    {"latency", "sched-latency", "late", "sched", EM_SEVERITY_WARNING, "waits up to .* ran instead: hog \\d+"},
+    {"latency", "sched-latency", "late", "sched", EM_SEVERITY_WARNING,
+     "waits up to .* ran instead: hog \\d+"},
     {"latency-by-metrics", "sched-latency", "late", METRICS, EM_SEVERITY_INFO, "on average"},
     {"major-faults", "memory-pressure", "fault", METRICS, EM_SEVERITY_INFO, "major page faults", "1"},
     {"storage", "io-bound", "save", METRICS ",off-cpu", EM_SEVERITY_INFO, "for storage .*fdatasync", "0.7"},
     {"cheap-calls", "syscall-heavy", "dribble", "syscalls", EM_SEVERITY_INFO, "cheap write calls", "0.5"},
-    {"failing-calls", "failing-syscalls", "look-up", "syscalls", EM_SEVERITY_WARNING, "100% of the faccessat"},
-    {"hot-function", "hot-function", "hot", "samples", EM_SEVERITY_INFO, "knead alone .* knead ← hot ← main", "0.3"},
+    {"failing-calls", "failing-syscalls", "look-up", "syscalls", EM_SEVERITY_WARNING,
+     "100% of the faccessat"},
+    {"hot-function", "hot-function", "hot", "samples", EM_SEVERITY_INFO, "knead alone .* knead ← hot ← main",
+     "0.3"},
 };
 
 static void test_inversion(void) {
-  static const Case test = {"", "sched-latency", "invert", "sched", EM_SEVERITY_WARNING,
-                            "Priority inversion.* meanwhile hog \\d+", "1"};
+  static const Case test = {"",      "sched-latency",     "invert",
+                            "sched", EM_SEVERITY_WARNING, "Priority inversion.* meanwhile hog \\d+",
+                            "1"};
   if (!needs_priority())
     return;
-  g_auto(Outcome) faulty = run_case(&test, FALSE, NO_WORDS, NULL), healthy = run_case(&test, TRUE, NO_WORDS, NULL);
+  g_auto(Outcome) faulty = run_case(&test, FALSE, NO_WORDS, NULL),
+                  healthy = run_case(&test, TRUE, NO_WORDS, NULL);
   gboolean is_inverted[2] = {FALSE, FALSE};
   for (int i = 0; i < 2; i++) {
     const Outcome *outcome = i ? &healthy : &faulty;
     for (guint j = 0; j < outcome->findings->list->len; j++) {
       const EmFinding *finding = em_findings_at(outcome->findings, j);
-      is_inverted[i] |= g_regex_match_simple(em_label("^Priority inversion.* %d ", (int)outcome->pid).text, finding->title, 0, 0) &&
+      is_inverted[i] |= g_regex_match_simple(em_label("^Priority inversion.* %d ", (int)outcome->pid).text,
+                                             finding->title, 0, 0) &&
                         strstr(finding->evidence, "meanwhile hog") && finding->severity == test.severity;
     }
   }
@@ -144,11 +154,19 @@ static void test_inversion(void) {
 }
 
 static void test_poor_data(void) {
-  static const Case bare = {"", "poor-data", "hot", "samples", EM_SEVERITY_INFO, "Many", "0.3", "tests/analysis/findings/bare-faults"},
+  static const Case bare = {"",
+                            "poor-data",
+                            "hot",
+                            "samples",
+                            EM_SEVERITY_INFO,
+                            "Many",
+                            "0.3",
+                            "tests/analysis/findings/bare-faults"},
                     whole = {"", "poor-data", "hot", "samples", .seconds = "0.3"};
   if (!needs_priority())
     return;
-  g_auto(Outcome) faulty = run_case(&bare, TRUE, NO_WORDS, NULL), healthy = run_case(&whole, TRUE, NO_WORDS, NULL);
+  g_auto(Outcome) faulty = run_case(&bare, TRUE, NO_WORDS, NULL),
+                  healthy = run_case(&whole, TRUE, NO_WORDS, NULL);
   guint unnamed = 0, cut = 0;
   assert_raised(&bare, &faulty);
   for (guint i = 0; i < faulty.findings->list->len; i++) {
@@ -171,10 +189,11 @@ static void test_merely_busy(void) {
       g_assert_cmpint(em_findings_at(busy.findings, i)->severity, ==, EM_SEVERITY_INFO);
   /* One CPU at least was busy, in user space. */
   const double cpus = (double)em_catalog_get_int(em_recording_catalog(busy.findings->recording), EM_KEY_CPUS);
-  g_assert_cmpfloat(em_test_sql_number(busy.findings->recording,
-                                       "SELECT max(b.value - ifnull(k.value, 0)) FROM counter b LEFT JOIN counter k"
-                                       " ON k.ts = b.ts AND k.name = 'system_kernel_pct' WHERE b.name = 'system_busy_pct'"),
-                    >, 40 / cpus);
+  g_assert_cmpfloat(
+      em_test_sql_number(busy.findings->recording,
+                         "SELECT max(b.value - ifnull(k.value, 0)) FROM counter b LEFT JOIN counter k"
+                         " ON k.ts = b.ts AND k.name = 'system_kernel_pct' WHERE b.name = 'system_busy_pct'"),
+      >, 40 / cpus);
 }
 
 static gboolean set_in(const char *folder, const char *name, const char *value) {
@@ -189,11 +208,15 @@ static void set_quota(const char *group, const char *microseconds) {
 
 /* The quota is on the group above the process's own. */
 static void test_throttled(void) {
-  static const Case test = {"", "cpu-throttled", "limited", METRICS, EM_SEVERITY_WARNING, "quota of 0.05 CPUs", "1.8"};
+  static const Case test = {
+      "", "cpu-throttled", "limited", METRICS, EM_SEVERITY_WARNING, "quota of 0.05 CPUs", "1.8"};
   const gboolean is_v1 = g_file_test("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", G_FILE_TEST_EXISTS);
-  g_autofree char *group = g_strdup_printf("/sys/fs/cgroup%s/emberline-test-%d", is_v1 ? "/cpu" : "", getpid()),
-                  *inner = g_build_filename(group, "inner", NULL), *list = g_build_filename(inner, "cgroup.procs", NULL);
-  if (g_mkdir(group, 0755) != 0 || !(set_in(group, "cpu.shares", "262144") || set_in(group, "cpu.weight", "10000"))) {
+  g_autofree char *group =
+                      g_strdup_printf("/sys/fs/cgroup%s/emberline-test-%d", is_v1 ? "/cpu" : "", getpid()),
+                  *inner = g_build_filename(group, "inner", NULL),
+                  *list = g_build_filename(inner, "cgroup.procs", NULL);
+  if (g_mkdir(group, 0755) != 0 ||
+      !(set_in(group, "cpu.shares", "262144") || set_in(group, "cpu.weight", "10000"))) {
     g_rmdir(group);
     g_test_skip("needs to make a cgroup with the CPU controller");
     return;
@@ -202,7 +225,8 @@ static void test_throttled(void) {
   set_quota(group, "5000");
   g_auto(Outcome) faulty = run_case(&test, FALSE, NO_WORDS, list);
   set_quota(group, "200000");
-  g_auto(Outcome) healthy = run_case(&(Case){"", NULL, "limited", METRICS, .seconds = "1"}, TRUE, NO_WORDS, list);
+  g_auto(Outcome) healthy =
+      run_case(&(Case){"", NULL, "limited", METRICS, .seconds = "1"}, TRUE, NO_WORDS, list);
   g_assert_no_errno(g_rmdir(inner));
   g_assert_no_errno(g_rmdir(group));
   em_assert_contains(assert_raised(&test, &faulty)->advice, group);
@@ -212,11 +236,13 @@ static void test_throttled(void) {
 
 /* A machine has its CPU controller in one version only, so the files of version 2 are mocked. */
 static void test_throttled_v2(void) {
-  static const Case test = {"", "cpu-throttled", "mock", METRICS, EM_SEVERITY_INFO, "quota of 1.50 CPUs in 75%", "1"};
-  static const char script[] = "umount -a -l -t cgroup,cgroup2 && mkdir -p $0/tree && mount -t cgroup2 none $0/tree"
-                               " && mount --bind $0 $0/tree && exec \"$@\"";
-  g_autofree char *quota = em_test_write("cpu.max", "150000 100000\n", -1), *folder = g_path_get_dirname(quota),
-                  *stat = em_test_write("cpu.stat", "", 0);
+  static const Case test = {
+      "", "cpu-throttled", "mock", METRICS, EM_SEVERITY_INFO, "quota of 1.50 CPUs in 75%", "1"};
+  static const char script[] =
+      "umount -a -l -t cgroup,cgroup2 && mkdir -p $0/tree && mount -t cgroup2 none $0/tree"
+      " && mount --bind $0 $0/tree && exec \"$@\"";
+  g_autofree char *quota = em_test_write("cpu.max", "150000 100000\n", -1),
+                  *folder = g_path_get_dirname(quota), *stat = em_test_write("cpu.stat", "", 0);
   if (!succeeds(WORDS("unshare", "-mC", "sh", "-c", script, folder, "true")))
     g_test_skip("needs mount and cgroup namespaces");
   else if (needs_priority())
@@ -231,9 +257,9 @@ static void start_leaks(void) {
   g_autofree char *emberline = em_test_build_path("emberline"), *program = em_test_build_path(FAULTS);
   for (int i = 0; i < 2; i++) {
     leak_paths[i] = g_build_filename(g_get_home_dir(), em_label("leak-%d.emberline", i).text, NULL);
-    leaks[i] = g_subprocess_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_SILENCE, NULL, emberline,
-                                "record", "-o", leak_paths[i], "--interval=0.5", "--", program, i ? "+leak" : "leak",
-                                "13", NULL);
+    leaks[i] = g_subprocess_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_SILENCE, NULL,
+                                emberline, "record", "-o", leak_paths[i], "--interval=0.5", "--", program,
+                                i ? "+leak" : "leak", "13", NULL);
   }
 }
 
@@ -246,7 +272,8 @@ static Outcome finish_leak(int index, char **out) {
 }
 
 static void test_growth(void) {
-  static const Case test = {"", "memory-growth", .severity = EM_SEVERITY_WARNING, "by (3\\.[6-9]|4\\.[0-3])\\d MB a second"};
+  static const Case test = {"", "memory-growth", .severity = EM_SEVERITY_WARNING,
+                            "by (3\\.[6-9]|4\\.[0-3])\\d MB a second"};
   if (!leaks[0])
     start_leaks();
   g_autofree char *out = NULL, *healthy_out = NULL;
