@@ -28,3 +28,4 @@ subdir('devices')
 if get_option('gui')
   subdir('app')
 endif
+subdir('snapshot')

@@ -1,6 +1,8 @@
 #include "app/document-view.h"
 
 #include "analysis/events.h"
+#include "store/snapshot.h"
+#include "app/snapshot/threads-page.h"
 #include "analysis/lanes.h"
 #include "analysis/series.h"
 #include "app/pages.h"
@@ -222,6 +224,7 @@ static void add_places(EmDocumentView *self) {
   add_place(self, "overview", _("Overview"));
   for (int i = 0; i < EM_N_CHARTS; i++)
     add_place(self, em_chart_specs[i].table->name, chart_titles[i]);
+  add_place(self, "threads", _("Threads"));
   add_place(self, "timeline", _("Timeline"));
   add_place(self, "profile", _("Profile"));
   g_signal_connect_object(add_place(self, "info", _("Task Info")), "map", G_CALLBACK(on_info_shown), self,
@@ -255,6 +258,12 @@ static GtkToggleButton *make_drawer_button(void) {
   return button;
 }
 
+/* A snapshot with one look at each thread. */
+static gboolean is_one_moment(const EmCatalog *catalog) {
+  return em_catalog_is_snapshot(catalog) &&
+         em_catalog_count_rows(catalog, EM_TRACK_SAMPLE) < em_catalog_count(catalog, EM_THREADS);
+}
+
 static void offer_new_pages(EmDocumentView *self) {
   const EmDigest *digest = em_document_digest(self->document);
   gboolean has_tables = adw_bin_get_child(self->nodes) != NULL;
@@ -265,7 +274,9 @@ static void offer_new_pages(EmDocumentView *self) {
   for (const EmChartSpec *spec = em_chart_specs; spec < em_chart_specs + EM_N_CHARTS; spec++)
     if (!page_named(self, spec->table->name) && em_table_spec_is_available(spec->table, digest->recording))
       offer(self, spec->table->name, em_chart_page_new(self->document, spec, make_drawer_button()));
-  if (!page_named(self, "timeline") && em_lanes_are_available(digest->recording))
+  if (!page_named(self, "threads") && em_catalog_is_snapshot(digest->catalog))
+    offer(self, "threads", em_threads_page_new(self->document));
+  if (!page_named(self, "timeline") && !is_one_moment(digest->catalog) && em_lanes_are_available(digest->recording))
     offer(self, "timeline", em_timeline_page_new(self->document));
   if (!page_named(self, "profile") && em_catalog_count_rows(digest->catalog, EM_TRACK_SAMPLE) > 0)
     offer(self, "profile", em_profile_page_new(self->document));
@@ -282,6 +293,8 @@ static const char *find_most_useful_page(EmDocumentView *self) {
   for (const EmChartSpec *spec = em_chart_specs; spec < em_chart_specs + EM_N_CHARTS; spec++)
     if (page_named(self, spec->table->name))
       return digest->is_growing ? spec->table->name : "overview";
+  if (is_one_moment(digest->catalog))
+    return "threads";
   if (page_named(self, "profile") && !is_trace)
     return "profile";
   return page_named(self, "timeline") ? "timeline" : page_named(self, "overview") ? "overview" : NULL;

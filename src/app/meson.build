@@ -5,9 +5,11 @@ app_resources = gnome.compile_resources('app-resources', 'app.gresource.xml',
 )
 subdir('details')
 subdir('profile')
+subdir('snapshot')
 app_lib = static_library('app',
   details_sources,
   profile_sources,
+  snapshot_sources,
   app_resources,
   'application.c',
   'ask-dialog.c',

@@ -115,8 +115,10 @@ static void fill_task_menu(GMenu *menu, const EmTaskItem *item) {
   const gboolean is_running = item->task->state == EM_TASK_RUNNING;
   if (item->running)
     add_entry(menu, _("_Stop"), "task.stop", id);
-  add_entry(menu, _("Run _Again"), "task.rerun", id);
-  add_entry(menu, _("_Change and Run…"), "task.edit", id);
+  if (!item->task->settings->snapshot || !item->task->is_imported)
+    add_entry(menu, _("Run _Again"), "task.rerun", id);
+  if (!item->task->settings->snapshot)
+    add_entry(menu, _("_Change and Run…"), "task.edit", id);
   add_entry(menu, _("_Rename…"), "task.ask-name", id);
   if (!is_running) {
     add_entry(menu, _("_Export…"), "task.ask-output", id);

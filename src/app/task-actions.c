@@ -43,8 +43,18 @@ static void quick_look(GtkWidget *window, const char *action, GVariant *unused) 
   start_task(EM_WINDOW(window), settings);
 }
 
+/* `subject` is a node's name, an id, and whether all threads of its process are meant. */
+static void take_snapshot(GtkWidget *window, const char *action, GVariant *subject) {
+  const char *node = NULL;
+  gint64 id = 0;
+  gboolean is_whole_process = FALSE;
+  g_variant_get(subject, "(&sxb)", &node, &id, &is_whole_process);
+  g_autoptr(EmTaskSettings) settings = em_task_settings_new_snapshot(node, id, is_whole_process);
+  start_task(EM_WINDOW(window), settings);
+}
+
 void em_repeat_task(EmWindow *window, const EmTask *task, const EmTaskSettings *settings) {
-  if (task->is_imported || settings->target == EM_TARGET_PIDS)
+  if (task->is_imported || (settings->target == EM_TARGET_PIDS && !settings->snapshot))
     em_ask_for_task(window, settings);
   else
     start_task(window, settings);
@@ -171,6 +181,7 @@ void em_task_actions_install(GtkWidgetClass *window_class) {
       {"task.new", NULL, new_task},
       {"task.new-program", NULL, new_task},
       {"task.quick-look", NULL, quick_look},
+      {"win.snapshot", "(sxb)", take_snapshot},
       {"task.rerun", "x", rerun},
       {"task.edit", "x", rerun},
       {"task.stop", "x", stop},

@@ -21,10 +21,10 @@ static GtkWidget *make_settings(const EmTask *task, const EmSource *failed) {
   em_facts_add(facts, _("Created"), created);
   em_facts_add(facts, _("Target"), settings->target == EM_TARGET_SYSTEM ? _("Whole system") : target);
   em_facts_add(facts, _("Folder"), settings->folder);
-  em_facts_add(facts, _("Collects"), parts);
+  em_facts_add(facts, _("Collects"), settings->snapshot ? NULL : parts);
   em_facts_add(facts, _("Time limit"),
                settings->duration ? em_format_duration((double)settings->duration).text : NULL);
-  em_facts_add(facts, _("Interval"), em_format_duration((double)settings->interval).text);
+  em_facts_add(facts, _("Interval"), settings->snapshot ? NULL : em_format_duration((double)settings->interval).text);
   return em_fact_group_new(_("Configuration"), facts, FALSE);
 }
 
@@ -32,7 +32,8 @@ GtkWidget *em_task_page_new(EmTaskItem *item, const EmSource *failed) {
   GtkWidget *page =
       em_heading_page_new(failed ? _("The Task Failed") : item->task->name, failed ? failed->failure : NULL);
   em_heading_page_add_button(page, _("Run _Again"), "task.rerun", g_variant_new_int64(item->task->id));
-  em_heading_page_add_button(page, _("_Change and Run…"), "task.edit", g_variant_new_int64(item->task->id));
+  if (!item->task->settings->snapshot)
+    em_heading_page_add_button(page, _("_Change and Run…"), "task.edit", g_variant_new_int64(item->task->id));
   if (!failed)
     gtk_box_append(GTK_BOX(page), em_node_summary_new(item, NULL));
   gtk_box_append(GTK_BOX(page), make_settings(item->task, failed));

@@ -12,7 +12,7 @@
 enum { EXIT_OK, EXIT_FAILED, EXIT_USAGE };
 
 static const EmCommand *const commands[] = {&em_command_record, &em_command_task,  &em_command_node,
-                                            &em_command_top,    &em_command_info,  &em_command_report,
+                                            &em_command_top, &em_command_task_info,    &em_command_info,  &em_command_report,
                                             &em_command_tree,   &em_command_flame, &em_command_chart,
                                             &em_command_export, &em_command_sql,   &em_command_import};
 
@@ -24,7 +24,7 @@ static void print_help(void) {
         "FILE is a recording, perf.data, perf script text, folded stacks or ftrace text; - is standard input."),
       _("Commands:"));
   for (guint i = 0; i < G_N_ELEMENTS(commands); i++)
-    printf("  %-8s %s\n", commands[i]->name, _(commands[i]->summary));
+    printf("  %-9s %s\n", commands[i]->name, _(commands[i]->summary));
   printf("\n%s\n  -v, -V, --version  %s\n  -h, --help         %s\n", _("Options:"), _("Show the version"),
          _("Show this help; after a command, show that command’s"));
 }

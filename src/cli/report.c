@@ -1,4 +1,5 @@
 #include "analysis/library-table.h"
+#include "analysis/snapshot/tables.h"
 #include "analysis/timeline/tables.h"
 #include "analysis/views/function-list.h"
 #include "analysis/views/profile-tables.h"
@@ -131,6 +132,7 @@ static gboolean find_tables(char **names, GPtrArray *specs, GError **error) {
   g_autoptr(GString) known = g_string_new(em_table_findings.name);
   for (const EmTableSpec *const *spec = em_table_specs; *spec; spec++)
     g_string_append_printf(known, ", %s", (*spec)->name);
+  g_string_append_printf(known, ", %s", em_table_threads.name);
   for (const EmTableSpec *const *spec = em_timeline_table_specs; *spec; spec++)
     g_string_append_printf(known, ", %s", (*spec)->name);
   for (const EmTableSpec *const *spec = em_profile_table_specs; *spec; spec++)
@@ -172,7 +174,7 @@ static gboolean run(const EmCommand *command, char ***argv, GError **error) {
   Report report = {.specs = specs, .top = G_MININT};
   const GOptionEntry entries[] = {
       {"table", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &names,
-       N_("findings, cpu, memory, io, switches, syscalls, gpu, cores, listed-processes, listed-threads, mappings, system, cpu-by-process, cpu-by-thread, cpu-usage, cpu-frequency, cpu-state, thread-states, thread-state-tree, thread-switches, thread-state-list, sched-priority, slices, counters, wakeups, why-slow, waited-for, functions, callers, callees, source, samples, samples-by-process, samples-by-thread, samples-by-library or samples-by-function; may be repeated"),
+       N_("findings, cpu, memory, io, switches, syscalls, gpu, cores, listed-processes, listed-threads, mappings, system, thread-groups, threads, cpu-by-process, cpu-by-thread, cpu-usage, cpu-frequency, cpu-state, thread-states, thread-state-tree, thread-switches, thread-state-list, sched-priority, slices, counters, wakeups, why-slow, waited-for, functions, callers, callees, source, samples, samples-by-process, samples-by-thread, samples-by-library or samples-by-function; may be repeated"),
        N_("NAME")},
       {"top", 0, 0, G_OPTION_ARG_INT, &report.top, N_("The first N rows of each table; 0 for all"), N_("N")},
       {"threads", 0, 0, G_OPTION_ARG_NONE, &report.threads, N_("List the threads under each process"), NULL},

@@ -2,9 +2,11 @@ export_deps = [draw_dep, dependency('gio-2.0')]
 export_resources = gnome.compile_resources('export-resources', 'export.gresource.xml',
   c_name: 'em_export',
 )
+subdir('snapshot')
 export_lib = static_library('export',
   export_resources,
   'findings-text.c',
+  snapshot_export_sources,
   'flame-svg.c',
   'picture.c',
   'plain-text.c',

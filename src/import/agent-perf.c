@@ -2,6 +2,7 @@
  * step with the sweeps, and the files behind them are asked for early. Only a sample that is to be unwound
  * holds them up, for a while, until its files are here. */
 #include "agent/protocol-perf.h"
+#include "import/snapshot/agent-snapshot.h"
 #include "base/units.h"
 #include "import/agent-decoder.h"
 #include "import/agent-perf-files.h"
@@ -20,6 +21,7 @@ typedef struct {
   EmIngest *ingest;
   EmPerfRecords *records;
   EmNodeFiles *files;
+  EmAgentSnapshot *snapshot; /* It shares the mappings and the files. */
   int long_size;
   gint64 time; /* Of the latest round. */
   gboolean has_ended, has_applied_all;
@@ -89,6 +91,8 @@ static void go_on(Decoder *decoder) {
   do {
     awaited = em_perf_records_apply_until(records, decoder->has_ended ? G_MAXINT64 : decoder->time,
                                           decoder->time - PATIENCE);
+    if (decoder->has_ended && !awaited)
+      awaited = em_agent_snapshot_apply(decoder->snapshot);
     if (decoder->has_ended && !awaited && !decoder->has_applied_all && records->off_cpu)
       em_off_cpu_finish(records->off_cpu, decoder->time);
     decoder->has_applied_all = decoder->has_ended && !awaited;
@@ -148,7 +152,7 @@ static gboolean read_frame(EmAgentDecoder *base, guint32 type, EmCursor *payload
   case EM_PERF_FILE_STATE:
     return read_file_state(decoder, em_cursor_varint(payload));
   default:
-    return TRUE;
+    return decoder->has_ended || em_agent_snapshot_read(decoder->snapshot, type, payload);
   }
 }
 
@@ -164,6 +168,7 @@ static gboolean flush(EmAgentDecoder *base, gboolean is_last, GError **error) {
 
 static void free_decoder(EmAgentDecoder *base) {
   Decoder *decoder = (Decoder *)base;
+  em_agent_snapshot_free(decoder->snapshot);
   em_node_files_free(decoder->files);
   em_perf_records_free(decoder->records);
   g_free(decoder);
@@ -174,6 +179,7 @@ EmAgentDecoder *em_agent_perf_new(EmIngest *ingest, const EmAgentStreamSetup *se
   *decoder =
       (Decoder){{read_frame, flush, free_decoder}, ingest, em_perf_records_new(ingest, 0), .long_size = 8};
   decoder->files = em_node_files_new(ingest, decoder->records->maps, decoder->records->tables, setup);
+  decoder->snapshot = em_agent_snapshot_new(decoder->records);
   ingest->event_threads = em_threads_new_peer(ingest->threads);
   return &decoder->decoder;
 }

@@ -132,7 +132,7 @@ static gboolean read_verdict(EmAgentStream *stream, EmCursor *payload) {
 }
 
 static gboolean read_other_range(EmAgentStream *stream, guint32 type, EmCursor *payload) {
-  const gboolean is_perf = type < EM_AGENT_SYSCALL_FRAMES;
+  const gboolean is_perf = type < EM_AGENT_SYSCALL_FRAMES || type >= EM_AGENT_SNAPSHOT_FRAMES;
   EmAgentDecoder **decoder = is_perf ? &stream->perf : &stream->syscalls;
   if (!*decoder)
     *decoder = (is_perf ? em_agent_perf_new : em_agent_syscalls_new)(stream->ingest, &stream->setup);
@@ -145,7 +145,7 @@ static gboolean read_frame(EmAgentStream *stream, guint32 type, EmCursor *payloa
     stream->setup.on_frame(type, payload, stream->setup.user_data);
     return TRUE;
   }
-  if (type >= EM_AGENT_PERF_FRAMES && type < EM_AGENT_METRIC_FRAMES)
+  if ((type >= EM_AGENT_PERF_FRAMES && type < EM_AGENT_METRIC_FRAMES) || type / EM_AGENT_RANGE == EM_AGENT_SNAPSHOT_FRAMES / EM_AGENT_RANGE)
     return stream->metrics.tracker && read_other_range(stream, type, payload);
   switch (type) {
   case EM_AGENT_VERDICT:

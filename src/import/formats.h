@@ -17,6 +17,7 @@ typedef struct {
 } EmFormat;
 
 extern const EmFormat em_format_perf_data, em_format_ftrace, em_format_perf_script, em_format_folded;
+extern const EmFormat em_format_diagnose_tools;
 extern const EmFormat em_format_trace_dat, em_format_qnx_kev, em_format_qnx_traceprinter, em_format_strace;
 extern const EmFormat em_format_qnx_report, em_format_pidstat, em_format_top, em_format_perfetto;
 

@@ -4,12 +4,14 @@ subdir('proto')
 subdir('qnx')
 subdir('reports')
 subdir('strace')
+subdir('snapshot')
 import_lib = static_library('import',
   proto_sources,
   qnx_sources,
   report_sources,
   strace_sources,
   json_sources,
+  snapshot_import_sources,
   'agent-metrics.c',
   'agent-perf-files.c',
   'agent-perf-obstacles.c',

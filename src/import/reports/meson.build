@@ -5,6 +5,7 @@ report_sources = files(
   'pidstat.c',
   'qnx-hogs.c',
   'qnx-listing.c',
+  'qnx-names.c',
   'qnx.c',
   'readings.c',
   'subjects.c',

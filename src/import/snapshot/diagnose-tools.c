@@ -2,7 +2,8 @@
  *
  * "##CGROUP:[x] TID [SEQUENCE] …" opens a record and "##" closes it. Between them, frames come leaf first,
  * among headings and the tool's complaints. The lines before a record say when and why it was made. Marks
- * are sought anywhere in a line, so the prefixes of a log do not matter. */
+ * are sought anywhere in a line, so the prefixes of a log do not matter. The reports of locks lack the opening
+ * line. */
 #include "base/error.h"
 #include "base/units.h"
 #include "import/formats.h"
@@ -26,7 +27,7 @@ typedef struct {
   EmIngest *ingest;
   EmLook look, last; /* What has been said of the coming record, and the one before. */
   gint64 pid, pid_of_tid, tid;
-  gboolean is_open, has_stack, has_outer_part, is_reversed;
+  gboolean is_of_lock, is_open, has_stack, has_outer_part, is_reversed;
   int name;       /* The index of the thread's frame, or -1. */
   GArray *frames; /* Frame */
   GArray *locations;
@@ -101,6 +102,11 @@ static const char *take_folded(EmSpan *line) {
   return NULL;
 }
 
+/* The first line of a record of mutex-monitor or rw-sem. */
+static gboolean tells_of_lock(EmSpan line) {
+  return em_span_find(line, "MUTEX延迟：") || em_span_find(line, "RW_SEM延迟：");
+}
+
 static int probe(EmSpan head) {
   if (em_span_find_char(head, '\0'))
     return 0;
@@ -110,7 +116,7 @@ static int probe(EmSpan head) {
     gint64 tid = 0;
     guint64 address = 0;
     Mark mark = USER;
-    if (take_header(&line, &cgroup, &tid))
+    if (take_header(&line, &cgroup, &tid) || tells_of_lock(line))
       has_header = TRUE;
     else if (has_header && (take_frame(&line, &mark, &address) || em_span_find(line, "态堆栈：")))
       return EM_PROBE_CERTAIN - 1;
@@ -148,6 +154,15 @@ static void read_gap(EmLook *look, EmSpan line) {
     look->gaps |= (guint32)em_span_is(kind, em_gap_words[gap].kind) << gap;
 }
 
+/* " [/batch / pool worker]， PID： 70 / 71" */
+static void read_process(Decoder *decoder, EmSpan line) {
+  const char *start = skip_past(&line, "[") ? line.start : NULL, *end = em_span_find(line, " / ");
+  if (!skip_past(&line, "]， PID：") || !take_ids(line, &decoder->pid, &decoder->pid_of_tid))
+    decoder->pid_of_tid = -1;
+  else if (start && end && end > start)
+    decoder->look.cgroup = em_ingest_text(decoder->ingest, (EmSpan){start, end});
+}
+
 static void read_preface(Decoder *decoder, EmSpan line) {
   EmLook *look = &decoder->look;
   const EmSpan title = find_title(line);
@@ -155,8 +170,7 @@ static void read_preface(Decoder *decoder, EmSpan line) {
     return;
   find_time(title, &look->ts);
   if (skip_past(&line, "进程信息：")) {
-    if (!skip_past(&line, "]， PID：") || !take_ids(line, &decoder->pid, &decoder->pid_of_tid))
-      decoder->pid_of_tid = -1;
+    read_process(decoder, line);
   } else if (skip_past(&line, "容器内 PID：")) {
     if (!take_ids(line, &look->inner_pid, &look->inner_tid))
       look->inner_pid = look->inner_tid = 0;
@@ -165,6 +179,7 @@ static void read_preface(Decoder *decoder, EmSpan line) {
   } else if (skip_past(&line, "堆栈不完整： [")) {
     read_gap(look, line);
   } else if (!em_span_has_prefix(title, "时间：") && !em_span_has_suffix(title, "：")) {
+    decoder->is_of_lock = tells_of_lock(title);
     look->title = em_span_has_prefix(title, "线程详细信息") ? 0 : em_ingest_text(decoder->ingest, title);
   }
 }
@@ -173,7 +188,16 @@ static void drop_record(Decoder *decoder) {
   em_warn_as(&decoder->ingest->warnings, "unclosed_record",
              N_("Records that lack their closing “##” line were left out"), 1, (EmSpan){0});
   decoder->look = (EmLook){.ts = EM_UNKNOWN};
+  decoder->pid_of_tid = -1;
   decoder->is_open = FALSE;
+}
+
+static void begin_frames(Decoder *decoder, gint64 tid) {
+  decoder->tid = tid;
+  decoder->name = -1;
+  decoder->is_open = TRUE;
+  decoder->is_of_lock = decoder->has_stack = decoder->has_outer_part = decoder->is_reversed = FALSE;
+  g_array_set_size(decoder->frames, 0);
 }
 
 static void open_record(Decoder *decoder, EmSpan cgroup, gint64 tid, EmSpan rest) {
@@ -190,11 +214,7 @@ static void open_record(Decoder *decoder, EmSpan cgroup, gint64 tid, EmSpan rest
       look->title = look->title ? look->title : decoder->last.title;
     }
   }
-  decoder->tid = tid;
-  decoder->name = -1;
-  decoder->is_open = TRUE;
-  decoder->has_stack = decoder->has_outer_part = decoder->is_reversed = FALSE;
-  g_array_set_size(decoder->frames, 0);
+  begin_frames(decoder, tid);
 }
 
 /* `perf --report reverse=1` prints the kernel's part last, and each part from its root. */
@@ -328,6 +348,8 @@ static gboolean read_line(Decoder *decoder, EmSpan line) {
     return add_folded(decoder, event, line);
   } else if (!decoder->is_open) {
     read_preface(decoder, line);
+    if (decoder->is_of_lock && decoder->pid_of_tid >= 0)
+      begin_frames(decoder, decoder->pid_of_tid);
   } else if (em_span_has_suffix(line, "##")) {
     close_record(decoder);
   } else if (em_span_has_suffix(line, "态堆栈：")) {

@@ -167,6 +167,16 @@ static void test_top(void) {
       "io-pkt,4103,2,Rcv,,21,65000000000,\nkernel,1,1,Run,,10,2000000000,\nio-pkt,4103,1,NSlp,,10,1000000000,\n");
 }
 
+static void test_top_names(void) {
+  g_autoptr(EmRecording) recording = open_report(FORMAT, "  7  2  21 Rcv  0:01:05  12.50% planner (path search)\n"
+                                                         "  7  1  21 Rcv  0:01:05   2.50% planner (main)\n"
+                                                         "  8  1  21 Rcv  0:01:05   1.50% map render\n"
+                                                         "  8  2  21 Rcv  0:01:05   0.50% map render\n");
+  em_assert_rows(recording, PROCESSES, "7|planner|NULL\n8|map render|NULL\n");
+  em_assert_rows(recording, "SELECT name FROM thread ORDER BY upid, tid",
+                 "planner (main)\nplanner (path search)\nmap render\nmap render\n");
+}
+
 /* Its layout is not known, so this only shows that the header decides, and that 100 stays one core. */
 static void test_ttop(void) {
   g_autoptr(EmRecording) recording = open_report(FORMAT, "# ./ttop -l 200 -r 2\n"
@@ -193,6 +203,7 @@ void add_qnx_tests(void) {
   g_test_add_func("/qnx/listings", test_listings);
   g_test_add_func("/qnx/times", test_times);
   g_test_add_func("/qnx/top", test_top);
+  g_test_add_func("/qnx/top-names", test_top_names);
   g_test_add_func("/qnx/ttop", test_ttop);
   g_test_add_func("/qnx/one-log", test_one_log);
 }
