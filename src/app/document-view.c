@@ -1,15 +1,15 @@
 #include "app/document-view.h"
 
 #include "analysis/events.h"
-#include "store/snapshot.h"
-#include "app/snapshot/threads-page.h"
 #include "analysis/lanes.h"
 #include "analysis/series.h"
 #include "app/pages.h"
 #include "app/profile-page.h"
+#include "app/snapshot/threads-page.h"
 #include "app/state.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "store/snapshot.h"
 #include "widgets/canvas.h"
 #include "widgets/chart-page.h"
 #include "widgets/parts.h"
@@ -276,7 +276,8 @@ static void offer_new_pages(EmDocumentView *self) {
       offer(self, spec->table->name, em_chart_page_new(self->document, spec, make_drawer_button()));
   if (!page_named(self, "threads") && em_catalog_is_snapshot(digest->catalog))
     offer(self, "threads", em_threads_page_new(self->document));
-  if (!page_named(self, "timeline") && !is_one_moment(digest->catalog) && em_lanes_are_available(digest->recording))
+  if (!page_named(self, "timeline") && !is_one_moment(digest->catalog) &&
+      em_lanes_are_available(digest->recording))
     offer(self, "timeline", em_timeline_page_new(self->document));
   if (!page_named(self, "profile") && em_catalog_count_rows(digest->catalog, EM_TRACK_SAMPLE) > 0)
     offer(self, "profile", em_profile_page_new(self->document));

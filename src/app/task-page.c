@@ -24,7 +24,8 @@ static GtkWidget *make_settings(const EmTask *task, const EmSource *failed) {
   em_facts_add(facts, _("Collects"), settings->snapshot ? NULL : parts);
   em_facts_add(facts, _("Time limit"),
                settings->duration ? em_format_duration((double)settings->duration).text : NULL);
-  em_facts_add(facts, _("Interval"), settings->snapshot ? NULL : em_format_duration((double)settings->interval).text);
+  em_facts_add(facts, _("Interval"),
+               settings->snapshot ? NULL : em_format_duration((double)settings->interval).text);
   return em_fact_group_new(_("Configuration"), facts, FALSE);
 }
 

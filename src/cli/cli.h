@@ -16,8 +16,8 @@ struct EmCommand {
 };
 
 extern const EmCommand em_command_info, em_command_import, em_command_record, em_command_report,
-    em_command_tree, em_command_flame, em_command_chart, em_command_export, em_command_sql, em_command_task, em_command_task_info,
-    em_command_node, em_command_top;
+    em_command_tree, em_command_flame, em_command_chart, em_command_export, em_command_sql, em_command_task,
+    em_command_task_info, em_command_node, em_command_top;
 
 /* A parser with the command's own options, which may be NULL. Declare text as G_OPTION_ARG_FILENAME, which
  * passes bytes through whatever the locale. */

@@ -11,10 +11,10 @@
 
 enum { EXIT_OK, EXIT_FAILED, EXIT_USAGE };
 
-static const EmCommand *const commands[] = {&em_command_record, &em_command_task,  &em_command_node,
-                                            &em_command_top, &em_command_task_info,    &em_command_info,  &em_command_report,
-                                            &em_command_tree,   &em_command_flame, &em_command_chart,
-                                            &em_command_export, &em_command_sql,   &em_command_import};
+static const EmCommand *const commands[] = {
+    &em_command_record, &em_command_task,   &em_command_node,  &em_command_top,   &em_command_task_info,
+    &em_command_info,   &em_command_report, &em_command_tree,  &em_command_flame, &em_command_chart,
+    &em_command_export, &em_command_sql,    &em_command_import};
 
 static void print_help(void) {
   printf(

@@ -2,11 +2,11 @@
  * step with the sweeps, and the files behind them are asked for early. Only a sample that is to be unwound
  * holds them up, for a while, until its files are here. */
 #include "agent/protocol-perf.h"
-#include "import/snapshot/agent-snapshot.h"
 #include "base/units.h"
 #include "import/agent-decoder.h"
 #include "import/agent-perf-files.h"
 #include "import/perf-records.h"
+#include "import/snapshot/agent-snapshot.h"
 #include "ingest/sched.h"
 #include "ingest/threads.h"
 

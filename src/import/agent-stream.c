@@ -145,7 +145,8 @@ static gboolean read_frame(EmAgentStream *stream, guint32 type, EmCursor *payloa
     stream->setup.on_frame(type, payload, stream->setup.user_data);
     return TRUE;
   }
-  if ((type >= EM_AGENT_PERF_FRAMES && type < EM_AGENT_METRIC_FRAMES) || type / EM_AGENT_RANGE == EM_AGENT_SNAPSHOT_FRAMES / EM_AGENT_RANGE)
+  if ((type >= EM_AGENT_PERF_FRAMES && type < EM_AGENT_METRIC_FRAMES) ||
+      type / EM_AGENT_RANGE == EM_AGENT_SNAPSHOT_FRAMES / EM_AGENT_RANGE)
     return stream->metrics.tracker && read_other_range(stream, type, payload);
   switch (type) {
   case EM_AGENT_VERDICT:

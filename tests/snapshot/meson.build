@@ -6,7 +6,7 @@ snapshot_workload = executable('snapshot-workload', 'workload.c',
 )
 snapshot_options = test_options + {'depends': test_options['depends'] + [snapshot_workload]}
 foreach name : ['task-info', 'diagnose-tools']
-  test('snapshot/' + name, executable('test-' + name, 'test-' + name + '.c', dependencies: support_dep), kwargs: snapshot_options)
+  test('snapshot/' + name, executable('test-' + name, 'test-' + name + '.c', dependencies: [support_dep, analysis_dep]), kwargs: snapshot_options)
 endforeach
 if get_option('gui')
   test('snapshot/window', executable('test-snapshot-window', 'test-window.c', link_with: driver_lib, dependencies: driver_deps),

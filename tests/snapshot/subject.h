@@ -13,7 +13,8 @@ typedef struct {
 } Subject;
 
 #define await(condition)                                                                                     \
-  for (const gint64 deadline = g_get_monotonic_time() + 60 * G_TIME_SPAN_SECOND; !(condition); g_usleep(2000)) \
+  for (const gint64 deadline = g_get_monotonic_time() + 60 * G_TIME_SPAN_SECOND; !(condition);               \
+       g_usleep(2000))                                                                                       \
   g_assert_cmpint(g_get_monotonic_time(), <, deadline)
 
 /* How many of its threads have `text` in their status. */
@@ -44,8 +45,8 @@ static inline gboolean is_at_rest(int pid) {
 static inline Subject subject_start(const char *prefix, const char *program) {
   g_autofree char *path = em_test_build_path("tests/snapshot/snapshot-workload"),
                   *script = g_strconcat("exec ", prefix, " \"$0\" \"$1\"", NULL);
-  Subject subject = {g_subprocess_new(G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE, NULL, "sh", "-c",
-                                      script, path, program, NULL)};
+  Subject subject = {g_subprocess_new(G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE, NULL,
+                                      "sh", "-c", script, path, program, NULL)};
   subject.output = g_data_input_stream_new(g_subprocess_get_stdout_pipe(subject.process));
   subject.pid = (int)g_ascii_strtoll(g_subprocess_get_identifier(subject.process), NULL, 10);
   g_autofree char *line = g_data_input_stream_read_line(subject.output, NULL, NULL, NULL);

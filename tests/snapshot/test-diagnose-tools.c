@@ -18,9 +18,10 @@ static const char task_info[] =
     "线程详细信息： 71\n"
     "    时间：[1600000000:42].\n"
     "    进程信息： [pod [a] 1 / pool worker]， PID： 70 / 71\n"
-    "##CGROUP:[pod [a] 1]  71      [001]  采样命中\n" KERNEL IN_KERNEL("disk_wait\t[fastdisk]")
-    "#@        0xffffffff81000020 UNKNOWN\n" IN_KERNEL("sys_read") USER "find vma failed\n" IN_USER("_ZN4Pool4takeEi")
-    IN_USER("start_thread") LABEL("pool worker") CHAIN PROCESS("serve --tag (a) ##") PROCESS("init") "##\n";
+    "##CGROUP:[pod [a] 1]  71      [001]  采样命中\n" KERNEL IN_KERNEL(
+        "disk_wait\t[fastdisk]") "#@        0xffffffff81000020 UNKNOWN\n" IN_KERNEL("sys_read") USER
+    "find vma failed\n" IN_USER("_ZN4Pool4takeEi") IN_USER("start_thread") LABEL("pool worker")
+        CHAIN PROCESS("serve --tag (a) ##") PROCESS("init") "##\n";
 static const char task_stack[] =
     "CGROUP:[pod [a] 1];init;serve --tag (a) ##;pool worker;start_thread;Pool::take(int);sys_read;[unknown];disk_wait_[k] 1\n";
 
@@ -41,8 +42,10 @@ static void assert_folds(const char *text, const char *expected) {
 static void test_task_info(void) {
   g_autoptr(EmRecording) recording = em_test_open_text(task_info);
   assert_folds(task_info, task_stack);
-  em_assert_rows(recording, "SELECT ts, pid, tid, thread.name, weight FROM sample JOIN thread USING (utid) JOIN process USING (upid)",
-                 "1600000000000042000|70|71|pool worker|1\n");
+  em_assert_rows(
+      recording,
+      "SELECT ts, pid, tid, thread.name, weight FROM sample JOIN thread USING (utid) JOIN process USING (upid)",
+      "1600000000000042000|70|71|pool worker|1\n");
   em_assert_rows(recording, "SELECT library FROM frame WHERE symbol = 'disk_wait'", "[fastdisk]\n");
   em_assert_rows(recording, WARNINGS, "");
   g_autoptr(EmLooks) looks = em_looks_new(recording, NULL);
@@ -64,58 +67,70 @@ static void test_prefixes(void) {
 }
 
 static void test_reversed(void) {
-  assert_folds(HEADER("5", "") LABEL("job") USER IN_USER("main") IN_USER("read") CHAIN PROCESS("init") PROCESS("job -v")
-                   KERNEL IN_KERNEL("entry") IN_KERNEL("wait") "##\n",
+  assert_folds(HEADER("5", "") LABEL("job") USER IN_USER("main") IN_USER("read") CHAIN PROCESS("init")
+                   PROCESS("job -v") KERNEL IN_KERNEL("entry") IN_KERNEL("wait") "##\n",
                "CGROUP:[/];init;job -v;job;main;read;entry;wait_[k] 1\n");
 }
 
 /* rw-top, mm-leak and sig-info. */
 static void test_notes(void) {
-  g_autoptr(EmRecording) recording = em_test_open_text(
-      HEADER("5", "") LABEL("/data/log    sda") KERNEL IN_KERNEL("write") USER LABEL("writer") "##\n"
-      HEADER("6", "") LABEL("64 / 64  3(s)  [ff00]") KERNEL IN_KERNEL("alloc") "##\n"
-      HEADER("7", "") KERNEL USER LABEL("killer") CHAIN PROCESS("init") LABEL("SIG:9") "##\n");
+  g_autoptr(EmRecording) recording =
+      em_test_open_text(HEADER("5", "") LABEL("/data/log    sda") KERNEL IN_KERNEL("write")
+                            USER LABEL("writer") "##\n" HEADER("6", "") LABEL("64 / 64  3(s)  [ff00]")
+                                KERNEL IN_KERNEL("alloc") "##\n" HEADER("7", "") KERNEL USER LABEL("killer")
+                                    CHAIN PROCESS("init") LABEL("SIG:9") "##\n");
   em_assert_rows(recording, "SELECT tid, name FROM thread", "5|writer\n6|NULL\n7|killer\n");
   em_assert_rows(recording, "SELECT DISTINCT ts FROM sample", "NULL\n");
 }
 
 static void test_load(void) {
-  g_autoptr(EmRecording) recording = em_test_open_text("Load飙高：[1600000000:5]\n\tLoad: 9.00, 8.00, 7.00\n" SHORT("5", "[R]")
-      SHORT("6", "[D]") "Load飙高：[1600000001:5]\n" SHORT("5", "[D]"));
+  g_autoptr(EmRecording) recording =
+      em_test_open_text("Load飙高：[1600000000:5]\n\tLoad: 9.00, 8.00, 7.00\n" SHORT("5", "[R]")
+                            SHORT("6", "[D]") "Load飙高：[1600000001:5]\n" SHORT("5", "[D]"));
   g_autoptr(EmLooks) looks = em_looks_new(recording, NULL);
   g_autoptr(GString) seen = g_string_new(NULL);
   for (guint32 i = 0; i < looks->looks->len; i++) {
     const EmThreadLook *look = em_looks_get(looks, i);
-    g_string_append_printf(seen, "%d %s %d %s\n", (int)look->tid, look->state, (int)(look->realtime / EM_SECOND % 10), look->title);
+    g_string_append_printf(seen, "%d %s %d %s\n", (int)look->tid, look->state,
+                           (int)(look->realtime / EM_SECOND % 10), look->title);
   }
-  g_assert_cmpstr(seen->str, ==, "5 R 0 Load飙高：[1600000000:5]\n5 D 1 Load飙高：[1600000001:5]\n6 D 0 Load飙高：[1600000000:5]\n");
+  g_assert_cmpstr(
+      seen->str, ==,
+      "5 R 0 Load飙高：[1600000000:5]\n5 D 1 Load飙高：[1600000001:5]\n6 D 0 Load飙高：[1600000000:5]\n");
   g_assert_cmpuint(looks->groups->len, ==, 1);
 }
 
-#define LOCK(kind, ids)  \
+#define LOCK(kind, ids)                                                                                           \
   kind "延迟： 0xffff8800，PID： 8[job]， 1503 ms, 时间：[1600000000:7]\n    时间：[1600000000:7].\n" \
-  "    进程信息： [/batch / job]， PID： " ids "\n" KERNEL IN_KERNEL("unlock") USER IN_USER("main") LABEL("job")
+       "    进程信息： [/batch / job]， PID： " ids "\n" KERNEL IN_KERNEL("unlock") USER IN_USER("main")          \
+           LABEL("job")
 
 static void test_locks(void) {
-  static const char text[] = LOCK("MUTEX", "7 / 8") "##\n" LOCK("MUTEX", "7 / 9") LOCK("RW_SEM", "20 / 21") "##\n";
+  static const char text[] =
+      LOCK("MUTEX", "7 / 8") "##\n" LOCK("MUTEX", "7 / 9") LOCK("RW_SEM", "20 / 21") "##\n";
   g_autoptr(EmRecording) recording = em_test_open_text(text);
   assert_folds(text, "CGROUP:[/batch];job;main;unlock_[k] 2\n");
-  em_assert_rows(recording, "SELECT ts, pid, tid FROM sample JOIN thread USING (utid) JOIN process USING (upid) ORDER BY tid",
-                 "1600000000000007000|7|8\n1600000000000007000|20|21\n");
+  em_assert_rows(
+      recording,
+      "SELECT ts, pid, tid FROM sample JOIN thread USING (utid) JOIN process USING (upid) ORDER BY tid",
+      "1600000000000007000|7|8\n1600000000000007000|20|21\n");
   em_assert_rows(recording, WARNINGS, "unclosed_record|1\n");
 }
 
 static void test_unclosed(void) {
-  g_autoptr(EmRecording) recording = em_test_open_text(HEADER("4", "") KERNEL IN_KERNEL("lost") SHORT("5", "") HEADER("6", "") KERNEL);
+  g_autoptr(EmRecording) recording =
+      em_test_open_text(HEADER("4", "") KERNEL IN_KERNEL("lost") SHORT("5", "") HEADER("6", "") KERNEL);
   em_assert_rows(recording, "SELECT tid FROM sample JOIN thread USING (utid)", "5\n");
   em_assert_rows(recording, WARNINGS, "unclosed_record|2\n");
 }
 
 static void test_folded_lines(void) {
-  g_autoptr(EmRecording) recording = em_test_open_text("**CGROUP:[/]; init; job -v;job; 900\n*#CGROUP:[/]; init;job; 12\n"
-                                                       "*^CGROUP:[/];job;wild:          7;\n**CPU   1;SYSCALL   0; 30\n"
-                                                       "**step 0001：开始跟踪;CGROUP:[/];job; ; ; 1000000\n");
-  em_assert_rows(recording, "SELECT event, weight FROM sample ORDER BY 2", "wild|7\npages|12\nsyscall-count|30\nutilization|900\nrun-trace|1000000\n");
+  g_autoptr(EmRecording) recording =
+      em_test_open_text("**CGROUP:[/]; init; job -v;job; 900\n*#CGROUP:[/]; init;job; 12\n"
+                        "*^CGROUP:[/];job;wild:          7;\n**CPU   1;SYSCALL   0; 30\n"
+                        "**step 0001：开始跟踪;CGROUP:[/];job; ; ; 1000000\n");
+  em_assert_rows(recording, "SELECT event, weight FROM sample ORDER BY 2",
+                 "wild|7\npages|12\nsyscall-count|30\nutilization|900\nrun-trace|1000000\n");
   em_assert_contains(em_catalog_get(em_recording_catalog(recording), EM_KEY_FORMAT), "diagnose-tools");
 }
 
@@ -149,7 +164,8 @@ static void test_damage(void) {
     g_autoptr(GString) text = g_string_append(g_string_new(SHORT("5", "")), task_info);
     for (int change = 0; change < 8; change++)
       text->str[text->len - (gsize)g_test_rand_int_range(1, sizeof task_info)] = "#[]\n 0/\xff"[change];
-    g_autoptr(EmRecording) recording = em_test_open_bytes(text->str, text->len - (gsize)g_test_rand_int_range(0, 9));
+    g_autoptr(EmRecording) recording =
+        em_test_open_bytes(text->str, text->len - (gsize)g_test_rand_int_range(0, 9));
     g_autoptr(EmLooks) looks = em_looks_new(recording, NULL);
     g_assert_cmpuint(looks->looks->len, >=, 1);
   }

@@ -90,8 +90,10 @@ static void check_deadlock(const char *node) {
   g_assert_cmpstr(em_looks_get(looks, 0)->name, ==, "idle worker");
 
   const EmThreadLook *teller = find_thread(looks, "teller");
-  g_autofree char *name = em_test_read(em_label("/proc/%d/task/%d/comm", subject.pid, (int)teller->tid).text, NULL),
-                  *cgroups = em_test_read("/proc/self/cgroup", NULL), *cgroup = g_strconcat(":", teller->cgroup, "\n", NULL);
+  g_autofree char *name = em_test_read(em_label("/proc/%d/task/%d/comm", subject.pid, (int)teller->tid).text,
+                                       NULL),
+                  *cgroups = em_test_read("/proc/self/cgroup", NULL),
+                  *cgroup = g_strconcat(":", teller->cgroup, "\n", NULL);
   g_assert_cmpstr(name, ==, "teller\n");
   em_assert_contains(cgroups, cgroup);
   g_assert_cmpint(teller->pid, ==, subject.pid);
@@ -136,8 +138,10 @@ static void test_report(void) {
   em_assert_contains(list.out, em_label("Snapshot of %d", subject.pid).text);
   em_assert_contains(latest.out, em_label("]  %d      [001]  采样命中\n", subject.pid).text);
 
-  g_autofree char *kept = find_latest(), *log = em_test_write("task.log", latest.out, -1), *svg = em_test_path("task.svg");
-  g_autofree char *before = print_of("export", kept, "--format", "folded"), *after = print_of("export", log, "--format", "folded");
+  g_autofree char *kept = find_latest(), *log = em_test_write("task.log", latest.out, -1),
+                  *svg = em_test_path("task.svg");
+  g_autofree char *before = print_of("export", kept, "--format", "folded"),
+                  *after = print_of("export", log, "--format", "folded");
   em_assert_contains(before, ";idle worker;");
   g_assert_cmpstr(after, ==, before);
   g_autofree char *table = print_of("report", kept, "--table=threads", "--csv"),
@@ -155,11 +159,13 @@ static void test_library(void) {
   g_autoptr(GPtrArray) tasks = em_library_list(NULL);
   const EmLabel id = em_label("%d", (int)((const EmTask *)tasks->pdata[0])->id);
   g_autofree char *archive = em_test_path("kept.emberline-task"), *before = find_latest();
-  g_auto(EmTestRun) shown = em_test_run("task", "show", id.text), again = em_test_run("task", "rerun", id.text);
+  g_auto(EmTestRun) shown = em_test_run("task", "show", id.text),
+                    again = em_test_run("task", "rerun", id.text);
   em_assert_contains(shown.out, em_label("emberline task-info --tgid=%d", subject.pid).text);
   em_assert_contains(again.out, "Threads by Stack");
   g_auto(EmTestRun) exported = em_test_run("task", "export", id.text, "-o", archive),
-                    deleted = em_test_run("task", "delete", id.text), imported = em_test_run("task", "import", archive);
+                    deleted = em_test_run("task", "delete", id.text),
+                    imported = em_test_run("task", "import", archive);
   g_assert_cmpint(exported.status + deleted.status + imported.status, ==, 0);
   g_autofree char *path = find_latest();
   g_autoptr(EmLooks) looks = open_looks(path);
@@ -238,8 +244,8 @@ static void test_traced(void) {
 /* The agent alone. It ends when its input is closed. */
 static GSubprocess *start_agent(int pid, const char *option) {
   g_autofree char *agent = em_test_build_path("emberline-agent");
-  return g_subprocess_new(G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDIN_PIPE, NULL, agent, option,
-                          em_label("%d", pid).text, NULL);
+  return g_subprocess_new(G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDIN_PIPE, NULL, agent,
+                          option, em_label("%d", pid).text, NULL);
 }
 
 /* The thread is on its way into a handler much of the time, so many pauses meet a signal. */
@@ -294,7 +300,8 @@ static void test_mistakes(void) {
   g_autoptr(GPtrArray) tasks = em_library_list(NULL);
   em_assert_contains(none.err, "There is no snapshot yet");
   em_assert_contains(missing.err, "No process has the pid 4194304.");
-  g_assert_true(none.status == 1 && missing.status == 1 && bare.status == 2 && both.status == 2 && word.status == 2);
+  g_assert_true(none.status == 1 && missing.status == 1 && bare.status == 2 && both.status == 2 &&
+                word.status == 2);
   g_assert_cmpuint(tasks->len, ==, 0);
 }
 
@@ -303,7 +310,8 @@ static void test_privileges(void) {
   if (!has_namespaces())
     return;
   g_auto(Subject) subject = subject_start("", "deadlock");
-  const EmNode node = {(char *)"weak", EM_NODE_COMMAND, .command = (char *)"setpriv --bounding-set=-all --inh-caps=-all"};
+  const EmNode node = {(char *)"weak", EM_NODE_COMMAND,
+                       .command = (char *)"setpriv --bounding-set=-all --inh-caps=-all"};
   g_assert_true(em_nodes_save(&node, NULL, NULL));
   g_autofree char *option = tgid_option(subject.pid);
   g_auto(EmTestRun) run = em_test_run("task-info", option, "--node=weak");

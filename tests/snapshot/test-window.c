@@ -19,7 +19,8 @@ static void test_snapshot(void) {
             *details = gtk_paned_get_end_child(GTK_PANED(gtk_widget_get_ancestor(table, GTK_TYPE_PANED)));
   g_assert_null(em_driver_find_label(details, "lock_ledger_then_accounts"));
   em_driver_click_label(table, "auditor", 1);
-  em_wait_for(em_driver_find_label(details, "lock_ledger_then_accounts") && em_driver_find_label(details, "Process Chain"));
+  em_wait_for(em_driver_find_label(details, "lock_ledger_then_accounts") &&
+              em_driver_find_label(details, "Process Chain"));
   em_driver_click_label(root, "Profile", 1);
   em_driver_find(window, EM_TYPE_FLAME_GRAPH);
   em_driver_close_window(window);

@@ -14,8 +14,8 @@ static void set_name(EmQnx *qnx, EmSubject *process, EmSpan path, gboolean is_gu
     process->name = em_ingest_text(qnx->ingest, name);
 }
 
-/* With -t, top's COMMAND differs from thread to thread. The process has the word that they start with, or else
- * keeps its name. */
+/* With -t, top's COMMAND differs from thread to thread. The process has the word that they start with, or
+ * else keeps its name. */
 static void set_names_of_top(EmQnx *qnx, EmSubject *thread, EmSpan command) {
   const char *old = em_catalog_text(qnx->ingest->catalog, thread->process->name);
   g_autofree char *word = em_span_dup(em_span_take_word(&(EmSpan){command.start, command.end}));

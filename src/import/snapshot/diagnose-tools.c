@@ -2,8 +2,8 @@
  *
  * "##CGROUP:[x] TID [SEQUENCE] …" opens a record and "##" closes it. Between them, frames come leaf first,
  * among headings and the tool's complaints. The lines before a record say when and why it was made. Marks
- * are sought anywhere in a line, so the prefixes of a log do not matter. The reports of locks lack the opening
- * line. */
+ * are sought anywhere in a line, so the prefixes of a log do not matter. The reports of locks lack the
+ * opening line. */
 #include "base/error.h"
 #include "base/units.h"
 #include "import/formats.h"

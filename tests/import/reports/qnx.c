@@ -168,10 +168,11 @@ static void test_top(void) {
 }
 
 static void test_top_names(void) {
-  g_autoptr(EmRecording) recording = open_report(FORMAT, "  7  2  21 Rcv  0:01:05  12.50% planner (path search)\n"
-                                                         "  7  1  21 Rcv  0:01:05   2.50% planner (main)\n"
-                                                         "  8  1  21 Rcv  0:01:05   1.50% map render\n"
-                                                         "  8  2  21 Rcv  0:01:05   0.50% map render\n");
+  g_autoptr(EmRecording) recording =
+      open_report(FORMAT, "  7  2  21 Rcv  0:01:05  12.50% planner (path search)\n"
+                          "  7  1  21 Rcv  0:01:05   2.50% planner (main)\n"
+                          "  8  1  21 Rcv  0:01:05   1.50% map render\n"
+                          "  8  2  21 Rcv  0:01:05   0.50% map render\n");
   em_assert_rows(recording, PROCESSES, "7|planner|NULL\n8|map render|NULL\n");
   em_assert_rows(recording, "SELECT name FROM thread ORDER BY upid, tid",
                  "planner (main)\nplanner (path search)\nmap render\nmap render\n");
