@@ -1,0 +1,10 @@
+/* Hands the events of a JSON trace, once they are in order, to the trackers. */
+#pragma once
+
+#include "import/json/owners.h"
+#include "import/json/trace-order.h"
+
+/* Whether events of that phase are shown. */
+gboolean em_trace_replay_knows(char phase);
+/* Takes all events. */
+void em_trace_replay(EmIngest *ingest, EmOwners *owners, EmTraceOrder *order);
