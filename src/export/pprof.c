@@ -1,29 +1,13 @@
 #include "export/pprof.h"
 
 #include "base/id-map.h"
+#include "base/pprof-fields.h"
 
 #include <gio/gio.h>
 #include <math.h>
 
 #define BLOCK 65536
 
-/* The numbers of the fields, from profile.proto. */
-enum {
-  PROFILE_SAMPLE_TYPE = 1,
-  PROFILE_SAMPLE,
-  PROFILE_MAPPING,
-  PROFILE_LOCATION,
-  PROFILE_FUNCTION,
-  PROFILE_STRING,
-  PROFILE_DURATION = 10
-};
-enum { TYPE_NAME = 1, TYPE_UNIT };
-enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUE, SAMPLE_LABEL };
-enum { LABEL_KEY = 1, LABEL_TEXT };
-enum { MAPPING_ID = 1, MAPPING_LIMIT = 3, MAPPING_FILE = 5, MAPPING_BUILD_ID, MAPPING_HAS_FUNCTIONS };
-enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
-enum { LINE_FUNCTION = 1, LINE_NUMBER };
-enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4 };
 enum { WIRE_NUMBER = 0, WIRE_BYTES = 2 };
 
 /* A mapping's id is the index of its path among the strings, and a location's the id of its frame. */

@@ -1,9 +1,12 @@
 #include "ingest/slices.h"
 
+#include "base/error.h"
+
 /* One track, and the slice that is open on it. */
 typedef struct {
   EmTrackId track;
   gboolean is_open;
+  gboolean is_whole; /* Its end is known, and it is written when time has passed that. */
   EmSliceRow row;
   EmStringId scope;
   gint64 cookie;
@@ -12,7 +15,7 @@ typedef struct {
 typedef struct {
   EmTrack model; /* For the tracks of its lines. */
   GArray *lines;
-  guint depth; /* Of a nest: its open lines. Of asynchronous work: no line below this is free. */
+  guint depth; /* Of a nest: its lines up to the last in use. Of asynchronous work: no line below this is free. */
 } Group;
 
 struct EmSlices {
@@ -58,7 +61,7 @@ static Group *get_group(EmSlices *slices, EmIdMap *map, guint32 owner, const EmT
 }
 
 static Group *get_nest(EmSlices *slices, EmNest nest) {
-  const gboolean per_cpu = em_catalog_is_idle(slices->ingest->catalog, nest.utid);
+  const gboolean per_cpu = nest.cpu != EM_NO_CPU && em_catalog_is_idle(slices->ingest->catalog, nest.utid);
   const EmTrack model = {
       .kind = EM_TRACK_SPAN, .cpu = per_cpu ? nest.cpu : EM_NO_CPU, .utid = nest.utid, .name = nest.category};
   return get_group(slices, per_cpu ? &slices->idle_nests : &slices->nests,
@@ -125,7 +128,7 @@ static void skip_end(EmSlices *slices) {
 
 static void write_line(EmSlices *slices, Line *line) {
   em_writer_append(slices->ingest->writer, line->track, &line->row, sizeof line->row);
-  line->is_open = FALSE;
+  line->is_open = line->is_whole = FALSE;
 }
 
 static void close_line(EmSlices *slices, Line *line, gint64 ts, gint64 dur) {
@@ -136,8 +139,72 @@ static void close_line(EmSlices *slices, Line *line, gint64 ts, gint64 dur) {
   write_line(slices, line);
 }
 
+static gint64 end_of(const Line *line) {
+  return em_interval_end(line->row.ts, line->row.dur);
+}
+
+/* Whether the line is free at `ts`. */
+static gboolean release(EmSlices *slices, Line *line, gint64 ts) {
+  if (line->is_whole && end_of(line) <= ts)
+    write_line(slices, line);
+  return !line->is_open && !line->is_whole;
+}
+
+static Group *settle(EmSlices *slices, Group *group, gint64 ts) {
+  while (group->depth && release(slices, line_at(group, group->depth - 1), ts))
+    group->depth--;
+  return group;
+}
+
+static void warn_of_overlap(EmSlices *slices) {
+  em_warn_as(&slices->ingest->warnings, "overlapping_slices",
+             N_("Slices of one thread overlap without nesting; all are shown, but their own times are not exact"), 1,
+             (EmSpan){0});
+}
+
+/* It takes the first free line inside the innermost call that holds all of it. */
+EmTrackId em_slices_add(EmSlices *slices, EmNest nest, gint64 ts, gint64 dur, EmStringId name) {
+  Group *group = settle(slices, get_nest(slices, nest), ts);
+  const gint64 end = MIN(ts + MAX(dur, 0), EM_TIME_MAX - 1);
+  guint index = group->depth;
+  while (index && (release(slices, line_at(group, index - 1), ts) || end_of(line_at(group, index - 1)) < end))
+    index--;
+  const gint64 caller = index ? line_at(group, index - 1)->row.name : 0;
+  if (index < group->depth)
+    warn_of_overlap(slices);
+  while (index < group->depth && !release(slices, line_at(group, index), ts))
+    index++;
+  group->depth = MAX(group->depth, index + 1);
+  Line *line = open_line(slices, group, index, ts, name);
+  line->is_open = FALSE;
+  line->is_whole = TRUE;
+  line->row.dur = dur < 0 ? EM_UNFINISHED : end - ts;
+  line->row.caller = caller;
+  em_ingest_note_time(slices->ingest, end);
+  return line->track;
+}
+
+EmSliceAt em_slices_at(EmSlices *slices, EmNest nest, gint64 ts) {
+  const Group *group = get_nest(slices, nest);
+  EmSliceAt found = {0};
+  for (guint index = 0; index < group->lines->len; index++) {
+    const Line *line = line_at(group, index);
+    if (end_of(line) >= ts && line->row.ts >= found.ts)
+      found = (EmSliceAt){line->track, line->row.ts};
+  }
+  return found;
+}
+
+/* For a call that ends at `ts`, beside whole ones: a callee that outlasts its caller is none. */
+static void part_if_outlasted(EmSlices *slices, Line *callee, gint64 caller_end, gint64 callee_end) {
+  if (callee_end <= caller_end || callee_end == G_MAXINT64)
+    return;
+  callee->row.caller = 0;
+  warn_of_overlap(slices);
+}
+
 EmTrackId em_slices_begin(EmSlices *slices, EmNest nest, gint64 ts, EmStringId name) {
-  Group *group = get_nest(slices, nest);
+  Group *group = settle(slices, get_nest(slices, nest), ts);
   const gint64 caller = group->depth ? line_at(group, group->depth - 1)->row.name : 0;
   Line *line = open_line(slices, group, group->depth++, ts, name);
   line->row.caller = caller;
@@ -147,17 +214,25 @@ EmTrackId em_slices_begin(EmSlices *slices, EmNest nest, gint64 ts, EmStringId n
 void em_slices_end(EmSlices *slices, EmNest nest, gint64 ts, EmStringId name, gint64 dur) {
   Group *group = get_nest(slices, nest);
   guint depth = group->depth;
-  while (name && depth && line_at(group, depth - 1)->row.name != name)
+  while (depth && (!line_at(group, depth - 1)->is_open || (name && line_at(group, depth - 1)->row.name != name)))
     depth--;
   if (depth == 0) {
     skip_end(slices);
     return;
   }
-  take_arguments(slices, line_at(group, depth - 1));
-  em_warn(&slices->ingest->warnings, EM_WARN_UNMATCHED_BEGIN, group->depth - depth);
-  while (group->depth > depth)
-    close_line(slices, line_at(group, --group->depth), ts, -1);
-  close_line(slices, line_at(group, --group->depth), ts, dur);
+  Line *line = line_at(group, depth - 1);
+  take_arguments(slices, line);
+  for (Line *inner = line_at(group, group->depth - 1); inner > line; inner--) {
+    em_warn(&slices->ingest->warnings, EM_WARN_UNMATCHED_BEGIN, inner->is_open);
+    if (inner->is_open)
+      close_line(slices, inner, ts, -1);
+  }
+  if (depth < group->depth && line[1].is_whole)
+    part_if_outlasted(slices, &line[1], ts, end_of(&line[1]));
+  if (depth > 1 && line[-1].is_whole)
+    part_if_outlasted(slices, line, end_of(&line[-1]), ts);
+  close_line(slices, line, ts, dur);
+  settle(slices, group, ts);
 }
 
 gint64 em_slices_open_since(EmSlices *slices, EmNest nest) {
@@ -191,27 +266,32 @@ EmTrackId em_slices_begin_async(EmSlices *slices, EmAsyncKey key, gint64 ts, EmS
 
 EmTrackId em_slices_end_async(EmSlices *slices, EmAsyncKey key, gint64 ts) {
   Group *group = get_process(slices, key);
-  for (guint index = group->lines->len; index-- > 0;) {
+  Line *latest = NULL;
+  for (guint index = 0; index < group->lines->len; index++) {
     Line *line = line_at(group, index);
-    if (line->is_open && line->scope == key.scope && line->cookie == key.cookie) {
-      take_arguments(slices, line);
-      close_line(slices, line, ts, -1);
-      group->depth = MIN(group->depth, index);
-      return line->track;
-    }
+    if (line->is_open && line->cookie == key.cookie && (!key.scope || line->scope == key.scope) &&
+        (!latest || line->row.ts >= latest->row.ts))
+      latest = line;
   }
-  skip_end(slices);
-  return 0;
+  if (!latest) {
+    skip_end(slices);
+    return 0;
+  }
+  take_arguments(slices, latest);
+  close_line(slices, latest, ts, -1);
+  group->depth = MIN(group->depth, latest - line_at(group, 0));
+  return latest->track;
 }
 
 void em_slices_finish(EmSlices *slices) {
   for (guint i = 0; i < slices->groups->len; i++) {
     const Group *group = &g_array_index(slices->groups, Group, i);
     for (guint index = 0; index < group->lines->len; index++) {
-      if (!line_at(group, index)->is_open)
+      Line *line = line_at(group, index);
+      if (!line->is_open && !line->is_whole)
         continue;
-      em_warn(&slices->ingest->warnings, EM_WARN_UNMATCHED_BEGIN, 1);
-      write_line(slices, line_at(group, index));
+      em_warn(&slices->ingest->warnings, EM_WARN_UNMATCHED_BEGIN, line->row.dur < 0);
+      write_line(slices, line);
     }
   }
 }

@@ -34,6 +34,17 @@ EmTrackId em_slices_begin(EmSlices *slices, EmNest nest, gint64 ts, EmStringId n
 /* Ends the innermost call or, given a `name`, the innermost of that name and all inside it.
  * `dur` is its duration where the source measured one, and negative otherwise. */
 void em_slices_end(EmSlices *slices, EmNest nest, gint64 ts, EmStringId name, gint64 dur);
+/* A whole call, whose `dur` is EM_UNFINISHED if it never ends. Those of a nest come in the order of their
+ * starts, also among calls that begin and end. One that outlasts its caller is kept, with a warning. */
+EmTrackId em_slices_add(EmSlices *slices, EmNest nest, gint64 ts, gint64 dur, EmStringId name);
+
+typedef struct {
+  EmTrackId track; /* 0 if there is none. */
+  gint64 ts;
+} EmSliceAt;
+
+/* The last call to begin of those that last until `ts`, which is the present. */
+EmSliceAt em_slices_at(EmSlices *slices, EmNest nest, gint64 ts);
 /* When the innermost open call began; EM_UNKNOWN if none is open. */
 gint64 em_slices_open_since(EmSlices *slices, EmNest nest);
 
@@ -45,6 +56,7 @@ typedef struct {
 EmOpenSlice em_slices_innermost(EmSlices *slices, EmNest nest);
 EmTrackId em_slices_instant(EmSlices *slices, EmNest nest, gint64 ts, EmStringId name);
 EmTrackId em_slices_begin_async(EmSlices *slices, EmAsyncKey key, gint64 ts, EmStringId name);
+/* Ends the latest work of that key. A `scope` of 0 stands for any. */
 EmTrackId em_slices_end_async(EmSlices *slices, EmAsyncKey key, gint64 ts);
 /* Writes what has no end, as unfinished. */
 void em_slices_finish(EmSlices *slices);
