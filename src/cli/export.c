@@ -1,5 +1,6 @@
 #include "base/output.h"
 #include "cli/question.h"
+#include "export/chrome-json.h"
 #include "export/pprof.h"
 #include "export/tree-text.h"
 #include "store/sql.h"
@@ -33,6 +34,18 @@ static gboolean changes_stacks(const EmStackOptions *stacks) {
   return em_stack_options_filter(stacks) || stacks->invert || stacks->roots != EM_ROOTS_THREADS;
 }
 
+static gboolean export_chrome_json(EmQuestion *question, const char *path, GError **error) {
+  if (changes_stacks(question->stacks))
+    return em_fail(error, EM_ERROR_USAGE, _("--format chrome-json writes no stacks, and takes no stack options."));
+  g_autoptr(EmOutput) output = em_output_open(path, 0666, error);
+  if (!output || !em_write_chrome_json(output->stream, question->recording, question->selection, error))
+    return FALSE;
+  const char *caveat = em_chrome_json_caveat(em_recording_catalog(question->recording));
+  if (caveat)
+    em_cli_say(_("warning: %s"), caveat);
+  return em_output_commit(output, error);
+}
+
 static gboolean export_sqlite(EmQuestion *question, const char *path, GError **error) {
   g_autoptr(EmSelection) everything = em_selection_new();
   g_autoptr(GError) cause = NULL;
@@ -52,13 +65,13 @@ static gboolean export_sqlite(EmQuestion *question, const char *path, GError **e
 static const struct {
   const char *name;
   gboolean (*write)(EmQuestion *question, const char *path, GError **error);
-} formats[] = {{"folded", export_folded}, {"pprof", export_pprof}, {"sqlite", export_sqlite}};
+} formats[] = {{"folded", export_folded}, {"pprof", export_pprof}, {"chrome-json", export_chrome_json}, {"sqlite", export_sqlite}};
 
 static gboolean run(const EmCommand *command, char ***argv, GError **error) {
   g_auto(EmQuestion) question = {0};
   g_autofree char *format = NULL, *output = NULL;
   const GOptionEntry entries[] = {
-      {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, N_("folded, pprof or sqlite"), N_("FORMAT")},
+      {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, N_("folded, pprof, chrome-json or sqlite"), N_("FORMAT")},
       {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
        N_("The file to write. Without it, text is printed."), N_("OUT")},
       {NULL}};
@@ -69,9 +82,9 @@ static gboolean run(const EmCommand *command, char ***argv, GError **error) {
     if (g_strcmp0(format, formats[i].name) == 0)
       return em_cli_check_output((*argv)[1], output, error) &&
              em_question_open(&question, (*argv)[1], error) && formats[i].write(&question, output, error);
-  return em_fail(error, EM_ERROR_USAGE, _("--format has to be folded, pprof or sqlite."));
+  return em_fail(error, EM_ERROR_USAGE, _("--format has to be folded, pprof, chrome-json or sqlite."));
 }
 
 const EmCommand em_command_export = {
     "export", N_("FILE --format FORMAT [-o OUT]"),
-    N_("Write folded stacks, a pprof profile, or the SQL tables as a plain database"), run};
+    N_("Write folded stacks, a pprof profile, a JSON trace, or the SQL tables as a plain database"), run};
