@@ -19,6 +19,7 @@ typedef struct {
 extern const EmFormat em_format_perf_data, em_format_ftrace, em_format_perf_script, em_format_folded;
 extern const EmFormat em_format_diagnose_tools;
 extern const EmFormat em_format_trace_dat, em_format_qnx_kev, em_format_qnx_traceprinter, em_format_strace;
+extern const EmFormat em_format_chrome_json, em_format_speedscope, em_format_cpuprofile, em_format_pprof;
 extern const EmFormat em_format_qnx_report, em_format_pidstat, em_format_top, em_format_perfetto;
 
 /* The format of what comes next. The error gives the bare cause. */
