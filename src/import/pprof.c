@@ -10,7 +10,7 @@
 #include "store/weights.h"
 
 #define WAITING_BYTES (32 << 20)
-#define MOST_FIELDS 16
+#define MOST_FIELDS 20 /* With room for a few that later versions may add. */
 /* Without a signature, this many sound fields have to do. */
 #define CONVINCING_FIELDS 16
 
@@ -53,7 +53,7 @@ static Numbers numbers_of(EmCursor message) {
 
 static gboolean is_sound(const EmProtoField *field) {
   if (field->number > PROFILE_FUNCTION && field->number != PROFILE_PERIOD_TYPE)
-    return field->number < MOST_FIELDS && (field->number == PROFILE_STRING) <= (field->bytes.at != NULL);
+    return field->number < MOST_FIELDS && (field->number != PROFILE_STRING || field->bytes.at);
   const gboolean is_type = field->number == PROFILE_SAMPLE_TYPE || field->number == PROFILE_PERIOD_TYPE;
   EmCursor message = field->bytes;
   for (EmProtoField inner; em_proto_next(&message, &inner);)

@@ -17,7 +17,7 @@ static gboolean has_member(EmJson *json, const char *one, const char *other) {
 /* What a member of the outermost object gives away. Any one may be all that the head of a file holds. */
 static EmJsonLayout judge_member(EmJson *json) {
   if (em_json_has_key(json, "traceEvents") || em_json_has_key(json, "systemTraceEvents") ||
-      em_json_has_key(json, "displayTimeUnit") ||
+      em_json_has_key(json, "displayTimeUnit") || em_json_has_key(json, "stackFrames") ||
       (em_json_has_key(json, "metadata") && has_member(json, "dataOrigin", "clock-domain")))
     return EM_JSON_TRACE;
   if (em_json_has_key(json, "ph") && json->kind == EM_JSON_STRING && em_span_length(json->text) == 1)

@@ -24,3 +24,11 @@ static inline guint64 em_chrome_mix(guint64 hash, guint64 more) {
   hash = (hash ^ more) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15);
   return hash ^ hash >> 29;
 }
+
+/* Ids may be numbers or any text. */
+static inline guint64 em_chrome_hash(EmSpan text) {
+  guint64 hash = 0;
+  for (; text.start < text.end; text.start++)
+    hash = em_chrome_mix(hash, (guint8)*text.start);
+  return hash;
+}

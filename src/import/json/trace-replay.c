@@ -249,7 +249,7 @@ static void shift_times(Replay *replay, gint64 first) {
              0, em_span(em_format_time(replay->shift, 1).text));
 }
 
-void em_trace_replay(EmIngest *ingest, EmOwners *owners, EmTraceOrder *order) {
+gint64 em_trace_replay(EmIngest *ingest, EmOwners *owners, EmTraceOrder *order) {
   g_autoptr(GString) key = g_string_new(NULL), value = g_string_new(NULL);
   g_autoptr(GArray) threads = g_array_new(FALSE, TRUE, sizeof(Thread)),
                     arrivals = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Arrival)), 1),
@@ -274,4 +274,5 @@ void em_trace_replay(EmIngest *ingest, EmOwners *owners, EmTraceOrder *order) {
   em_json_clear(&replay.json);
   em_id_map_clear(&replay.sampling_by_id);
   em_id_map_clear(&replay.async_owners);
+  return replay.shift;
 }

@@ -6,5 +6,5 @@
 
 /* Whether events of that phase are shown. */
 gboolean em_trace_replay_knows(char phase);
-/* Takes all events. */
-void em_trace_replay(EmIngest *ingest, EmOwners *owners, EmTraceOrder *order);
+/* Takes all events. Returns what was added to their times. */
+gint64 em_trace_replay(EmIngest *ingest, EmOwners *owners, EmTraceOrder *order);

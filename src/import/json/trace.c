@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "import/json/layout.h"
 #include "import/json/trace-replay.h"
+#include "import/json/v8-profile.h"
 #include "ingest/sched.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
   EmJson *json, *inner;
   EmOwners *owners;
   EmTraceOrder *order;
+  EmV8Profile *listed;     /* The samples beside the events. */
   GString *arguments, *id; /* Of the present event. */
 } Trace;
 
@@ -18,21 +20,14 @@ typedef struct {
 typedef struct {
   EmChromeEvent event;
   guint32 pid, tid;
-  guint64 scope, flow_id;
+  guint64 scope, flow_id, frame;
   gint64 cpu;
   gboolean is_damaged;
 } Fields;
 
-static guint64 hash_text(EmSpan text) {
-  guint64 hash = 0;
-  for (; text.start < text.end; text.start++)
-    hash = em_chrome_mix(hash, (guint8)*text.start);
-  return hash;
-}
-
 static void read_id(Trace *trace, Fields *fields) {
   const EmJson *json = trace->json;
-  fields->event.id = hash_text(json->text);
+  fields->event.id = em_chrome_hash(json->text);
   g_string_append_len(g_string_truncate(trace->id, 0), json->text.start, (gssize)em_span_length(json->text));
 }
 
@@ -47,9 +42,11 @@ static void read_rare_field(Trace *trace, Fields *fields) {
       read_id(trace, fields);
     }
   } else if (em_json_has_key(json, "scope")) {
-    fields->scope = hash_text(json->text);
+    fields->scope = em_chrome_hash(json->text);
   } else if (em_json_has_key(json, "bind_id")) {
-    fields->flow_id = hash_text(json->text);
+    fields->flow_id = em_chrome_hash(json->text);
+  } else if (em_json_has_key(json, "sf")) {
+    fields->frame = em_chrome_hash(json->text);
   } else if (em_json_has_key(json, "cpu")) {
     em_json_int(json, &fields->cpu);
   } else if (em_json_has_key(json, "bp") && em_span_is(json->text, "e")) {
@@ -125,6 +122,10 @@ static void identify_counter(Trace *trace, Fields *fields) {
   event->name = em_ingest_text(trace->ingest, em_span(g_string_append_c(trace->id, ']')->str));
 }
 
+static void add_sample(Trace *trace, const Fields *fields) {
+  em_v8_profile_add(trace->listed, em_owners_thread(trace->owners, fields->event.owner), fields->event.ts, fields->frame);
+}
+
 static void read_event(Trace *trace) {
   EmWarnings *warnings = &trace->ingest->warnings;
   Fields fields;
@@ -135,6 +136,8 @@ static void read_event(Trace *trace) {
     em_warn(warnings, EM_WARN_BAD_RECORD, event->name || event->ts != EM_UNKNOWN); /* "{}" often ends the list. */
   } else if (event->phase == 'M') {
     take_metadata(trace, &fields);
+  } else if (event->phase == 'P' && fields.frame) {
+    add_sample(trace, &fields);
   } else if (!em_trace_replay_knows(event->phase)) {
     em_warn_about(warnings, EM_WARN_IGNORED_EVENT, 1, (EmSpan){&event->phase, &event->phase + 1});
   } else if (fields.is_damaged || event->ts <= -EM_TIME_MAX || event->ts >= EM_TIME_MAX) {
@@ -209,6 +212,12 @@ static void read_system_events(Trace *trace) {
   }
 }
 
+static void read_samples(Trace *trace) {
+  for (Fields fields; em_json_next(trace->json);)
+    if (em_json_enter(trace->json, EM_JSON_OBJECT) && read_fields(trace, &fields))
+      add_sample(trace, &fields);
+}
+
 static void read_member(Trace *trace) {
   EmJson *json = trace->json;
   if (em_json_has_key(json, "traceEvents") && em_json_enter(json, EM_JSON_ARRAY)) {
@@ -221,8 +230,9 @@ static void read_member(Trace *trace) {
       if (em_json_enter(json, EM_JSON_ARRAY))
         read_system_events(trace);
   } else if (em_json_has_key(json, "samples") && em_json_enter(json, EM_JSON_ARRAY)) {
-    while (em_json_next(json))
-      em_warn_about(&trace->ingest->warnings, EM_WARN_IGNORED_EVENT, 1, em_span("samples"));
+    read_samples(trace);
+  } else if (em_json_has_key(json, "stackFrames")) {
+    em_v8_profile_read_frames(trace->listed, json);
   }
 }
 
@@ -252,7 +262,8 @@ static gboolean decode(EmInput *input, EmIngest *ingest, GError **error) {
   g_autoptr(EmOwners) owners = em_owners_new(ingest);
   g_autoptr(EmTraceOrder) order = em_trace_order_new();
   g_autoptr(GString) arguments = g_string_new(NULL), id = g_string_new(NULL);
-  Trace trace = {ingest, input, &json, &inner, owners, order, arguments, id};
+  g_autoptr(EmV8Profile) listed = em_v8_profile_new(ingest);
+  Trace trace = {ingest, input, &json, &inner, owners, order, listed, arguments, id};
   if (layout == EM_JSON_TRACE_LINES) {
     read_events(&trace, FALSE);
   } else {
@@ -263,7 +274,7 @@ static gboolean decode(EmInput *input, EmIngest *ingest, GError **error) {
   }
   input->is_cut |= json.status != EM_JSON_GOOD;
   if (!input->error)
-    em_trace_replay(ingest, owners, order);
+    em_v8_profile_write(listed, 0, EM_UNKNOWN, em_trace_replay(ingest, owners, order));
   em_owners_finish(owners);
   return em_trace_order_check(order, error);
 }

@@ -1,10 +1,11 @@
 /* A profile is a tree of nodes, a list of the sampled nodes and a list of their times, in any order. Both lists
- * are therefore held until the end, at 16 bytes a sample. The tree is nested under "head" in old files; new
+ * are therefore held until the end, at 24 bytes a sample. The tree is nested under "head" in old files; new
  * ones list "nodes" with their "children", and chunks with their "parent". */
 #include "import/json/v8-profile.h"
 
 #include "base/text.h"
 #include "import/json/layout.h"
+#include "import/json/trace-event.h"
 #include "ingest/samples.h"
 #include "store/weights.h"
 
@@ -20,6 +21,7 @@ typedef struct {
 
 typedef struct {
   gint64 ts, node;
+  EmUtid utid; /* 0 for the profile's own thread. */
 } Sample;
 
 struct EmV8Profile {
@@ -148,6 +150,25 @@ void em_v8_profile_read(EmV8Profile *profile, EmJson *json) {
       read_member(profile, json);
 }
 
+void em_v8_profile_read_frames(EmV8Profile *profile, EmJson *json) {
+  for (const gboolean is_object = em_json_enter(json, EM_JSON_OBJECT); is_object && em_json_next(json);) {
+    Node node = {.id = (gint64)em_chrome_hash(json->key), .parent_id = EM_UNKNOWN};
+    for (const gboolean is_frame = em_json_enter(json, EM_JSON_OBJECT); is_frame && em_json_next(json);) {
+      if (em_json_has_key(json, "name"))
+        node.name = em_ingest_text(profile->ingest, json->text);
+      else if (em_json_has_key(json, "parent"))
+        node.parent_id = (gint64)em_chrome_hash(json->text);
+    }
+    em_id_map_set(&profile->by_id, node.id, g_array_append_val(profile->nodes, node)->len - 1);
+  }
+}
+
+void em_v8_profile_add(EmV8Profile *profile, EmUtid utid, gint64 ts, guint64 frame) {
+  *sample_at(profile, profile->sample_count++) = (Sample){CLAMP(ts, -EM_TIME_MAX, EM_TIME_MAX), (gint64)frame, utid};
+  profile->time_count++;
+  profile->has_timestamps = TRUE;
+}
+
 /* A function without a name is known by its place. */
 static EmLocationId locate(EmV8Profile *profile, const Node *node) {
   EmFrameRow frame = {.symbol = node->name, .library = node->url, .address = EM_UNKNOWN, .file = node->url,
@@ -181,6 +202,8 @@ static EmStackId stack_of(EmV8Profile *profile, guint32 index) {
 
 static gint compare_samples(gconstpointer a, gconstpointer b) {
   const Sample *first = a, *second = b;
+  if (first->utid != second->utid)
+    return first->utid < second->utid ? -1 : 1;
   return (first->ts > second->ts) - (first->ts < second->ts);
 }
 
@@ -190,21 +213,23 @@ void em_v8_profile_write(EmV8Profile *profile, EmUtid utid, gint64 start, gint64
   const guint count = MIN(profile->sample_count, profile->time_count);
   const EmStringId event = em_ingest_text(ingest, em_span("time"));
   profile->start = CLAMP(profile->start, 0, EM_TIME_MAX);
-  const gint64 length = profile->has_timestamps ? 0 : CLAMP(profile->end, 0, EM_TIME_MAX) - profile->start;
+  const gint64 length = profile->has_timestamps || profile->sample_count != profile->time_count ? G_MININT64 : CLAMP(profile->end, 0, EM_TIME_MAX) - profile->start;
   const gint64 origin = start != EM_UNKNOWN ? start : MIN(shift + (profile->has_timestamps ? 0 : profile->start), EM_TIME_MAX);
   em_warn(&ingest->warnings, EM_WARN_BAD_RECORD, profile->sample_count - count);
-  em_catalog_set_unit(ingest->catalog, "time", EM_UNIT_NANOSECONDS);
+  if (count)
+    em_catalog_set_unit(ingest->catalog, "time", EM_UNIT_NANOSECONDS);
   g_array_sort(g_array_set_size(profile->samples, count), compare_samples);
   for (guint i = 0; i < count; i++) {
     const Sample *sample = sample_at(profile, i);
     const guint32 index = em_id_map_get(&profile->by_id, sample->node);
-    const gint64 ts = origin + sample->ts, until = i + 1 < count ? sample[1].ts : MAX(length, sample->ts);
+    const gboolean is_last = i + 1 == count || sample[1].utid != sample->utid;
+    const gint64 ts = origin + sample->ts, until = is_last ? MAX(length, sample->ts) : sample[1].ts;
     if (!index || !em_time_is_valid(ts) || sample->ts == -EM_TIME_MAX) {
       em_warn(&ingest->warnings, EM_WARN_BAD_RECORD, 1);
       continue;
     }
     em_ingest_note_time(ingest, ts);
-    em_samples_add(ingest->samples, utid, event,
+    em_samples_add(ingest->samples, sample->utid ? sample->utid : utid, event,
                    (EmSampleRow){ts, EM_NO_CPU, stack_of(profile, index), (double)(until - sample->ts)});
   }
 }
