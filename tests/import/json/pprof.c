@@ -39,8 +39,8 @@ static void test_value_types(void) {
   put_tables(file);
   g_autoptr(EmRecording) recording = em_test_open_bytes(file->str, file->len);
   em_assert_rows(recording, SAMPLES,
-                 "delay|main;?|7000.0\ndelay|main;load;copy()|5000.0\nobjects|main;?|1.0\nobjects|main;load;copy()|2.0\n"
-                 "space|main;load;copy()|3072.0\n");
+                 "delay|main;?|7000\ndelay|main;load;copy()|5000\nobjects|main;?|1\nobjects|main;load;copy()|2\n"
+                 "space|main;load;copy()|3072\n");
   em_assert_rows(recording, "SELECT symbol, library, address, file, line FROM frame ORDER BY 3, 5",
                  "main|/opt/shop|65|shop.c|9\nload|/opt/shop|66|shop.c|20\ncopy()|/opt/shop|66|shop.c|30\nNULL|NULL|67|NULL|NULL\n");
   em_assert_rows(recording, "SELECT DISTINCT ts, name FROM sample JOIN thread USING (utid)", "NULL|worker\n");
@@ -70,7 +70,7 @@ static void test_damage(void) {
   g_string_append(file, "\x80\x01\x01"); /* A field of the future. */
   PUT(file, 2, PACKED_SAMPLE);
   g_autoptr(EmRecording) recording = em_test_open_bytes(file->str, file->len - 1);
-  em_assert_rows(recording, SAMPLES, "delay|main|1000.0\nobjects|?|4.0\n");
+  em_assert_rows(recording, SAMPLES, "delay|main|1000\nobjects|?|4\n");
   em_assert_rows(recording, WARNINGS, "bad_record|2\ncut_off|1\nnegative_values|1\n");
 
   g_autofree char *path = em_test_write("nameless", file->str, strstr(file->str, "\x32") - file->str);
@@ -93,7 +93,15 @@ static void test_round_trip(void) {
   g_assert_cmpstr(after.out, ==, before.out);
 }
 
+static void test_older_format(void) {
+  g_autofree char *path = em_test_write("heap.txt", "heap profile: 1: 64 [2: 128] @ heap/1048576\n1: 64 [2: 128] @ 0x41 0x42\n", -1);
+  g_auto(EmTestRun) run = em_test_run("info", path);
+  g_assert_cmpint(run.status, ==, 1);
+  em_assert_contains(run.err, "go tool pprof -proto");
+}
+
 void add_pprof_tests(void) {
+  g_test_add_func("/pprof/older-format", test_older_format);
   g_test_add_func("/pprof/value-types", test_value_types);
   g_test_add_func("/pprof/default-type", test_default_type);
   g_test_add_func("/pprof/damage", test_damage);

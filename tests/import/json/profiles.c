@@ -10,7 +10,7 @@ static void test_sampled(void) {
   g_autoptr(EmRecording) recording = open_json(
       "{'profiles':[" SAMPLED ",{'type':'sampled','name':'second','unit':'bytes','weights':[64],'samples':[[0,2]]}]," FRAMES "}");
   em_assert_rows(recording, SAMPLES,
-                 "NULL|time|main|500000.0\nNULL|time|main;load|1000000.0\nNULL|time|main;load|2000000.0\nNULL|bytes|main;save|64.0\n");
+                 "NULL|time|main|500000\nNULL|time|main;load|1000000\nNULL|time|main;load|2000000\nNULL|bytes|main;save|64\n");
   em_assert_rows(recording, "SELECT name, count(*) FROM sample JOIN thread USING (utid) GROUP BY 1", "first|3\nsecond|1\n");
   em_assert_rows(recording, "SELECT file, line FROM frame WHERE symbol = 'main'", "a.py|3\n");
   em_assert_rows(recording, WARNINGS, "");
@@ -22,7 +22,7 @@ static void test_evented(void) {
       "{'type':'O','frame':1,'at':3},{'type':'C','frame':2,'at':4},{'type':'C','frame':1,'at':7},{'type':'O','frame':2,'at':7},"
       "{'type':'C','frame':2,'at':8},{'type':'C','frame':0,'at':10}]}]}");
   em_assert_rows(recording, SAMPLES,
-                 "1000|time|main|2000.0\n3000|time|main;load|4000.0\n7000|time|main;save|1000.0\n8000|time|main|2000.0\n");
+                 "1000|time|main|2000\n3000|time|main;load|4000\n7000|time|main;save|1000\n8000|time|main|2000\n");
   em_assert_rows(recording, "SELECT ts, dur, name, depth FROM slice ORDER BY ts", "1000|9000|main|0\n3000|4000|load|1\n7000|1000|save|1\n");
   em_assert_rows(recording, WARNINGS, "unmatched_end|1\n");
 }
@@ -30,7 +30,7 @@ static void test_evented(void) {
 static void test_cut_speedscope(void) {
   g_autoptr(EmRecording) recording =
       open_json("{" FRAMES ",'profiles':[{'type':'sampled','unit':'none','samples':[[0,1],[0,9],[0]],'weights':[3,4,2");
-  em_assert_rows(recording, FOLDED, "main;?|4.0\nmain;load|3.0\n");
+  em_assert_rows(recording, FOLDED, "main;?|4\nmain;load|3\n");
   em_assert_rows(recording, WARNINGS, "bad_record|2\ncut_off|1\n");
   g_autofree char *path = write_json("nameless.json", "{'profiles':[" SAMPLED "],'sha");
   g_auto(EmTestRun) run = em_test_run("info", path);
@@ -46,7 +46,7 @@ static void test_cut_speedscope(void) {
 static void test_cpuprofile(void) {
   g_autoptr(EmRecording) recording = open_json("{" NODES ",'startTime':100,'endTime':130,'samples':[5,5,7,4],'timeDeltas':[2,10,-4,17]}");
   em_assert_rows(recording, SAMPLES,
-                 "102000|time|main|6000.0\n108000|time|main;(anonymous a.js:9)|4000.0\n112000|time|main|13000.0\n");
+                 "102000|time|main|6000\n108000|time|main;(anonymous a.js:9)|4000\n112000|time|main|13000\n");
   em_assert_rows(recording, "SELECT file, line FROM frame WHERE symbol = 'main'", "file:///app/a.js|1\n");
   em_assert_rows(recording, WARNINGS, "bad_record|1\n");
 }
@@ -56,17 +56,17 @@ static void test_older_and_heap(void) {
       "{'head':{'functionName':'(root)','id':1,'children':[{'functionName':'main','id':2,'children':["
       "{'functionName':'load','id':3,'children':[]}]},{'functionName':'gc','id':4}]},"
       "'startTime':1,'endTime':2,'samples':[3,4,2],'timestamps':[1000010,1000015,1000022]}");
-  em_assert_rows(nested, SAMPLES, "1000010000|time|main;load|5000.0\n1000015000|time|gc|7000.0\n1000022000|time|main|0.0\n");
+  em_assert_rows(nested, SAMPLES, "1000010000|time|main;load|5000\n1000015000|time|gc|7000\n1000022000|time|main|0\n");
   g_autoptr(EmRecording) hits = open_json("{" NODES "}"), heap = open_json(
       "{'head':{'callFrame':{'functionName':'(root)'},'selfSize':0,'id':1,'children':["
       "{'callFrame':{'functionName':'main'},'selfSize':4096,'id':2,'children':[]}]},'samples':[{'size':4096,'nodeId':2}]}");
-  em_assert_rows(hits, SAMPLES, "NULL|samples|main|2.0\nNULL|samples|main;(anonymous a.js:9)|1.0\n");
-  em_assert_rows(heap, SAMPLES, "NULL|bytes|main|4096.0\n");
+  em_assert_rows(hits, SAMPLES, "NULL|samples|main|2\nNULL|samples|main;(anonymous a.js:9)|1\n");
+  em_assert_rows(heap, SAMPLES, "NULL|bytes|main|4096\n");
 }
 
 static void test_cut_cpuprofile(void) {
   g_autoptr(EmRecording) recording = open_json("{" NODES ",'startTime':0,'endTime':900,'samples':[5,7,5],'timeDeltas':[2,10,1");
-  em_assert_rows(recording, SAMPLES, "2000|time|main|10000.0\n12000|time|main;(anonymous a.js:9)|0.0\n");
+  em_assert_rows(recording, SAMPLES, "2000|time|main|10000\n12000|time|main;(anonymous a.js:9)|0\n");
   em_assert_rows(recording, WARNINGS, "bad_record|1\ncut_off|1\n");
 }
 

@@ -78,7 +78,7 @@ static void test_counters(void) {
       " {'ph':'C','ts':1,'name':'queue','pid':1,'args':{'value':7}},"
       " {'ph':'C','ts':3,'name':'queue','id':4,'pid':1,'args':{'value':8,'note':'full'}}]");
   em_assert_rows(recording, "SELECT ts, counter.name, value, pid FROM counter JOIN process USING (upid) ORDER BY 1, 2",
-                 "1000|queue|7.0|1\n2000|pets cats|2.0|1\n2000|pets dogs|-0.5|1\n3000|queue[4]|8.0|1\n");
+                 "1000|queue|7|1\n2000|pets cats|2|1\n2000|pets dogs|-0.5|1\n3000|queue[4]|8|1\n");
   em_assert_rows(recording, WARNINGS, "bad_record|1\n");
 }
 
@@ -154,7 +154,7 @@ static void test_profile_chunks(void) {
       "  'samples':[2]},'timeDeltas':[10]}}},"
       " {'ph':'P','name':'ProfileChunk','id':'0x1','ts':300,'pid':1,'tid':9,'args':{'data':{'cpuProfile':{'nodes':["
       "  {'id':3,'parent':2,'callFrame':{'functionName':'draw'}}],'samples':[3,2]},'timeDeltas':[5,7]}}}]");
-  em_assert_rows(recording, TIMED_PATHS, "110000|2|main|5000.0\n115000|2|main;draw|7000.0\n122000|2|main|0.0\n");
+  em_assert_rows(recording, TIMED_PATHS, "110000|2|main|5000\n115000|2|main;draw|7000\n122000|2|main|0\n");
 }
 
 /* As Hermes writes them. */
@@ -165,7 +165,7 @@ static void test_listed_samples(void) {
       " {'ts':'20','pid':1,'tid':'4','sf':8},{'pid':1,'tid':'2','sf':1}],"
       " 'stackFrames':{'x':{'name':'leaf','parent':'2'},'1':{'name':'main'},'2':{'name':'draw','parent':1}}}");
   em_assert_rows(recording, TIMED_PATHS,
-                 "10000|2|main;draw|4000.0\n11000|3|main|0.0\n14000|2|main;draw;leaf|5000.0\n19000|2|main|0.0\n");
+                 "10000|2|main;draw|4000\n11000|3|main|0\n14000|2|main;draw;leaf|5000\n19000|2|main|0\n");
   em_assert_rows(recording, WARNINGS, "bad_record|2\n");
 }
 
