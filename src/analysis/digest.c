@@ -59,9 +59,10 @@ static void measure(EmDigest *digest, double *scores) {
   for (EmTrackId id = 1; id < em_catalog_count(catalog, EM_TRACKS); id++) {
     const EmTrack *track = em_catalog_track(catalog, id);
     /* A thread 0 whose slices are on no CPU is an ordinary one of a JSON trace. */
-    const gboolean is_idle = em_catalog_is_idle(catalog, track->utid) && (kind != EM_TRACK_SPAN || track->cpu != EM_NO_CPU);
-    const gboolean counts = track->kind == kind && !is_idle &&
-                            (kind != EM_TRACK_SAMPLE || track->name == event);
+    const gboolean is_idle =
+        em_catalog_is_idle(catalog, track->utid) && (kind != EM_TRACK_SPAN || track->cpu != EM_NO_CPU);
+    const gboolean counts =
+        track->kind == kind && !is_idle && (kind != EM_TRACK_SAMPLE || track->name == event);
     if (kind == EM_TRACK_METRIC ? track->kind == EM_TRACK_COUNTER &&
                                       g_strcmp0(em_catalog_text(catalog, track->name), EM_COUNTER_LOAD) == 0
                                 : counts && track->depth == 0)

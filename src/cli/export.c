@@ -36,7 +36,8 @@ static gboolean changes_stacks(const EmStackOptions *stacks) {
 
 static gboolean export_chrome_json(EmQuestion *question, const char *path, GError **error) {
   if (changes_stacks(question->stacks))
-    return em_fail(error, EM_ERROR_USAGE, _("--format chrome-json writes no stacks, and takes no stack options."));
+    return em_fail(error, EM_ERROR_USAGE,
+                   _("--format chrome-json writes no stacks, and takes no stack options."));
   g_autoptr(EmOutput) output = em_output_open(path, 0666, error);
   if (!output || !em_write_chrome_json(output->stream, question->recording, question->selection, error))
     return FALSE;
@@ -65,16 +66,19 @@ static gboolean export_sqlite(EmQuestion *question, const char *path, GError **e
 static const struct {
   const char *name;
   gboolean (*write)(EmQuestion *question, const char *path, GError **error);
-} formats[] = {{"folded", export_folded}, {"pprof", export_pprof}, {"chrome-json", export_chrome_json}, {"sqlite", export_sqlite}};
+} formats[] = {{"folded", export_folded},
+               {"pprof", export_pprof},
+               {"chrome-json", export_chrome_json},
+               {"sqlite", export_sqlite}};
 
 static gboolean run(const EmCommand *command, char ***argv, GError **error) {
   g_auto(EmQuestion) question = {0};
   g_autofree char *format = NULL, *output = NULL;
-  const GOptionEntry entries[] = {
-      {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, N_("folded, pprof, chrome-json or sqlite"), N_("FORMAT")},
-      {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
-       N_("The file to write. Without it, text is printed."), N_("OUT")},
-      {NULL}};
+  const GOptionEntry entries[] = {{"format", 0, 0, G_OPTION_ARG_FILENAME, &format,
+                                   N_("folded, pprof, chrome-json or sqlite"), N_("FORMAT")},
+                                  {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+                                   N_("The file to write. Without it, text is printed."), N_("OUT")},
+                                  {NULL}};
   g_autoptr(GOptionContext) options = em_question_stack_options(&question, command, entries);
   if (!em_cli_parse(command, options, argv, 1, 1, error))
     return FALSE;

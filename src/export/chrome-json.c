@@ -73,7 +73,8 @@ static void write_names(Writer *writer) {
   g_autofree gboolean *has_threads = g_new0(gboolean, em_catalog_count(catalog, EM_PROCESSES));
   for (EmUtid utid = 1; utid < em_catalog_count(catalog, EM_THREADS); utid++) {
     const EmThread *thread = em_catalog_thread(catalog, utid);
-    if (has_scheduling ? em_catalog_is_idle(catalog, utid) : !em_selection_has_thread(writer->selection, catalog, utid))
+    if (has_scheduling ? em_catalog_is_idle(catalog, utid)
+                       : !em_selection_has_thread(writer->selection, catalog, utid))
       continue;
     has_threads[thread->upid] = TRUE;
     start_event(writer, 'M', thread->upid, utid);
@@ -184,9 +185,11 @@ static gboolean covers(const Writer *writer, const EmTrack *track) {
 }
 
 static void write_flow(Writer *writer, const EmFlowRow *row) {
-  const EmTrack *ends[] = {em_catalog_track(writer->catalog, row->from_track), em_catalog_track(writer->catalog, row->to_track)};
-  if (row->ts < writer->selection->range.from || row->dur < 0 || row->ts + row->dur >= writer->selection->range.to ||
-      !ends[0]->utid || !ends[1]->utid || !covers(writer, ends[0]) || !covers(writer, ends[1]))
+  const EmTrack *ends[] = {em_catalog_track(writer->catalog, row->from_track),
+                           em_catalog_track(writer->catalog, row->to_track)};
+  if (row->ts < writer->selection->range.from || row->dur < 0 ||
+      row->ts + row->dur >= writer->selection->range.to || !ends[0]->utid || !ends[1]->utid ||
+      !covers(writer, ends[0]) || !covers(writer, ends[1]))
     return;
   writer->flow_count++;
   for (int end = 0; end < 2; end++) {
@@ -201,7 +204,8 @@ static void write_track(Writer *writer, EmTrackId id) {
   const EmTrackKind kind = track->kind;
   const gboolean has_slices = kind == EM_TRACK_SPAN || kind == EM_TRACK_ASYNC || kind == EM_TRACK_INSTANT;
   if (kind != EM_TRACK_FLOW &&
-      (!(has_slices || kind == EM_TRACK_COUNTER || (kind == EM_TRACK_METRIC && !track->utid)) || !covers(writer, track)))
+      (!(has_slices || kind == EM_TRACK_COUNTER || (kind == EM_TRACK_METRIC && !track->utid)) ||
+       !covers(writer, track)))
     return;
   g_auto(EmScan) scan = em_scan(writer->recording, id, writer->selection->range);
   for (const void *row; (row = em_scan_next(&scan));) {
@@ -219,17 +223,21 @@ static void write_track(Writer *writer, EmTrackId id) {
 static void write_ftrace_line(const char *line, gpointer data) {
   Writer *writer = data;
   em_text_append_json(g_string_truncate(writer->text, 0), line);
-  g_string_append(g_string_append_len(writer->out, writer->text->str + 1, (gssize)writer->text->len - 2), "\\n");
+  g_string_append(g_string_append_len(writer->out, writer->text->str + 1, (gssize)writer->text->len - 2),
+                  "\\n");
   if (writer->out->len >= BLOCK_BYTES)
     em_write_text(writer->stream, writer->out);
 }
 
-gboolean em_write_chrome_json(FILE *stream, EmRecording *recording, const EmSelection *selection, GError **error) {
+gboolean em_write_chrome_json(FILE *stream, EmRecording *recording, const EmSelection *selection,
+                              GError **error) {
   if (!em_recording_has_time(recording))
-    return em_fail(error, EM_ERROR_USAGE, _("This recording has no time, so it cannot be written as a trace."));
+    return em_fail(error, EM_ERROR_USAGE,
+                   _("This recording has no time, so it cannot be written as a trace."));
   const EmCatalog *catalog = em_recording_catalog(recording);
   const guint32 string_count = em_strings_count(catalog->strings);
-  g_autoptr(GString) out = g_string_new("{\"displayTimeUnit\":\"ns\",\"traceEvents\":["), text = g_string_new(NULL);
+  g_autoptr(GString) out = g_string_new("{\"displayTimeUnit\":\"ns\",\"traceEvents\":["),
+                     text = g_string_new(NULL);
   g_autofree gint64 *tids = em_ftrace_choose_tids(catalog, NULL);
   g_autofree char **quoted = g_new0(char *, string_count);
   Writer writer = {stream, recording, catalog, selection, tids, out, text, quoted};
@@ -253,5 +261,7 @@ const char *em_chrome_json_caveat(const EmCatalog *catalog) {
   g_free(em_ftrace_choose_tids(catalog, &has_renumbered));
   if (has_renumbered)
     return _("Threads that share a tid with another were given new ones, and any samples were left out");
-  return em_catalog_count_rows(catalog, EM_TRACK_SAMPLE) ? _("Samples were left out, since a JSON trace has no place for them") : NULL;
+  return em_catalog_count_rows(catalog, EM_TRACK_SAMPLE)
+             ? _("Samples were left out, since a JSON trace has no place for them")
+             : NULL;
 }

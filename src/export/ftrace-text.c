@@ -57,32 +57,40 @@ static void gather(Writer *writer, EmRange stretch, gboolean is_first) {
   for (EmTrackId id = 1; id < em_catalog_count(writer->catalog, EM_TRACKS); id++) {
     const EmTrack *track = em_catalog_track(writer->catalog, id);
     const gboolean has_runs = track->kind == EM_TRACK_SCHED;
-    if (has_runs ? track->cpu < 0 || track->cpu > G_MAXUINT16 || !em_selection_has_cpu(writer->selection, track->cpu)
+    if (has_runs ? track->cpu < 0 || track->cpu > G_MAXUINT16 ||
+                       !em_selection_has_cpu(writer->selection, track->cpu)
                  : track->kind != EM_TRACK_STATE)
       continue;
     g_auto(EmScan) scan = em_scan(writer->recording, id, stretch);
     for (const EmInterval *row; (row = em_scan_next(&scan));) {
       const EmStateRow *stay = (const void *)row;
       if (has_runs && (is_first || row->ts >= stretch.from))
-        g_array_append_vals(writer->events, &(Event){SWITCH, (gint32)track->cpu, *(const EmSchedRow *)row}, 1);
-      else if (!has_runs && stay->waker && row->ts >= stretch.from)
-        g_array_append_vals(writer->events,
-                            &(Event){WAKEUP, 0,
-                                     {.ts = row->ts, .utid = track->utid,
-                                      .priority = stay->flags & EM_STAY_HAS_PRIORITY ? stay->priority : USUAL_PRIORITY},
-                                     stay->waker, (stay->flags & EM_STAY_FROM_INTERRUPT) != 0},
+        g_array_append_vals(writer->events, &(Event){SWITCH, (gint32)track->cpu, *(const EmSchedRow *)row},
                             1);
+      else if (!has_runs && stay->waker && row->ts >= stretch.from)
+        g_array_append_vals(
+            writer->events,
+            &(Event){WAKEUP,
+                     0,
+                     {.ts = row->ts,
+                      .utid = track->utid,
+                      .priority = stay->flags & EM_STAY_HAS_PRIORITY ? stay->priority : USUAL_PRIORITY},
+                     stay->waker,
+                     (stay->flags & EM_STAY_FROM_INTERRUPT) != 0},
+            1);
     }
   }
 }
 
 static gint compare_events(gconstpointer a, gconstpointer b) {
   const Event *first = a, *second = b;
-  return first->run.ts != second->run.ts ? (first->run.ts > second->run.ts ? 1 : -1) : (int)first->kind - (int)second->kind;
+  return first->run.ts != second->run.ts ? (first->run.ts > second->run.ts ? 1 : -1)
+                                         : (int)first->kind - (int)second->kind;
 }
 
 static const char *name_of(const Writer *writer, EmUtid utid) {
-  const char *name = utid ? em_catalog_text(writer->catalog, em_catalog_thread(writer->catalog, utid)->name) : "swapper";
+  const char *name =
+      utid ? em_catalog_text(writer->catalog, em_catalog_thread(writer->catalog, utid)->name) : "swapper";
   return name ? name : "";
 }
 
@@ -96,13 +104,16 @@ static void start_line(Writer *writer, EmUtid utid, gint32 cpu, const Event *eve
   g_string_assign(writer->line, tid_of(writer, utid) ? "<...>" : "<idle>");
   g_string_append(writer->line, em_label("-%" G_GINT64_FORMAT " ", tid_of(writer, utid)).text);
   g_string_append(writer->line, pid > 0 ? em_label("(%5" G_GINT64_FORMAT ")", pid).text : "(-----)");
-  g_string_append(writer->line, em_label(" [%03d] d.%c. %" G_GINT64_FORMAT ".%09d: ", cpu, event->in_interrupt ? 'h' : '.',
-                                         event->run.ts / EM_SECOND, (int)(event->run.ts % EM_SECOND)).text);
+  g_string_append(writer->line,
+                  em_label(" [%03d] d.%c. %" G_GINT64_FORMAT ".%09d: ", cpu, event->in_interrupt ? 'h' : '.',
+                           event->run.ts / EM_SECOND, (int)(event->run.ts % EM_SECOND))
+                      .text);
 }
 
 static void put_task(Writer *writer, const char *prefix, const EmSchedRow *run) {
   const gint64 priority = run->priority == EM_UNKNOWN ? USUAL_PRIORITY : run->priority;
-  g_string_append(g_string_append(g_string_append(writer->line, prefix), "comm="), name_of(writer, run->utid));
+  g_string_append(g_string_append(g_string_append(writer->line, prefix), "comm="),
+                  name_of(writer, run->utid));
   g_string_append(writer->line, em_label(" %spid=%" G_GINT64_FORMAT, prefix, tid_of(writer, run->utid)).text);
   g_string_append(writer->line, em_label(" %sprio=%" G_GINT64_FORMAT, prefix, priority).text);
 }
@@ -111,18 +122,21 @@ static void end_line(Writer *writer) {
   writer->write_line(g_strdelimit(writer->line->str, "\r\n", ' '), writer->data);
 }
 
-/* After a run whose end is unknown, the switch is from some other thread, as it is where events are missing. */
+/* After a run whose end is unknown, the switch is from some other thread, as it is where events are missing.
+ */
 static void write_switch(Writer *writer, const Event *event) {
   if ((guint)event->cpu >= writer->running->len)
     g_array_set_size(writer->running, event->cpu + 1);
   EmSchedRow *last = &g_array_index(writer->running, EmSchedRow, event->cpu), previous = *last;
   if (!last->end_state || last->ts + last->dur != event->run.ts)
-    previous = last->utid && !tid_of(writer, last->utid) ? event->run : (EmSchedRow){.priority = USUAL_PRIORITY};
+    previous =
+        last->utid && !tid_of(writer, last->utid) ? event->run : (EmSchedRow){.priority = USUAL_PRIORITY};
   const char *state = previous.ts == last->ts ? em_catalog_text(writer->catalog, previous.end_state) : NULL;
   start_line(writer, previous.utid, event->cpu, event);
   g_string_append(writer->line, "sched_switch: ");
   put_task(writer, "prev_", &previous);
-  g_string_append(g_string_append(g_string_append(writer->line, " prev_state="), state ? state : "R"), " ==> ");
+  g_string_append(g_string_append(g_string_append(writer->line, " prev_state="), state ? state : "R"),
+                  " ==> ");
   put_task(writer, "next_", &event->run);
   end_line(writer);
   *last = event->run;
@@ -168,12 +182,14 @@ void em_write_ftrace_scheduling(EmRecording *recording, const EmSelection *selec
                                 EmLineFunc write_line, gpointer data) {
   const EmCatalog *catalog = em_recording_catalog(recording);
   g_autoptr(GString) line = g_string_new(NULL);
-  g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(Event)), running = g_array_new(FALSE, TRUE, sizeof(EmSchedRow));
+  g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(Event)),
+                    running = g_array_new(FALSE, TRUE, sizeof(EmSchedRow));
   g_autofree gint32 *last_cpus = g_new0(gint32, em_catalog_count(catalog, EM_THREADS));
   Writer writer = {recording, catalog, selection, tids, write_line, data, line, events, running, last_cpus};
   const EmRange whole = em_recording_span(recording),
                 span = {MAX(selection->range.from, whole.from), MIN(selection->range.to, whole.to + 1)};
-  const gint64 step = (whole.to - whole.from) / (em_catalog_count_rows(catalog, EM_TRACK_SCHED) / RUNS_PER_STRETCH + 1) + 1;
+  const gint64 step =
+      (whole.to - whole.from) / (em_catalog_count_rows(catalog, EM_TRACK_SCHED) / RUNS_PER_STRETCH + 1) + 1;
   write_line("# tracer: nop", data);
   for (gint64 from = span.from; from < span.to; from += step) {
     gather(&writer, (EmRange){from, MIN(from + step, span.to)}, from == span.from);

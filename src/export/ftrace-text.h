@@ -3,8 +3,8 @@
 
 #include "analysis/selection.h"
 
-/* A tid for each utid, to be freed. Scheduling knows a thread by its tid alone, so where there is any, a thread
- * that has none or shares one gets a new one. `has_renumbered` may be NULL. */
+/* A tid for each utid, to be freed. Scheduling knows a thread by its tid alone, so where there is any, a
+ * thread that has none or shares one gets a new one. `has_renumbered` may be NULL. */
 gint64 *em_ftrace_choose_tids(const EmCatalog *catalog, gboolean *has_renumbered);
 
 typedef void (*EmLineFunc)(const char *line, gpointer data);

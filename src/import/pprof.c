@@ -70,9 +70,9 @@ static int probe(EmSpan head) {
         (!counts[field.number]++ && field.number == PROFILE_STRING && em_cursor_left(&field.bytes)))
       return 0;
   const guint tables = counts[PROFILE_SAMPLE] + counts[PROFILE_LOCATION] + counts[PROFILE_FUNCTION];
-  const gboolean is_profile =
-      counts[PROFILE_STRING] ? counts[PROFILE_SAMPLE_TYPE] || total >= CONVINCING_FIELDS
-                             : tables >= (counts[PROFILE_SAMPLE_TYPE] ? 2 : CONVINCING_FIELDS);
+  const gboolean is_profile = counts[PROFILE_STRING]
+                                  ? counts[PROFILE_SAMPLE_TYPE] || total >= CONVINCING_FIELDS
+                                  : tables >= (counts[PROFILE_SAMPLE_TYPE] ? 2 : CONVINCING_FIELDS);
   return is_profile ? EM_PROBE_CERTAIN - 1 : 0;
 }
 
@@ -81,7 +81,8 @@ static void keep(Table *table, EmCursor message) {
   if (table->bytes->len > G_MAXINT32)
     return;
   em_id_map_set(&table->places, numbers_of(message).of[1], table->bytes->len + 1);
-  g_byte_array_append(g_byte_array_append(table->bytes, (const guint8 *)&size, sizeof size), message.at, size);
+  g_byte_array_append(g_byte_array_append(table->bytes, (const guint8 *)&size, sizeof size), message.at,
+                      size);
 }
 
 /* It has failed if there is none. */
@@ -101,7 +102,8 @@ static void read_field(Profile *profile, const EmProtoField *field) {
     const Numbers type = numbers_of(field->bytes);
     g_array_append_vals(profile->types, &(ValueType){type.of[TYPE_NAME], type.of[TYPE_UNIT]}, 1);
   } else if (field->number == PROFILE_STRING) {
-    g_array_append_vals(profile->strings, &(EmStringId){em_ingest_text(profile->ingest, em_proto_text(field))}, 1);
+    g_array_append_vals(profile->strings,
+                        &(EmStringId){em_ingest_text(profile->ingest, em_proto_text(field))}, 1);
   } else if (field->number == PROFILE_DEFAULT_TYPE) {
     profile->default_type = field->value;
   } else if (field->number == PROFILE_MAPPING) {
@@ -162,7 +164,8 @@ static EmModuleId module_of(Profile *profile, const Numbers *mapping) {
   EmModuleId id = em_id_map_get(&profile->modules, em_pair(path, build_id));
   if (id || !path)
     return id;
-  const gboolean is_kernel = g_str_has_prefix(text_at(profile, mapping->of[MAPPING_FILE]), "[kernel.kallsyms]");
+  const gboolean is_kernel =
+      g_str_has_prefix(text_at(profile, mapping->of[MAPPING_FILE]), "[kernel.kallsyms]");
   id = em_samples_add_module(profile->ingest->samples, path, is_kernel ? EM_FRAME_KERNEL : 0);
   em_catalog_module(profile->ingest->catalog, id)->build_id = build_id;
   em_id_map_set(&profile->modules, em_pair(path, build_id), id);
@@ -170,7 +173,8 @@ static EmModuleId module_of(Profile *profile, const Numbers *mapping) {
 }
 
 static EmStringId symbol_of(Profile *profile, const Numbers *function) {
-  const guint64 index = function->of[*text_at(profile, function->of[FUNCTION_NAME]) ? FUNCTION_NAME : FUNCTION_SYSTEM_NAME];
+  const guint64 index =
+      function->of[*text_at(profile, function->of[FUNCTION_NAME]) ? FUNCTION_NAME : FUNCTION_SYSTEM_NAME];
   EmStringId symbol = em_id_map_get(&profile->symbols, index);
   if (!symbol && (symbol = em_ingest_symbol(profile->ingest, em_span(text_at(profile, index)))))
     em_id_map_set(&profile->symbols, index, symbol);
@@ -205,8 +209,10 @@ static void add_frames(Profile *profile, EmCursor message) {
   frame.flags = module->flags;
   if (id && frame.symbol)
     module->symbols = EM_SYMBOL_STATE_NAMES;
-  const guint64 offset = module->flags ? address : address - mapping.of[MAPPING_START] + mapping.of[MAPPING_OFFSET];
-  add_frame(profile, frame.symbol || !id ? em_samples_name(samples, &frame) : em_samples_locate(samples, id, offset, FALSE));
+  const guint64 offset =
+      module->flags ? address : address - mapping.of[MAPPING_START] + mapping.of[MAPPING_OFFSET];
+  add_frame(profile, frame.symbol || !id ? em_samples_name(samples, &frame)
+                                         : em_samples_locate(samples, id, offset, FALSE));
 }
 
 static EmStackId push_location(Profile *profile, EmStackId stack, guint64 id) {
@@ -288,7 +294,8 @@ static gboolean add_sample(Profile *profile, EmCursor message) {
 
 static void clear_profile(Profile *profile) {
   Table *const tables[] = {&profile->mappings, &profile->locations, &profile->functions};
-  EmIdMap *const maps[] = {&profile->runs, &profile->modules, &profile->symbols, &profile->processes, &profile->threads};
+  EmIdMap *const maps[] = {&profile->runs, &profile->modules, &profile->symbols, &profile->processes,
+                           &profile->threads};
   for (guint i = 0; i < G_N_ELEMENTS(tables); i++) {
     g_byte_array_unref(tables[i]->bytes);
     em_id_map_clear(&tables[i]->places);
@@ -306,8 +313,16 @@ static gboolean decode(EmInput *input, EmIngest *ingest, GError **error) {
                     frames = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(EmLocationId)), 1),
                     stack = g_array_new(FALSE, FALSE, sizeof(guint64)),
                     values = g_array_new(FALSE, FALSE, sizeof(guint64));
-  g_auto(Profile) profile = {ingest, samples, types, strings, {g_byte_array_new()}, {g_byte_array_new()}, {g_byte_array_new()},
-                             .frames = frames, .stack = stack, .values = values};
+  g_auto(Profile) profile = {ingest,
+                             samples,
+                             types,
+                             strings,
+                             {g_byte_array_new()},
+                             {g_byte_array_new()},
+                             {g_byte_array_new()},
+                             .frames = frames,
+                             .stack = stack,
+                             .values = values};
   read_fields(&profile, input);
   if (strings->len == 0)
     return em_fail(error, EM_ERROR_INPUT, _("it is a profile that is cut off before its names"));

@@ -15,7 +15,8 @@ typedef struct {
 typedef struct {
   EmTrack model; /* For the tracks of its lines. */
   GArray *lines;
-  guint depth; /* Of a nest: its lines up to the last in use. Of asynchronous work: no line below this is free. */
+  guint depth; /* Of a nest: its lines up to the last in use. Of asynchronous work: no line below this is
+                  free. */
 } Group;
 
 struct EmSlices {
@@ -157,9 +158,10 @@ static Group *settle(EmSlices *slices, Group *group, gint64 ts) {
 }
 
 static void warn_of_overlap(EmSlices *slices) {
-  em_warn_as(&slices->ingest->warnings, "overlapping_slices",
-             N_("Slices of one thread overlap without nesting; all are shown, but their own times are not exact"), 1,
-             (EmSpan){0});
+  em_warn_as(
+      &slices->ingest->warnings, "overlapping_slices",
+      N_("Slices of one thread overlap without nesting; all are shown, but their own times are not exact"), 1,
+      (EmSpan){0});
 }
 
 /* It takes the first free line inside the innermost call that holds all of it. */
@@ -214,7 +216,8 @@ EmTrackId em_slices_begin(EmSlices *slices, EmNest nest, gint64 ts, EmStringId n
 void em_slices_end(EmSlices *slices, EmNest nest, gint64 ts, EmStringId name, gint64 dur) {
   Group *group = get_nest(slices, nest);
   guint depth = group->depth;
-  while (depth && (!line_at(group, depth - 1)->is_open || (name && line_at(group, depth - 1)->row.name != name)))
+  while (depth &&
+         (!line_at(group, depth - 1)->is_open || (name && line_at(group, depth - 1)->row.name != name)))
     depth--;
   if (depth == 0) {
     skip_end(slices);

@@ -23,8 +23,9 @@ struct EmOwners {
 
 EmOwners *em_owners_new(EmIngest *ingest) {
   EmOwners *owners = g_new(EmOwners, 1);
-  *owners = (EmOwners){ingest, g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(Id)), &(Id){EM_UNKNOWN}, 1),
-                       g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Owner)), 1)};
+  *owners =
+      (EmOwners){ingest, g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(Id)), &(Id){EM_UNKNOWN}, 1),
+                 g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Owner)), 1)};
   return owners;
 }
 
@@ -64,7 +65,8 @@ guint32 em_owners_get(EmOwners *owners, guint32 pid, guint32 tid) {
   const Owner owner = {pid, tid ? tid : pid};
   guint32 index = em_id_map_get(&owners->by_pair, em_pair(owner.pid, owner.tid));
   if (!index)
-    em_id_map_set(&owners->by_pair, em_pair(owner.pid, owner.tid), index = g_array_append_val(owners->list, owner)->len - 1);
+    em_id_map_set(&owners->by_pair, em_pair(owner.pid, owner.tid),
+                  index = g_array_append_val(owners->list, owner)->len - 1);
   return index;
 }
 

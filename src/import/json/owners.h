@@ -1,6 +1,6 @@
-/* Whom the events of a JSON trace belong to. Its ids are not the kernel's: one tid may serve several processes
- * at once, 0 is no idle task, and an id may be text or missing. An owner is one pair of pid and tid, numbered
- * from 1; it becomes a thread or process when that is first asked for. */
+/* Whom the events of a JSON trace belong to. Its ids are not the kernel's: one tid may serve several
+ * processes at once, 0 is no idle task, and an id may be text or missing. An owner is one pair of pid and
+ * tid, numbered from 1; it becomes a thread or process when that is first asked for. */
 #pragma once
 
 #include "import/json/reader.h"

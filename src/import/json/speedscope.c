@@ -1,9 +1,9 @@
-/* speedscope's own format: shared frames, and profiles that are "sampled" or "evented". The frames, a profile's
- * unit and its weights may all follow its stacks, so stacks are kept as a trie of frame numbers, and each sample
- * or event as 16 bytes, until the end.
+/* speedscope's own format: shared frames, and profiles that are "sampled" or "evented". The frames, a
+ * profile's unit and its weights may all follow its stacks, so stacks are kept as a trie of frame numbers,
+ * and each sample or event as 16 bytes, until the end.
  *
- * Each profile becomes a thread. The weights of samples need not add up to a clock, so a file has time only if
- * all its profiles are evented and timed; their calls are then slices as well. */
+ * Each profile becomes a thread. The weights of samples need not add up to a clock, so a file has time only
+ * if all its profiles are evented and timed; their calls are then slices as well. */
 #include "base/error.h"
 #include "import/json/layout.h"
 #include "ingest/samples.h"
@@ -87,7 +87,8 @@ static void read_sample(File *file, Profile *profile) {
 
 static void read_event(File *file, Profile *profile) {
   EmJson *json = file->json;
-  const Step last = profile->stack_count ? *step_at(file, profile->first + profile->stack_count - 1) : (Step){-INFINITY};
+  const Step last =
+      profile->stack_count ? *step_at(file, profile->first + profile->stack_count - 1) : (Step){-INFINITY};
   gboolean opens = FALSE;
   guint32 frame = G_MAXUINT32;
   double at = NAN;
@@ -108,7 +109,8 @@ static void read_event(File *file, Profile *profile) {
   }
   em_warn(&file->ingest->warnings, EM_WARN_OUT_OF_ORDER, at < last.value);
   em_warn(&file->ingest->warnings, EM_WARN_UNMATCHED_BEGIN, !opens && closed != last.node);
-  const Step step = {MAX(at, last.value), opens ? push(file, last.node, frame) : node_at(file, closed)->parent};
+  const Step step = {MAX(at, last.value),
+                     opens ? push(file, last.node, frame) : node_at(file, closed)->parent};
   *step_at(file, profile->first + profile->stack_count++) = step;
 }
 
@@ -121,14 +123,17 @@ static void read_profile(File *file) {
       profile.name = em_ingest_text(file->ingest, json->text);
     } else if (em_json_has_key(json, "unit")) {
       profile.unit = em_parse_unit(json->text, &profile.factor);
-    } else if (em_json_has_key(json, "events") && !profile.stack_count && em_json_enter(json, EM_JSON_ARRAY)) {
+    } else if (em_json_has_key(json, "events") && !profile.stack_count &&
+               em_json_enter(json, EM_JSON_ARRAY)) {
       while (em_json_next(json))
         read_event(file, &profile);
       profile.is_evented = profile.stack_count > 0;
-    } else if (!profile.is_evented && em_json_has_key(json, "samples") && em_json_enter(json, EM_JSON_ARRAY)) {
+    } else if (!profile.is_evented && em_json_has_key(json, "samples") &&
+               em_json_enter(json, EM_JSON_ARRAY)) {
       while (em_json_next(json))
         read_sample(file, &profile);
-    } else if (!profile.is_evented && em_json_has_key(json, "weights") && em_json_enter(json, EM_JSON_ARRAY)) {
+    } else if (!profile.is_evented && em_json_has_key(json, "weights") &&
+               em_json_enter(json, EM_JSON_ARRAY)) {
       for (double weight = NAN; em_json_next(json); weight = NAN) {
         em_json_double(json, &weight);
         step_at(file, profile.first + profile.value_count++)->value = weight;
@@ -153,7 +158,8 @@ static void read_member(File *file) {
     while (em_json_next(json))
       if (em_json_enter(json, EM_JSON_OBJECT))
         read_profile(file);
-  } else if (em_json_has_key(json, "shared") && em_json_enter(json, EM_JSON_OBJECT) && em_json_find(json, "frames")) {
+  } else if (em_json_has_key(json, "shared") && em_json_enter(json, EM_JSON_OBJECT) &&
+             em_json_find(json, "frames")) {
     if (em_json_enter(json, EM_JSON_ARRAY))
       while (em_json_next(json))
         read_frame(file);
@@ -171,17 +177,20 @@ static void make_stacks(File *file) {
   for (guint32 index = 1; index < file->nodes->len; index++) {
     Node *node = node_at(file, index);
     em_warn(&file->ingest->warnings, EM_WARN_BAD_RECORD, node->frame >= file->frames->len);
-    node->stack = em_samples_push(samples, node_at(file, node->parent)->stack, em_samples_name(samples, frame_of(file, node)));
+    node->stack = em_samples_push(samples, node_at(file, node->parent)->stack,
+                                  em_samples_name(samples, frame_of(file, node)));
   }
 }
 
 static gboolean is_timed(File *file, const Profile *profile) {
-  return profile->is_evented && profile->unit == EM_UNIT_NANOSECONDS && step_at(file, profile->first)->value >= 0 &&
+  return profile->is_evented && profile->unit == EM_UNIT_NANOSECONDS &&
+         step_at(file, profile->first)->value >= 0 &&
          step_at(file, profile->first + profile->stack_count - 1)->value * profile->factor < 0x1p61;
 }
 
 static double scale(const Profile *profile, double value) {
-  return profile->is_evented && profile->unit == EM_UNIT_NANOSECONDS ? round(value * profile->factor) : value * profile->factor;
+  return profile->is_evented && profile->unit == EM_UNIT_NANOSECONDS ? round(value * profile->factor)
+                                                                     : value * profile->factor;
 }
 
 static void follow_with_slices(File *file, EmNest nest, gint64 ts, guint32 from, guint32 to) {
@@ -193,7 +202,8 @@ static void follow_with_slices(File *file, EmNest nest, gint64 ts, guint32 from,
 }
 
 static void write_profile(File *file, const Profile *profile, gboolean has_time) {
-  static const char *const events[] = {[EM_UNIT_COUNT] = "samples", [EM_UNIT_NANOSECONDS] = "time", [EM_UNIT_BYTES] = "bytes"};
+  static const char *const events[] = {
+      [EM_UNIT_COUNT] = "samples", [EM_UNIT_NANOSECONDS] = "time", [EM_UNIT_BYTES] = "bytes"};
   EmIngest *ingest = file->ingest;
   const EmStringId event = em_ingest_text(ingest, em_span(events[profile->unit]));
   const EmUtid utid = em_catalog_add(ingest->catalog, EM_THREADS);

@@ -42,8 +42,8 @@ struct EmTraceOrder {
 
 EmTraceOrder *em_trace_order_new(void) {
   EmTraceOrder *order = g_new(EmTraceOrder, 1);
-  *order = (EmTraceOrder){em_sorter_new(SORTER_BYTES), g_array_new(FALSE, FALSE, sizeof(Place)), g_string_new(NULL),
-                          .tied = g_array_new(FALSE, FALSE, sizeof(Tied)),
+  *order = (EmTraceOrder){em_sorter_new(SORTER_BYTES), g_array_new(FALSE, FALSE, sizeof(Place)),
+                          g_string_new(NULL), .tied = g_array_new(FALSE, FALSE, sizeof(Tied)),
                           .threads = g_array_new(FALSE, FALSE, sizeof(Thread))};
   return order;
 }
@@ -79,7 +79,12 @@ static void flush_batch(EmTraceOrder *order) {
 }
 
 void em_trace_order_push(EmTraceOrder *order, const EmChromeEvent *event) {
-  const guint64 numbers[PACKED_NUMBERS] = {event->ts, event->dur + 1, event->id, event->owner, event->name, event->category,
+  const guint64 numbers[PACKED_NUMBERS] = {event->ts,
+                                           event->dur + 1,
+                                           event->id,
+                                           event->owner,
+                                           event->name,
+                                           event->category,
                                            event->flags << 7 | event->phase};
   const gsize start = order->bytes->len, count = order->places->len;
   guint8 packed[PACKED_NUMBERS * EM_VARINT_MAX], *end = packed;
@@ -101,15 +106,23 @@ static void read_ahead(EmTraceOrder *order) {
     return;
   for (guint i = 0; i < PACKED_NUMBERS; i++)
     numbers[i] = em_cursor_varint(&record);
-  order->ahead = (EmChromeEvent){(gint64)numbers[0], (gint64)numbers[1] - 1, numbers[2], numbers[3], numbers[4], numbers[5],
-                                 (char)(numbers[6] & 0x7f), numbers[6] >> 7, {(const char *)record.at, (const char *)record.end}};
+  order->ahead = (EmChromeEvent){(gint64)numbers[0],
+                                 (gint64)numbers[1] - 1,
+                                 numbers[2],
+                                 numbers[3],
+                                 numbers[4],
+                                 numbers[5],
+                                 (char)(numbers[6] & 0x7f),
+                                 numbers[6] >> 7,
+                                 {(const char *)record.at, (const char *)record.end}};
 }
 
 /* Takes the event that was read ahead. Its arguments go to `bytes`, which may still move. */
 static Tied take_ahead(EmTraceOrder *order) {
   const Tied tied = {order->ahead, G_MAXINT64, order->bytes->len};
   if (!em_span_is_empty(tied.event.arguments))
-    g_string_append_len(order->bytes, tied.event.arguments.start, (gssize)em_span_length(tied.event.arguments));
+    g_string_append_len(order->bytes, tied.event.arguments.start,
+                        (gssize)em_span_length(tied.event.arguments));
   read_ahead(order);
   return tied;
 }
@@ -125,8 +138,8 @@ static gint compare_ranks(gconstpointer a, gconstpointer b) {
   return (first->rank < second->rank) - (first->rank > second->rank);
 }
 
-/* Complete events go by their length. A call whose length is not known yet stays behind the complete event that
- * it follows. Flows come last, so that they find the slices that begin here. */
+/* Complete events go by their length. A call whose length is not known yet stays behind the complete event
+ * that it follows. Flows come last, so that they find the slices that begin here. */
 static void rank_tied(EmTraceOrder *order) {
   Tied *const first = (Tied *)order->tied->data, *const end = first + order->tied->len;
   for (const Tied *tied = first; tied < end; tied++)

@@ -76,14 +76,15 @@ static void add_arguments(Replay *replay, const EmChromeEvent *event) {
       levels[json->depth].index = is_array ? 0 : -1;
       continue;
     }
-    EmSpan value = em_json_copy(json, g_string_truncate(replay->value, 0)) ? em_span(replay->value->str) : json->text;
+    EmSpan value =
+        em_json_copy(json, g_string_truncate(replay->value, 0)) ? em_span(replay->value->str) : json->text;
     size += key->len + em_span_length(value) + 1;
     if (size < ARGUMENT_BYTES)
       em_slices_add_argument(replay->ingest->slices, em_span(key->str), value);
   }
   if (size >= ARGUMENT_BYTES)
-    em_warn_as(&replay->ingest->warnings, "long_arguments", N_("Arguments beyond the first 256 kB of an event were left out"),
-               1, (EmSpan){0});
+    em_warn_as(&replay->ingest->warnings, "long_arguments",
+               N_("Arguments beyond the first 256 kB of an event were left out"), 1, (EmSpan){0});
 }
 
 static Thread *thread_at(Replay *replay, EmUtid utid) {
@@ -128,13 +129,16 @@ static void follow_flow(Replay *replay, const EmChromeEvent *event) {
   Thread *thread = thread_at(replay, nest.utid);
   const gint64 id = (gint64)em_chrome_mix(event->id, em_pair(event->category, event->name));
   const gboolean on_instant = thread->instant_track && thread->instant_ts == event->ts;
-  const EmSliceAt around = on_instant ? (EmSliceAt){thread->instant_track, event->ts} : em_slices_at(ingest->slices, nest, event->ts);
-  if (event->phase == 'f' && !(event->flags & EM_CHROME_BINDS_ENCLOSING) && !(around.track && around.ts == event->ts)) {
+  const EmSliceAt around = on_instant ? (EmSliceAt){thread->instant_track, event->ts}
+                                      : em_slices_at(ingest->slices, nest, event->ts);
+  if (event->phase == 'f' && !(event->flags & EM_CHROME_BINDS_ENCLOSING) &&
+      !(around.track && around.ts == event->ts)) {
     thread->arrivals = g_array_append_vals(replay->arrivals, &(Arrival){id, thread->arrivals}, 1)->len - 1;
     return;
   }
   if (!around.track) {
-    em_warn_as(&ingest->warnings, "flow_without_slice", N_("Flows that start or end outside any slice were left out"), 1, (EmSpan){0});
+    em_warn_as(&ingest->warnings, "flow_without_slice",
+               N_("Flows that start or end outside any slice were left out"), 1, (EmSpan){0});
     return;
   }
   if (event->phase != 's')
@@ -143,8 +147,8 @@ static void follow_flow(Replay *replay, const EmChromeEvent *event) {
     em_flows_begin(ingest->flows, id, around.track, event->ts, event->name);
 }
 
-/* Work with a global id belongs to the process that began it. The old events do not say whether theirs is one,
- * so it is unless this process has begun work of that id itself. */
+/* Work with a global id belongs to the process that began it. The old events do not say whether theirs is
+ * one, so it is unless this process has begun work of that id itself. */
 static EmUpid find_async_process(Replay *replay, const EmChromeEvent *event, gboolean begins) {
   const EmUpid own = em_owners_process(replay->owners, event->owner);
   const gboolean is_old = event->phase != 'b' && event->phase != 'e' && event->phase != 'n';
@@ -161,7 +165,8 @@ static EmUpid find_async_process(Replay *replay, const EmChromeEvent *event, gbo
 
 /* Marks and steps are work without length. */
 static void follow_async(Replay *replay, const EmChromeEvent *event) {
-  const gboolean begins = event->phase == 'b' || event->phase == 'S', ends = event->phase == 'e' || event->phase == 'F';
+  const gboolean begins = event->phase == 'b' || event->phase == 'S',
+                 ends = event->phase == 'e' || event->phase == 'F';
   const EmAsyncKey key = {find_async_process(replay, event, begins), event->category, event->name,
                           (gint64)(begins || ends ? event->id : ~event->id)};
   add_arguments(replay, event);
@@ -183,14 +188,17 @@ static void add_counters(Replay *replay, const EmChromeEvent *event) {
       continue;
     }
     GString *full = g_string_assign(replay->key, name ? name : "");
-    if (!name || !(em_json_has_key(json, "value") || em_json_has_key(json, name) || em_span_is_empty(json->key)))
+    if (!name ||
+        !(em_json_has_key(json, "value") || em_json_has_key(json, name) || em_span_is_empty(json->key)))
       append_span(g_string_append(full, name ? " " : ""), json->key);
     const EmUpid upid = em_owners_process(replay->owners, event->owner);
-    em_ingest_counter(ingest, em_ingest_text(ingest, em_span(full->str)), upid ? EM_NO_CPU : (gint32)event->id - 1, upid, row);
+    em_ingest_counter(ingest, em_ingest_text(ingest, em_span(full->str)),
+                      upid ? EM_NO_CPU : (gint32)event->id - 1, upid, row);
   }
 }
 
-/* "Profile" comes on the sampled thread, and its chunks on any of the process. "CpuProfile" is a whole one. */
+/* "Profile" comes on the sampled thread, and its chunks on any of the process. "CpuProfile" is a whole one.
+ */
 static gboolean add_samples(Replay *replay, const EmChromeEvent *event) {
   const char *name = em_catalog_text(replay->ingest->catalog, event->name);
   const gboolean is_start = g_strcmp0(name, "Profile") == 0, is_whole = g_strcmp0(name, "CpuProfile") == 0;
@@ -199,9 +207,11 @@ static gboolean add_samples(Replay *replay, const EmChromeEvent *event) {
   const guint64 key = em_chrome_mix(event->id, em_owners_process(replay->owners, event->owner));
   guint32 index = is_start || is_whole ? 0 : em_id_map_get(&replay->sampling_by_id, key);
   if (is_start || is_whole) {
-    const Sampling sampling = {em_v8_profile_new(replay->ingest), em_owners_thread(replay->owners, event->owner),
+    const Sampling sampling = {em_v8_profile_new(replay->ingest),
+                               em_owners_thread(replay->owners, event->owner),
                                is_whole ? EM_UNKNOWN : event->ts};
-    em_id_map_set(&replay->sampling_by_id, key, index = g_array_append_val(replay->samplings, sampling)->len - 1);
+    em_id_map_set(&replay->sampling_by_id, key,
+                  index = g_array_append_val(replay->samplings, sampling)->len - 1);
   }
   em_json_restart(&replay->json, event->arguments);
   if (index && em_json_next(&replay->json))
@@ -234,7 +244,8 @@ static void replay_event(Replay *replay, const EmChromeEvent *event) {
     follow_flow(replay, event);
     break;
   case 'P':
-    em_warn_about(&replay->ingest->warnings, EM_WARN_IGNORED_EVENT, !add_samples(replay, event), em_span("P"));
+    em_warn_about(&replay->ingest->warnings, EM_WARN_IGNORED_EVENT, !add_samples(replay, event),
+                  em_span("P"));
     break;
   default:
     follow_async(replay, event);
@@ -245,8 +256,9 @@ static void replay_event(Replay *replay, const EmChromeEvent *event) {
 static void shift_times(Replay *replay, gint64 first) {
   replay->shift = -first;
   em_ingest_clock(replay->ingest, "trace", 0, first);
-  em_warn_as(&replay->ingest->warnings, "shifted_times", N_("The trace starts before time 0, so all its times were moved later by"),
-             0, em_span(em_format_time(replay->shift, 1).text));
+  em_warn_as(&replay->ingest->warnings, "shifted_times",
+             N_("The trace starts before time 0, so all its times were moved later by"), 0,
+             em_span(em_format_time(replay->shift, 1).text));
 }
 
 gint64 em_trace_replay(EmIngest *ingest, EmOwners *owners, EmTraceOrder *order) {

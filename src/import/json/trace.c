@@ -1,5 +1,6 @@
-/* Chrome's trace event format: an array of events, an object that has one as "traceEvents", or events one after
- * another. An event's keys come in any order, so its arguments stay text until its phase and turn are known. */
+/* Chrome's trace event format: an array of events, an object that has one as "traceEvents", or events one
+ * after another. An event's keys come in any order, so its arguments stay text until its phase and turn are
+ * known. */
 #include "base/error.h"
 #include "import/json/layout.h"
 #include "import/json/trace-replay.h"
@@ -52,7 +53,9 @@ static void read_rare_field(Trace *trace, Fields *fields) {
   } else if (em_json_has_key(json, "bp") && em_span_is(json->text, "e")) {
     *flags |= EM_CHROME_BINDS_ENCLOSING;
   } else if (em_span_is(json->text, "true")) {
-    *flags |= em_json_has_key(json, "flow_in") ? EM_CHROME_FLOW_IN : em_json_has_key(json, "flow_out") ? EM_CHROME_FLOW_OUT : 0;
+    *flags |= em_json_has_key(json, "flow_in")    ? EM_CHROME_FLOW_IN
+              : em_json_has_key(json, "flow_out") ? EM_CHROME_FLOW_OUT
+                                                  : 0;
   }
 }
 
@@ -123,7 +126,8 @@ static void identify_counter(Trace *trace, Fields *fields) {
 }
 
 static void add_sample(Trace *trace, const Fields *fields) {
-  em_v8_profile_add(trace->listed, em_owners_thread(trace->owners, fields->event.owner), fields->event.ts, fields->frame);
+  em_v8_profile_add(trace->listed, em_owners_thread(trace->owners, fields->event.owner), fields->event.ts,
+                    fields->frame);
 }
 
 static void read_event(Trace *trace) {
@@ -133,7 +137,8 @@ static void read_event(Trace *trace) {
   if (!em_json_enter(trace->json, EM_JSON_OBJECT) || !read_fields(trace, &fields))
     return;
   if (!event->phase) {
-    em_warn(warnings, EM_WARN_BAD_RECORD, event->name || event->ts != EM_UNKNOWN); /* "{}" often ends the list. */
+    em_warn(warnings, EM_WARN_BAD_RECORD,
+            event->name || event->ts != EM_UNKNOWN); /* "{}" often ends the list. */
   } else if (event->phase == 'M') {
     take_metadata(trace, &fields);
   } else if (event->phase == 'P' && fields.frame) {
@@ -184,8 +189,7 @@ static gsize read_text(EmInputSource *source, EmInput *input, char *buffer, gsiz
   return size;
 }
 
-static void keep_text(EmInputSource *source) {
-}
+static void keep_text(EmInputSource *source) {}
 
 static void read_ftrace(Trace *trace) {
   Text text = {{read_text, keep_text}, trace->json};

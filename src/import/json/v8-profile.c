@@ -1,6 +1,6 @@
-/* A profile is a tree of nodes, a list of the sampled nodes and a list of their times, in any order. Both lists
- * are therefore held until the end, at 24 bytes a sample. The tree is nested under "head" in old files; new
- * ones list "nodes" with their "children", and chunks with their "parent". */
+/* A profile is a tree of nodes, a list of the sampled nodes and a list of their times, in any order. Both
+ * lists are therefore held until the end, at 24 bytes a sample. The tree is nested under "head" in old files;
+ * new ones list "nodes" with their "children", and chunks with their "parent". */
 #include "import/json/v8-profile.h"
 
 #include "base/text.h"
@@ -117,7 +117,9 @@ static void read_times(EmV8Profile *profile, EmJson *json, gboolean are_deltas) 
     em_json_fixed(json, 3, &value);
     const gboolean is_sound = ABS(value) < EM_TIME_MAX && ABS(profile->clock + value) < EM_TIME_MAX;
     profile->clock += is_sound && are_deltas ? value : 0;
-    sample_at(profile, profile->time_count++)->ts = !is_sound ? -EM_TIME_MAX : are_deltas ? profile->clock : value;
+    sample_at(profile, profile->time_count++)->ts = !is_sound    ? -EM_TIME_MAX
+                                                    : are_deltas ? profile->clock
+                                                                 : value;
   }
 }
 
@@ -138,7 +140,8 @@ static void read_member(EmV8Profile *profile, EmJson *json) {
     em_json_fixed(json, 3, &profile->start);
   } else if (em_json_has_key(json, "endTime")) {
     em_json_fixed(json, 3, &profile->end);
-  } else if (em_json_has_key(json, "data") || em_json_has_key(json, "cpuProfile") || em_json_has_key(json, "profile")) {
+  } else if (em_json_has_key(json, "data") || em_json_has_key(json, "cpuProfile") ||
+             em_json_has_key(json, "profile")) {
     em_json_enter(json, EM_JSON_OBJECT);
   }
 }
@@ -164,18 +167,23 @@ void em_v8_profile_read_frames(EmV8Profile *profile, EmJson *json) {
 }
 
 void em_v8_profile_add(EmV8Profile *profile, EmUtid utid, gint64 ts, guint64 frame) {
-  *sample_at(profile, profile->sample_count++) = (Sample){CLAMP(ts, -EM_TIME_MAX, EM_TIME_MAX), (gint64)frame, utid};
+  *sample_at(profile, profile->sample_count++) =
+      (Sample){CLAMP(ts, -EM_TIME_MAX, EM_TIME_MAX), (gint64)frame, utid};
   profile->time_count++;
   profile->has_timestamps = TRUE;
 }
 
 /* A function without a name is known by its place. */
 static EmLocationId locate(EmV8Profile *profile, const Node *node) {
-  EmFrameRow frame = {.symbol = node->name, .library = node->url, .address = EM_UNKNOWN, .file = node->url,
+  EmFrameRow frame = {.symbol = node->name,
+                      .library = node->url,
+                      .address = EM_UNKNOWN,
+                      .file = node->url,
                       .line = node->url ? node->line : 0};
   if (!frame.symbol) {
     const char *file = em_text_basename(em_catalog_text(profile->ingest->catalog, node->url));
-    g_autofree char *name = file ? g_strdup_printf("(anonymous %s:%d)", file, (int)node->line) : g_strdup("(anonymous)");
+    g_autofree char *name =
+        file ? g_strdup_printf("(anonymous %s:%d)", file, (int)node->line) : g_strdup("(anonymous)");
     frame.symbol = em_ingest_text(profile->ingest, em_span(name));
   }
   return em_samples_name(profile->ingest->samples, &frame);
@@ -213,8 +221,11 @@ void em_v8_profile_write(EmV8Profile *profile, EmUtid utid, gint64 start, gint64
   const guint count = MIN(profile->sample_count, profile->time_count);
   const EmStringId event = em_ingest_text(ingest, em_span("time"));
   profile->start = CLAMP(profile->start, 0, EM_TIME_MAX);
-  const gint64 length = profile->has_timestamps || profile->sample_count != profile->time_count ? G_MININT64 : CLAMP(profile->end, 0, EM_TIME_MAX) - profile->start;
-  const gint64 origin = start != EM_UNKNOWN ? start : MIN(shift + (profile->has_timestamps ? 0 : profile->start), EM_TIME_MAX);
+  const gint64 length = profile->has_timestamps || profile->sample_count != profile->time_count
+                            ? G_MININT64
+                            : CLAMP(profile->end, 0, EM_TIME_MAX) - profile->start;
+  const gint64 origin =
+      start != EM_UNKNOWN ? start : MIN(shift + (profile->has_timestamps ? 0 : profile->start), EM_TIME_MAX);
   em_warn(&ingest->warnings, EM_WARN_BAD_RECORD, profile->sample_count - count);
   if (count)
     em_catalog_set_unit(ingest->catalog, "time", EM_UNIT_NANOSECONDS);
@@ -237,7 +248,8 @@ void em_v8_profile_write(EmV8Profile *profile, EmUtid utid, gint64 start, gint64
 /* For files without times: counts of hits, and the sizes of a heap profile. */
 static void write_totals(EmV8Profile *profile) {
   EmIngest *ingest = profile->ingest;
-  const EmStringId hits = em_ingest_text(ingest, em_span("samples")), bytes = em_ingest_text(ingest, em_span("bytes"));
+  const EmStringId hits = em_ingest_text(ingest, em_span("samples")),
+                   bytes = em_ingest_text(ingest, em_span("bytes"));
   em_catalog_set_unit(ingest->catalog, "bytes", EM_UNIT_BYTES);
   for (guint i = 0; i < profile->sample_count; i++) {
     const guint32 index = em_id_map_get(&profile->by_id, sample_at(profile, i)->node);

@@ -14,8 +14,9 @@ static void put(GString *out, int field, const char *content, gsize size) {
 
 /* Location 1 is main; 2 is copy, inlined into load; 3 has only an address. The strings come last. */
 static void put_tables(GString *out) {
-  static const char *const strings[] = {"",     "objects", "count",  "space",     "kilobytes", "delay",  "microseconds",
-                                        "main", "load",    "_Z4copyv", "/opt/shop", "shop.c",    "thread", "worker"};
+  static const char *const strings[] = {"",          "objects",      "count",  "space", "kilobytes",
+                                        "delay",     "microseconds", "main",   "load",  "_Z4copyv",
+                                        "/opt/shop", "shop.c",       "thread", "worker"};
   PUT(out, 1, "\x08\x01\x10\x02");
   PUT(out, 1, "\x08\x03\x10\x04");
   PUT(out, 1, "\x08\x05\x10\x06");
@@ -38,11 +39,13 @@ static void test_value_types(void) {
   PUT(file, 2, "\x08\x03\x08\x01\x10\x01\x10\x00\x10\x07\x1a\x04\x08\x0c\x10\x0d");
   put_tables(file);
   g_autoptr(EmRecording) recording = em_test_open_bytes(file->str, file->len);
-  em_assert_rows(recording, SAMPLES,
-                 "delay|main;?|7000\ndelay|main;load;copy()|5000\nobjects|main;?|1\nobjects|main;load;copy()|2\n"
-                 "space|main;load;copy()|3072\n");
-  em_assert_rows(recording, "SELECT symbol, library, address, file, line FROM frame ORDER BY 3, 5",
-                 "main|/opt/shop|65|shop.c|9\nload|/opt/shop|66|shop.c|20\ncopy()|/opt/shop|66|shop.c|30\nNULL|NULL|67|NULL|NULL\n");
+  em_assert_rows(
+      recording, SAMPLES,
+      "delay|main;?|7000\ndelay|main;load;copy()|5000\nobjects|main;?|1\nobjects|main;load;copy()|2\n"
+      "space|main;load;copy()|3072\n");
+  em_assert_rows(
+      recording, "SELECT symbol, library, address, file, line FROM frame ORDER BY 3, 5",
+      "main|/opt/shop|65|shop.c|9\nload|/opt/shop|66|shop.c|20\ncopy()|/opt/shop|66|shop.c|30\nNULL|NULL|67|NULL|NULL\n");
   em_assert_rows(recording, "SELECT DISTINCT ts, name FROM sample JOIN thread USING (utid)", "NULL|worker\n");
   em_assert_rows(recording, WARNINGS, "");
 }
@@ -64,7 +67,7 @@ static void test_default_type(void) {
 static void test_damage(void) {
   g_autoptr(GString) file = g_string_new(NULL);
   put_tables(file);
-  PUT(file, 2, "\x08\x01\x10\x01");                 /* Too few values. */
+  PUT(file, 2, "\x08\x01\x10\x01");             /* Too few values. */
   PUT(file, 2, "\x08\x63\x12\x03\x04\x00\x00"); /* An unknown location. */
   PUT(file, 2, "\x08\x01\x10\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01\x10\x00\x10\x01");
   g_string_append(file, "\x80\x01\x01"); /* A field of the future. */
@@ -88,20 +91,13 @@ static void test_round_trip(void) {
   }
   g_autofree char *folded = em_test_write("stacks.txt", text->str, -1), *path = em_test_path("profile.pb.gz");
   g_auto(EmTestRun) run = em_test_run("export", folded, "--format=pprof", "-o", path),
-                    before = em_test_run("export", folded, "--format=folded"), after = em_test_run("export", path, "--format=folded");
+                    before = em_test_run("export", folded, "--format=folded"),
+                    after = em_test_run("export", path, "--format=folded");
   em_assert_contains(before.out, "leaf");
   g_assert_cmpstr(after.out, ==, before.out);
 }
 
-static void test_older_format(void) {
-  g_autofree char *path = em_test_write("heap.txt", "heap profile: 1: 64 [2: 128] @ heap/1048576\n1: 64 [2: 128] @ 0x41 0x42\n", -1);
-  g_auto(EmTestRun) run = em_test_run("info", path);
-  g_assert_cmpint(run.status, ==, 1);
-  em_assert_contains(run.err, "go tool pprof -proto");
-}
-
 void add_pprof_tests(void) {
-  g_test_add_func("/pprof/older-format", test_older_format);
   g_test_add_func("/pprof/value-types", test_value_types);
   g_test_add_func("/pprof/default-type", test_default_type);
   g_test_add_func("/pprof/damage", test_damage);

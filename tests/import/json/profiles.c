@@ -2,34 +2,42 @@
 #include "import/json/suites.h"
 #include "import/queries.h"
 
-#define SAMPLES WITH_PATHS "SELECT ts, event, text, weight FROM sample JOIN path ON id = stack_id ORDER BY 1, 3, 4"
+#define SAMPLES                                                                                              \
+  WITH_PATHS "SELECT ts, event, text, weight FROM sample JOIN path ON id = stack_id ORDER BY 1, 3, 4"
 #define FRAMES "'shared':{'frames':[{'name':'main','file':'a.py','line':3},{'name':'load'},{'name':'save'}]}"
-#define SAMPLED "{'type':'sampled','name':'first','samples':[[0,1],[0],[0,1]],'weights':[1,0.5,2],'unit':'milliseconds'}"
+#define SAMPLED                                                                                              \
+  "{'type':'sampled','name':'first','samples':[[0,1],[0],[0,1]],'weights':[1,0.5,2],'unit':'milliseconds'}"
 
 static void test_sampled(void) {
   g_autoptr(EmRecording) recording = open_json(
-      "{'profiles':[" SAMPLED ",{'type':'sampled','name':'second','unit':'bytes','weights':[64],'samples':[[0,2]]}]," FRAMES "}");
-  em_assert_rows(recording, SAMPLES,
-                 "NULL|time|main|500000\nNULL|time|main;load|1000000\nNULL|time|main;load|2000000\nNULL|bytes|main;save|64\n");
-  em_assert_rows(recording, "SELECT name, count(*) FROM sample JOIN thread USING (utid) GROUP BY 1", "first|3\nsecond|1\n");
+      "{'profiles':[" SAMPLED
+      ",{'type':'sampled','name':'second','unit':'bytes','weights':[64],'samples':[[0,2]]}]," FRAMES "}");
+  em_assert_rows(
+      recording, SAMPLES,
+      "NULL|time|main|500000\nNULL|time|main;load|1000000\nNULL|time|main;load|2000000\nNULL|bytes|main;save|64\n");
+  em_assert_rows(recording, "SELECT name, count(*) FROM sample JOIN thread USING (utid) GROUP BY 1",
+                 "first|3\nsecond|1\n");
   em_assert_rows(recording, "SELECT file, line FROM frame WHERE symbol = 'main'", "a.py|3\n");
   em_assert_rows(recording, WARNINGS, "");
 }
 
 static void test_evented(void) {
   g_autoptr(EmRecording) recording = open_json(
-      "{" FRAMES ",'profiles':[{'type':'evented','unit':'microseconds','events':[{'type':'O','frame':0,'at':1},"
+      "{" FRAMES
+      ",'profiles':[{'type':'evented','unit':'microseconds','events':[{'type':'O','frame':0,'at':1},"
       "{'type':'O','frame':1,'at':3},{'type':'C','frame':2,'at':4},{'type':'C','frame':1,'at':7},{'type':'O','frame':2,'at':7},"
       "{'type':'C','frame':2,'at':8},{'type':'C','frame':0,'at':10}]}]}");
-  em_assert_rows(recording, SAMPLES,
-                 "1000|time|main|2000\n3000|time|main;load|4000\n7000|time|main;save|1000\n8000|time|main|2000\n");
-  em_assert_rows(recording, "SELECT ts, dur, name, depth FROM slice ORDER BY ts", "1000|9000|main|0\n3000|4000|load|1\n7000|1000|save|1\n");
+  em_assert_rows(
+      recording, SAMPLES,
+      "1000|time|main|2000\n3000|time|main;load|4000\n7000|time|main;save|1000\n8000|time|main|2000\n");
+  em_assert_rows(recording, "SELECT ts, dur, name, depth FROM slice ORDER BY ts",
+                 "1000|9000|main|0\n3000|4000|load|1\n7000|1000|save|1\n");
   em_assert_rows(recording, WARNINGS, "unmatched_end|1\n");
 }
 
 static void test_cut_speedscope(void) {
-  g_autoptr(EmRecording) recording =
-      open_json("{" FRAMES ",'profiles':[{'type':'sampled','unit':'none','samples':[[0,1],[0,9],[0]],'weights':[3,4,2");
+  g_autoptr(EmRecording) recording = open_json(
+      "{" FRAMES ",'profiles':[{'type':'sampled','unit':'none','samples':[[0,1],[0,9],[0]],'weights':[3,4,2");
   em_assert_rows(recording, FOLDED, "main;?|4\nmain;load|3\n");
   em_assert_rows(recording, WARNINGS, "bad_record|2\ncut_off|1\n");
   g_autofree char *path = write_json("nameless.json", "{'profiles':[" SAMPLED "],'sha");
@@ -44,7 +52,8 @@ static void test_cut_speedscope(void) {
   "{'id':5,'callFrame':{'functionName':'main','url':'file:///app/a.js','lineNumber':0},'hitCount':2,'children':[7]}]"
 
 static void test_cpuprofile(void) {
-  g_autoptr(EmRecording) recording = open_json("{" NODES ",'startTime':100,'endTime':130,'samples':[5,5,7,4],'timeDeltas':[2,10,-4,17]}");
+  g_autoptr(EmRecording) recording =
+      open_json("{" NODES ",'startTime':100,'endTime':130,'samples':[5,5,7,4],'timeDeltas':[2,10,-4,17]}");
   em_assert_rows(recording, SAMPLES,
                  "102000|time|main|6000\n108000|time|main;(anonymous a.js:9)|4000\n112000|time|main|13000\n");
   em_assert_rows(recording, "SELECT file, line FROM frame WHERE symbol = 'main'", "file:///app/a.js|1\n");
@@ -56,16 +65,20 @@ static void test_older_and_heap(void) {
       "{'head':{'functionName':'(root)','id':1,'children':[{'functionName':'main','id':2,'children':["
       "{'functionName':'load','id':3,'children':[]}]},{'functionName':'gc','id':4}]},"
       "'startTime':1,'endTime':2,'samples':[3,4,2],'timestamps':[1000010,1000015,1000022]}");
-  em_assert_rows(nested, SAMPLES, "1000010000|time|main;load|5000\n1000015000|time|gc|7000\n1000022000|time|main|0\n");
-  g_autoptr(EmRecording) hits = open_json("{" NODES "}"), heap = open_json(
-      "{'head':{'callFrame':{'functionName':'(root)'},'selfSize':0,'id':1,'children':["
-      "{'callFrame':{'functionName':'main'},'selfSize':4096,'id':2,'children':[]}]},'samples':[{'size':4096,'nodeId':2}]}");
+  em_assert_rows(nested, SAMPLES,
+                 "1000010000|time|main;load|5000\n1000015000|time|gc|7000\n1000022000|time|main|0\n");
+  g_autoptr(EmRecording)
+      hits = open_json("{" NODES "}"),
+      heap = open_json(
+          "{'head':{'callFrame':{'functionName':'(root)'},'selfSize':0,'id':1,'children':["
+          "{'callFrame':{'functionName':'main'},'selfSize':4096,'id':2,'children':[]}]},'samples':[{'size':4096,'nodeId':2}]}");
   em_assert_rows(hits, SAMPLES, "NULL|samples|main|2\nNULL|samples|main;(anonymous a.js:9)|1\n");
   em_assert_rows(heap, SAMPLES, "NULL|bytes|main|4096\n");
 }
 
 static void test_cut_cpuprofile(void) {
-  g_autoptr(EmRecording) recording = open_json("{" NODES ",'startTime':0,'endTime':900,'samples':[5,7,5],'timeDeltas':[2,10,1");
+  g_autoptr(EmRecording) recording =
+      open_json("{" NODES ",'startTime':0,'endTime':900,'samples':[5,7,5],'timeDeltas':[2,10,1");
   em_assert_rows(recording, SAMPLES, "2000|time|main|10000\n12000|time|main;(anonymous a.js:9)|0\n");
   em_assert_rows(recording, WARNINGS, "bad_record|1\ncut_off|1\n");
 }

@@ -26,7 +26,8 @@ static EmRecording *export_and_open(const char *path, const char *option) {
   g_assert_cmpint(run.status, ==, 0);
   g_autofree char *written = em_test_write("written.json", run.out, -1);
   /* Emberline's own reader forgives too much to judge this. */
-  g_auto(EmTestRun) strict = em_test_spawn(written, (const char *const[]){"python3", "-Sm", "json.tool", NULL});
+  g_auto(EmTestRun) strict =
+      em_test_spawn(written, (const char *const[]){"python3", "-Sm", "json.tool", NULL});
   g_assert_cmpstr(strict.err, ==, "");
   return em_test_open_text(run.out);
 }
@@ -47,13 +48,15 @@ typedef struct {
 } Maker;
 
 static const char *any_text(void) {
-  static const char *const texts[] = {"a", "say \"hi\"", "C:\\new", "\t</b>", "é漢😀", "007", "-1.50", "true", "9007199254740993"};
+  static const char *const texts[] = {"a",   "say \"hi\"", "C:\\new", "\t</b>",          "é漢😀",
+                                      "007", "-1.50",      "true",    "9007199254740993"};
   return texts[g_test_rand_int_range(0, G_N_ELEMENTS(texts))];
 }
 
 static void add_event(Maker *maker, char phase, int ns, const char *name, const char *more) {
   GString *event = g_string_new(NULL);
-  g_string_printf(event, "{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d,\"ts\":%de-3,%s\"name\":", phase, maker->tid % 2 + 100, maker->tid, ns, more);
+  g_string_printf(event, "{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d,\"ts\":%de-3,%s\"name\":", phase,
+                  maker->tid % 2 + 100, maker->tid, ns, more);
   em_text_append_json(event, name);
   if (phase == 'C')
     g_string_append_printf(event, ",\"args\":{\"value\":%de-2", g_test_rand_int());
@@ -106,8 +109,9 @@ static void test_random_traces(void) {
     for (guint i = events->len; i > 1 && !maker.in_pairs; i--)
       g_ptr_array_add(events, g_ptr_array_steal_index(events, g_test_rand_int_range(0, (gint32)i)));
     g_ptr_array_add(events, NULL);
-    g_autofree char *list = g_strjoinv(",\n", (char **)events->pdata), *text = g_strconcat("[", list, "]", NULL),
-                    *name = g_strdup_printf("%d.json", round), *path = em_test_write(name, text, -1);
+    g_autofree char *list = g_strjoinv(",\n", (char **)events->pdata),
+                    *text = g_strconcat("[", list, "]", NULL), *name = g_strdup_printf("%d.json", round),
+                    *path = em_test_write(name, text, -1);
     g_autoptr(EmRecording) recording = em_test_open(path);
     em_assert_rows(recording, CALLS, calls->str);
     em_assert_rows(recording, "SELECT count(*) FROM slice WHERE kind = 'async' AND dur > 0", "20\n");
@@ -116,19 +120,23 @@ static void test_random_traces(void) {
 }
 
 #define SWITCH(from, from_tid, state, to, to_tid)                                                            \
-  " sched_switch: prev_comm=" from " prev_pid=" from_tid " prev_prio=120 prev_state=" state " ==> next_comm=" to \
-  " next_pid=" to_tid " next_prio=120\n"
+  " sched_switch: prev_comm=" from " prev_pid=" from_tid " prev_prio=120 prev_state=" state                  \
+  " ==> next_comm=" to " next_pid=" to_tid " next_prio=120\n"
 
 static char *write_kernel_trace(void) {
-  return em_test_write("trace.txt",
-      "<idle>-0 (-----) [000] d... 1.000000:" SWITCH("swapper", "0", "R", "a \"b\"", "5")
-      "a \"b\"-5 (    5) [000] d... 1.000001: tracing_mark_write: B|5|load\n"
-      "a \"b\"-5 (    5) [000] d... 1.000002: cpu_frequency: state=800000 cpu_id=1\n"
-      "a \"b\"-5 (    5) [000] d... 1.000003: sched_waking: comm=c pid=6 prio=120 target_cpu=000\n"
-      "a \"b\"-5 (    5) [000] d... 1.000004: tracing_mark_write: E|5\n"
-      "a \"b\"-5 (    5) [000] d... 1.000005:" SWITCH("a \"b\"", "5", "D", "c", "6")
-      "c-6 (    5) [000] d... 1.000007: tracing_mark_write: B|5|save\n"
-      "c-6 (    5) [000] d... 1.000009:" SWITCH("c", "6", "S", "swapper", "0"), -1);
+  return em_test_write(
+      "trace.txt",
+      "<idle>-0 (-----) [000] d... 1.000000:" SWITCH(
+          "swapper", "0", "R", "a \"b\"",
+          "5") "a \"b\"-5 (    5) [000] d... 1.000001: tracing_mark_write: B|5|load\n"
+               "a \"b\"-5 (    5) [000] d... 1.000002: cpu_frequency: state=800000 cpu_id=1\n"
+               "a \"b\"-5 (    5) [000] d... 1.000003: sched_waking: comm=c pid=6 prio=120 target_cpu=000\n"
+               "a \"b\"-5 (    5) [000] d... 1.000004: tracing_mark_write: E|5\n"
+               "a \"b\"-5 (    5) [000] d... 1.000005:" SWITCH(
+                   "a \"b\"", "5", "D", "c",
+                   "6") "c-6 (    5) [000] d... 1.000007: tracing_mark_write: B|5|save\n"
+                        "c-6 (    5) [000] d... 1.000009:" SWITCH("c", "6", "S", "swapper", "0"),
+      -1);
 }
 
 static void test_scheduling(void) {

@@ -1,4 +1,5 @@
-/* Chrome's JSON traces. The expected rows follow from the format's description; times in it are microseconds. */
+/* Chrome's JSON traces. The expected rows follow from the format's description; times in it are microseconds.
+ */
 #include "import/json/suites.h"
 #include "import/queries.h"
 
@@ -17,7 +18,8 @@ static void test_calls(void) {
       " {'ph':'X','ts':'3','dur':4,'name':'work','pid':1,'tid':2},"
       " {'ph':'E','ts':9.0005,'pid':1,'tid':2,'args':{'result':'a=b'}},"
       " {'ph':'i','ts':5,'name':'mark','pid':1,'tid':2,'s':'t'}]");
-  em_assert_rows(recording, "SELECT ts, dur, name, category, kind, depth, arguments FROM slice ORDER BY ts, depth",
+  em_assert_rows(recording,
+                 "SELECT ts, dur, name, category, kind, depth, arguments FROM slice ORDER BY ts, depth",
                  "1000|8001|main|app|span|0|n=1\ndeep.list[0]=true\ndeep.list[1]=x\nresult=a=b\n"
                  "3000|4000|work|NULL|span|1|NULL\n3000|1500|leaf|NULL|span|2|NULL\n"
                  "5000|0|mark|NULL|instant|0|NULL\n");
@@ -26,8 +28,10 @@ static void test_calls(void) {
 
 /* A double would round these to a quarter of a microsecond. */
 static void test_exact_times(void) {
-  g_autoptr(EmRecording) recording = open_json("[{'ph':'X','ts':1700000000123456.789,'dur':0.001,'name':'a'}]"),
-                         early = open_json("[{'ph':'X','ts':-5,'dur':2,'name':'a'},{'ph':'X','ts':1,'dur':2,'name':'b'}]");
+  g_autoptr(EmRecording) recording =
+                             open_json("[{'ph':'X','ts':1700000000123456.789,'dur':0.001,'name':'a'}]"),
+                         early = open_json(
+                             "[{'ph':'X','ts':-5,'dur':2,'name':'a'},{'ph':'X','ts':1,'dur':2,'name':'b'}]");
   em_assert_rows(recording, SLICES, "1700000000123456789|1|a|0\n");
   em_assert_rows(early, SLICES, "0|2000|a|0\n6000|2000|b|0\n");
   em_assert_rows(early, WARNINGS, "shifted_times|1\n");
@@ -38,7 +42,8 @@ static void test_loose_ends(void) {
       "[{'ph':'E','ts':0,'tid':1},{'ph':'X','ts':1,'dur':4,'name':'a','tid':1},"
       " {'ph':'X','ts':3,'dur':4,'name':'outlasts','tid':1},{'ph':'B','ts':8,'name':'open','tid':1},"
       " {'ph':'X','ts':9,'name':'no dur','tid':2}]");
-  em_assert_rows(recording, SLICES, "1000|4000|a|0\n3000|4000|outlasts|1\n8000|-1|open|0\n9000|-1|no dur|0\n");
+  em_assert_rows(recording, SLICES,
+                 "1000|4000|a|0\n3000|4000|outlasts|1\n8000|-1|open|0\n9000|-1|no dur|0\n");
   em_assert_rows(recording, WARNINGS, "overlapping_slices|1\nunmatched_begin|2\nunmatched_end|1\n");
 }
 
@@ -49,8 +54,9 @@ static void test_owners(void) {
       " {'ph':'X','ts':3,'dur':1,'name':'e','pid':'10','tid':'1'},"
       " {'ph':'M','name':'thread_name','pid':10,'tid':1,'args':{'name':'first'}},"
       " {'args':{'name':'shop'},'name':'process_name','ph':'M','pid':20}]");
-  em_assert_rows(recording, OWNERS,
-                 "a|1|first|10|NULL\nb|1|NULL|20|shop\nc|NULL|stream 7|NULL|GPU\nd|0|NULL|0|NULL\ne|1|first|10|NULL\n");
+  em_assert_rows(
+      recording, OWNERS,
+      "a|1|first|10|NULL\nb|1|NULL|20|shop\nc|NULL|stream 7|NULL|GPU\nd|0|NULL|0|NULL\ne|1|first|10|NULL\n");
 }
 
 static void test_async(void) {
@@ -73,11 +79,12 @@ static void test_async(void) {
 }
 
 static void test_counters(void) {
-  g_autoptr(EmRecording) recording = open_json(
-      "[{'ph':'C','ts':2,'name':'pets','pid':1,'args':{'cats':2,'dogs':'-0.5'}},"
-      " {'ph':'C','ts':1,'name':'queue','pid':1,'args':{'value':7}},"
-      " {'ph':'C','ts':3,'name':'queue','id':4,'pid':1,'args':{'value':8,'note':'full'}}]");
-  em_assert_rows(recording, "SELECT ts, counter.name, value, pid FROM counter JOIN process USING (upid) ORDER BY 1, 2",
+  g_autoptr(EmRecording) recording =
+      open_json("[{'ph':'C','ts':2,'name':'pets','pid':1,'args':{'cats':2,'dogs':'-0.5'}},"
+                " {'ph':'C','ts':1,'name':'queue','pid':1,'args':{'value':7}},"
+                " {'ph':'C','ts':3,'name':'queue','id':4,'pid':1,'args':{'value':8,'note':'full'}}]");
+  em_assert_rows(recording,
+                 "SELECT ts, counter.name, value, pid FROM counter JOIN process USING (upid) ORDER BY 1, 2",
                  "1000|queue|7|1\n2000|pets cats|2|1\n2000|pets dogs|-0.5|1\n3000|queue[4]|8|1\n");
   em_assert_rows(recording, WARNINGS, "bad_record|1\n");
 }
@@ -125,11 +132,14 @@ static void test_layouts(void) {
 
 /* No cut may leave an event with a shortened number, or pass unmentioned. */
 static void test_cuts(void) {
-  static const char text[] = "{'traceEvents':[" FIRST ",{'ph':'X','name':'b','args':{'k':'v'},'ts':30,'dur':25}]}";
-  for (gsize size = strlen("{'traceEvents':[" FIRST); size < strlen(text); size += g_test_rand_int_range(1, 5)) {
+  static const char text[] =
+      "{'traceEvents':[" FIRST ",{'ph':'X','name':'b','args':{'k':'v'},'ts':30,'dur':25}]}";
+  for (gsize size = strlen("{'traceEvents':[" FIRST); size < strlen(text);
+       size += g_test_rand_int_range(1, 5)) {
     g_autofree char *start = g_strndup(text, size);
     g_autoptr(EmRecording) recording = open_json(start);
-    em_assert_rows(recording, SLICES, size < strlen(text) - 2 ? "1000|1000|a|0\n" : "1000|1000|a|0\n30000|25000|b|0\n");
+    em_assert_rows(recording, SLICES,
+                   size < strlen(text) - 2 ? "1000|1000|a|0\n" : "1000|1000|a|0\n30000|25000|b|0\n");
     em_assert_rows(recording, WARNINGS, "cut_off|1\n");
   }
 }
@@ -141,10 +151,13 @@ static void test_system_trace(void) {
       " ==> next_comm=work next_pid=8 next_prio=120\\n"
       "work-8 [001] d... 1.000009: sched_switch: prev_comm=work prev_pid=8 prev_prio=120 prev_state=S"
       " ==> next_comm=swapper next_pid=0 next_prio=120\\n'}");
-  em_assert_rows(recording, "SELECT sched.ts, sched.dur, cpu, name FROM sched JOIN slice USING (utid)", "1000000000|9000|1|a\n");
+  em_assert_rows(recording, "SELECT sched.ts, sched.dur, cpu, name FROM sched JOIN slice USING (utid)",
+                 "1000000000|9000|1|a\n");
 }
 
-#define TIMED_PATHS WITH_PATHS "SELECT ts, tid, text, weight FROM sample JOIN path ON id = stack_id JOIN thread USING (utid) ORDER BY 1"
+#define TIMED_PATHS                                                                                          \
+  WITH_PATHS                                                                                                 \
+      "SELECT ts, tid, text, weight FROM sample JOIN path ON id = stack_id JOIN thread USING (utid) ORDER BY 1"
 
 static void test_profile_chunks(void) {
   g_autoptr(EmRecording) recording = open_json(
