@@ -9,10 +9,12 @@
 
 /* Of two with the same score, the earlier wins. */
 static const EmFormat *const formats[] = {
-    &em_format_perf_data,        &em_format_htrace,         &em_format_perfetto,  &em_format_ftrace,
-    &em_format_perf_script,      &em_format_diagnose_tools, &em_format_trace_dat, &em_format_qnx_kev,
-    &em_format_qnx_traceprinter, &em_format_strace,         &em_format_pidstat,   &em_format_top,
-    &em_format_qnx_report,       &em_format_chrome_json, &em_format_speedscope, &em_format_cpuprofile, &em_format_pprof, &em_format_folded,
+    &em_format_perf_data,  &em_format_htrace,      &em_format_perfetto,
+    &em_format_ftrace,     &em_format_perf_script, &em_format_diagnose_tools,
+    &em_format_trace_dat,  &em_format_qnx_kev,     &em_format_qnx_traceprinter,
+    &em_format_strace,     &em_format_pidstat,     &em_format_top,
+    &em_format_qnx_report, &em_format_chrome_json, &em_format_speedscope,
+    &em_format_cpuprofile, &em_format_pprof,       &em_format_folded,
 };
 
 gboolean em_probe_line(EmSpan *head, EmSpan *line) {

@@ -157,7 +157,7 @@ static void test_system_trace(void) {
 
 #define TIMED_PATHS                                                                                          \
   WITH_PATHS                                                                                                 \
-      "SELECT ts, tid, text, weight FROM sample JOIN path ON id = stack_id JOIN thread USING (utid) ORDER BY 1"
+  "SELECT ts, tid, text, weight FROM sample JOIN path ON id = stack_id JOIN thread USING (utid) ORDER BY 1"
 
 static void test_profile_chunks(void) {
   g_autoptr(EmRecording) recording = open_json(
