@@ -52,6 +52,7 @@ subdir('src/analysis')
 subdir('src/draw')
 subdir('src/export')
 subdir('src/tasks')
+subdir('src/live')
 subdir('src/cli')
 
 # The programs are built side by side, which is how they find one another before they are installed.

@@ -33,7 +33,7 @@ void em_name_cell_show(GtkWidget *cell, const EmDigest *digest, const EmRowItem 
   em_table_children(item->table, item->shown.row, &children);
   em_table_children(item->table, EM_NO_ROW, &top_rows);
   gtk_widget_set_margin_start(expander, (int)MIN(item->shown.depth, DEEPEST_INDENT) * INDENT +
-                                            (item->shown.depth ? DOT_WIDTH : 0));
+                                            (digest && item->shown.depth ? DOT_WIDTH : 0));
   gtk_widget_set_visible(expander, top_rows < item->table->links->len);
   gtk_widget_set_opacity(expander, children > 0);
   gtk_widget_set_can_target(expander, children > 0);
@@ -42,10 +42,11 @@ void em_name_cell_show(GtkWidget *cell, const EmDigest *digest, const EmRowItem 
 
   const EmPick owner =
       link->utid ? (EmPick){EM_PICK_THREAD, link->utid} : (EmPick){EM_PICK_PROCESS, link->upid};
-  gtk_widget_set_visible(dot, owner.id && item->shown.depth == 0);
-  gtk_label_set_markup(
-      GTK_LABEL(dot),
-      em_label("<span color='#%06x'>●</span>", em_color_of_owner(em_current_theme(), digest, owner)).text);
+  gtk_widget_set_visible(dot, digest && owner.id && item->shown.depth == 0);
+  if (digest)
+    gtk_label_set_markup(
+        GTK_LABEL(dot),
+        em_label("<span color='#%06x'>●</span>", em_color_of_owner(em_current_theme(), digest, owner)).text);
   gtk_inscription_set_text(GTK_INSCRIPTION(name), text);
   if (g_strcmp0(gtk_widget_get_tooltip_text(name), text) != 0)
     gtk_widget_set_tooltip_text(name, text);

@@ -2,6 +2,8 @@
 
 static char *identify(const EmTable *table, guint32 row) {
   const EmRowLink *link = em_table_link(table, row);
+  if (!table->recording && link->upid) /* A running process may change its name. */
+    return g_strdup_printf("%u %u", link->upid, link->utid);
   g_autofree char *name = em_table_format(table, row, 0);
   return g_strdup_printf("%u %u %s", link->upid, link->utid, name);
 }

@@ -3,7 +3,7 @@
 
 #include "analysis/table.h"
 
-typedef enum { EM_ROW_OPEN = 1 << 0, EM_ROW_SELECTED = 1 << 1 } EmRowMarks;
+typedef enum { EM_ROW_OPEN = 1 << 0, EM_ROW_SELECTED = 1 << 1, EM_ROW_SEEN = 1 << 2 } EmRowMarks;
 
 /* `old_marks` has EmRowMarks for each row of `old`, which may be NULL. Returns those of the rows of `table`,
  * to be freed: a row has the marks of the old one with the same path, and is open if it has just become the

@@ -19,6 +19,7 @@ struct _EmTableView {
   GtkColumnView *view;
   EmRowModel *model;
   GtkSelectionModel *selection;
+  gboolean opens_new_rows;
   gboolean is_replacing; /* Its table, so that changes of the selection are not the user's. */
   EmSampleList *list;    /* Held by the model; NULL unless it stands in for the table. */
 };
@@ -35,7 +36,7 @@ static GtkWidget *list_of(EmTableView *self) {
 
 static void show_name(GtkWidget *cell, const EmRowItem *item, gpointer data) {
   EmTableView *self = data;
-  em_name_cell_show(cell, em_document_digest(self->document), item,
+  em_name_cell_show(cell, self->document ? em_document_digest(self->document) : NULL, item,
                     item->table == self->table && self->open[item->shown.row]);
 }
 
@@ -55,11 +56,13 @@ void em_table_view_set_table(EmTableView *self, EmTable *table) {
                        after = gtk_bitset_new_empty();
   for (guint position = 0; position < shown->len; position++)
     old_marks[row_at(self, position)] |= gtk_bitset_contains(before, position) ? EM_ROW_SELECTED : 0;
+  for (guint32 row = 0; old && self->opens_new_rows && row < old->links->len; row++)
+    old_marks[row] |= EM_ROW_SEEN;
   g_autofree guint8 *marks = em_table_carry_marks(old, old_marks, table);
   self->table = em_table_ref(table);
   self->open = g_new0(guint8, table->links->len + 1);
   for (guint32 row = 0; row < table->links->len; row++)
-    self->open[row] = marks[row] & EM_ROW_OPEN;
+    self->open[row] = marks[row] & EM_ROW_OPEN || (self->opens_new_rows && !(marks[row] & EM_ROW_SEEN));
 
   self->is_replacing = TRUE;
   refresh(self);
@@ -95,6 +98,10 @@ void em_table_view_set_filter(EmTableView *self, const char *text) {
   g_free(self->filter);
   self->filter = g_strdup(text);
   refresh(self);
+}
+
+void em_table_view_open_new_rows(EmTableView *self, gboolean opens) {
+  self->opens_new_rows = opens;
 }
 
 void em_table_view_fit_height(EmTableView *self, int most) {
@@ -227,6 +234,8 @@ static void on_activate(EmTableView *self, guint position) {
   const guint32 row = row_at(self, position);
   const EmRowLink link = *em_table_link(item->table, item->shown.row);
   g_signal_emit_by_name(self, "row-activated", row);
+  if (!self->document)
+    return;
   if (link.utid || link.upid)
     em_document_pick(self->document,
                      link.utid ? (EmPick){EM_PICK_THREAD, link.utid} : (EmPick){EM_PICK_PROCESS, link.upid});
@@ -266,7 +275,7 @@ static void show(GtkWidget *widget, gpointer result) {
 GtkWidget *em_table_view_new(EmDocument *document, const EmTableSpec *spec) {
   static const EmUpdaterClass updates = {compute, show, (GDestroyNotify)em_table_unref};
   EmTableView *self = g_object_new(EM_TYPE_TABLE_VIEW, NULL);
-  self->document = g_object_ref(document);
+  g_set_object(&self->document, document);
   self->spec = spec;
   em_columns_add(self->view, spec, show_name, self);
   gtk_accessible_update_property(GTK_ACCESSIBLE(self->view), GTK_ACCESSIBLE_PROPERTY_LABEL, _(spec->title),

@@ -15,7 +15,8 @@
 #define EM_TYPE_TABLE_VIEW (em_table_view_get_type())
 G_DECLARE_FINAL_TYPE(EmTableView, em_table_view, EM, TABLE_VIEW, AdwBin)
 
-/* If the spec can fill a table, the view follows the document's selection by itself. */
+/* If the spec can fill a table, the view follows the document's selection by itself. `document` is NULL for
+ * tables that have no recording. */
 GtkWidget *em_table_view_new(EmDocument *document, const EmTableSpec *spec);
 void em_table_view_set_table(EmTableView *self, EmTable *table);
 /* In place of a table, a list that is too long to be one, and that its owner sorts. Its rows are numbered as
@@ -27,6 +28,8 @@ const EmTable *em_table_view_table(EmTableView *self);
 /* How many rows to show at the top level; 0 for all. */
 void em_table_view_set_top(EmTableView *self, guint top);
 void em_table_view_set_filter(EmTableView *self, const char *text);
+/* Whether rows that the table before did not have start open. */
+void em_table_view_open_new_rows(EmTableView *self, gboolean opens);
 /* Asks for the height of its rows, up to `most` pixels. */
 void em_table_view_fit_height(EmTableView *self, int most);
 /* Opens the rows above `row`, and with `select` also selects it and scrolls there. */

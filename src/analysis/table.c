@@ -65,8 +65,8 @@ gboolean em_table_spec_is_available(const EmTableSpec *spec, const EmRecording *
 EmTable *em_table_new(const EmTableSpec *spec, EmRecording *recording) {
   EmTable *table = g_atomic_rc_box_new(EmTable);
   *table = (EmTable){.spec = spec,
-                     .recording = em_recording_ref(recording),
-                     .catalog = em_recording_catalog(recording),
+                     .recording = recording ? em_recording_ref(recording) : NULL,
+                     .catalog = recording ? em_recording_catalog(recording) : NULL,
                      .links = g_array_new(FALSE, FALSE, sizeof(EmRowLink)),
                      .cells = g_array_new(FALSE, FALSE, sizeof(EmCell)),
                      .texts = g_string_chunk_new(4096)};
@@ -81,7 +81,7 @@ static void clear(gpointer data) {
   g_string_chunk_free(table->texts);
   g_free(table->first_child);
   g_free(table->children);
-  em_recording_unref(table->recording);
+  g_clear_pointer(&table->recording, em_recording_unref);
 }
 
 EmTable *em_table_ref(EmTable *table) {
@@ -157,7 +157,7 @@ char *em_table_format(const EmTable *table, guint32 row, guint column) {
   const EmCell cell = em_table_cell(table, row, column);
   const EmColumnType type = table->spec->columns[column].type;
   const EmRowLink *link = em_table_link(table, row);
-  if (column == 0 && link->upid && !link->utid &&
+  if (column == 0 && table->catalog && link->upid && !link->utid &&
       em_catalog_process(table->catalog, link->upid)->pid == EM_UNKNOWN) {
     g_autofree char *label = em_pick_label(table->catalog, (EmPick){EM_PICK_PROCESS, link->upid});
     return em_text_printable(label);

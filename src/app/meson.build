@@ -1,13 +1,15 @@
-app_deps = [widgets_dep, tasks_dep, import_dep]
+app_deps = [widgets_dep, live_dep, tasks_dep, import_dep]
 app_resources = gnome.compile_resources('app-resources', 'app.gresource.xml',
   c_name: 'em_app',
   source_dir: ['.', '../../data'],
 )
 subdir('details')
+subdir('live')
 subdir('profile')
 subdir('snapshot')
 app_lib = static_library('app',
   details_sources,
+  live_page_sources,
   profile_sources,
   snapshot_sources,
   app_resources,

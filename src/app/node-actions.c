@@ -9,7 +9,10 @@ static EmNodeItem *find_node(GtkWidget *window, const char *name) {
 }
 
 static void on_saved(GtkWidget *window, const char *name) {
-  em_window_choose(EM_WINDOW(window), G_OBJECT(find_node(window, name)));
+  EmNodeItem *item = find_node(window, name);
+  if (item && !item->probe)
+    em_node_item_test(item);
+  em_window_choose(EM_WINDOW(window), G_OBJECT(item));
 }
 
 static void edit(GtkWidget *window, const char *action, GVariant *name) {

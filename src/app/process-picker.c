@@ -28,6 +28,7 @@ struct _EmProcessPicker {
   GtkListBox *list;
   GtkLabel *status;
   GPtrArray *listings, *entries;
+  gint32 preset;       /* The pid to tick on the first node, or 0. */
   EmProgress progress; /* Cancelled when the dialog closes. */
 };
 
@@ -92,6 +93,10 @@ static void add_row(EmProcessPicker *self, const Listing *listing, const EmRunni
                               FALSE, "tooltip-text", tooltip, NULL);
   g_object_set_data(row, "entry", entry);
   gtk_list_box_prepend(self->list, GTK_WIDGET(row)); /* The newest first, since that is mostly the one. */
+  if (process->pid != self->preset || listing != self->listings->pdata[0])
+    return;
+  gtk_check_button_set_active(entry->check, TRUE);
+  gtk_editable_set_text(self->search, text);
 }
 
 static void list(gpointer job) {
@@ -139,6 +144,10 @@ void em_process_picker_set_nodes(EmProcessPicker *self, GPtrArray *nodes) {
     listing->is_shown = is_shown;
   }
   show(self);
+}
+
+void em_process_picker_preset(EmProcessPicker *self, gint32 pid) {
+  self->preset = pid;
 }
 
 void em_process_picker_read(EmProcessPicker *self, EmTaskSettings *settings) {

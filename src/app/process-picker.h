@@ -11,5 +11,7 @@ G_DECLARE_FINAL_TYPE(EmProcessPicker, em_process_picker, EM, PROCESS_PICKER, Gtk
 
 /* Shows the processes of these nodes (EmNodeItem), asking those that it has not asked before. */
 void em_process_picker_set_nodes(EmProcessPicker *self, GPtrArray *nodes);
+/* Ticks and shows this process, once the first node that is asked has listed it. */
+void em_process_picker_preset(EmProcessPicker *self, gint32 pid);
 /* Adds the ticked processes of those nodes to the settings' pids and pid_nodes. */
 void em_process_picker_read(EmProcessPicker *self, EmTaskSettings *settings);

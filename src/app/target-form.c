@@ -61,6 +61,8 @@ void em_target_form_show(EmTargetForm *self, const EmTaskSettings *settings) {
   em_form_set_words(self->command, settings->command);
   em_form_set_text(self->folder, settings->folder);
   em_form_set_words(self->environment, settings->environment);
+  if (settings->pids->len == 1 && !settings->pids_from)
+    em_process_picker_preset(self->picker, g_array_index(settings->pids, gint32, 0));
   adw_combo_row_set_selected(self->target, settings->target);
   on_changed(self);
 }

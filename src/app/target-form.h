@@ -13,7 +13,7 @@ void em_target_form_set_nodes(EmTargetForm *self, GListModel *nodes, char **tick
 /* The ticked EmNodeItem, borrowed, in an array to be freed. */
 GPtrArray *em_target_form_nodes(EmTargetForm *self);
 
-/* Shows the target. Pids are left out, since they may be other processes' by now. */
+/* Shows the target. An earlier task's pids are left out, since they may be other processes' by now. */
 void em_target_form_show(EmTargetForm *self, const EmTaskSettings *settings);
 /* Into settings that have no nodes and target yet. */
 gboolean em_target_form_read(EmTargetForm *self, EmTaskSettings *settings, GError **error);

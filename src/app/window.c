@@ -1,7 +1,7 @@
 #include "app/window.h"
 
 #include "app/actions.h"
-#include "app/node-page.h"
+#include "app/live/node-view.h"
 #include "app/node-summary.h"
 #include "app/prompts.h"
 #include "app/run-bar.h"
@@ -91,7 +91,7 @@ static GtkWidget *get_page(EmWindow *self) {
   EmSource *source = em_window_source(self);
   EmTaskItem *task = chosen_task(self);
   if (EM_IS_NODE_ITEM(self->chosen))
-    return em_node_page_new(EM_NODE_ITEM(self->chosen));
+    return em_node_view_for(EM_NODE_ITEM(self->chosen), adw_bin_get_child(self->page_bin));
   if (source && source->state == EM_SOURCE_OPEN)
     return get_view(self, source, task);
   return task && (!source || source->state == EM_SOURCE_FAILED) ? em_task_page_new(task, source) : NULL;
@@ -116,7 +116,9 @@ static void show_chosen(EmWindow *self) {
   if (page != adw_bin_get_child(self->page_bin))
     adw_bin_set_child(self->page_bin, page);
   gtk_stack_switcher_set_stack(self->switcher,
-                               em_window_view(self) ? em_document_view_pages(em_window_view(self)) : NULL);
+                               em_window_view(self)    ? em_document_view_pages(em_window_view(self))
+                               : EM_IS_NODE_VIEW(page) ? em_node_view_pages(EM_NODE_VIEW(page))
+                                                       : NULL);
   gtk_widget_set_visible(self->export_button, em_window_view(self) != NULL);
   gtk_widget_action_set_enabled(GTK_WIDGET(self), "win.import-symbols", em_window_view(self) && !is_running);
   gtk_widget_action_set_enabled(GTK_WIDGET(self), "win.save-as", em_window_view(self) && !is_running);
@@ -150,8 +152,6 @@ void em_window_choose(EmWindow *self, GObject *item) {
     g_signal_handlers_disconnect_by_func(self->chosen, on_chosen_changed, self);
   g_set_object(&self->chosen, item);
   EmTaskItem *task = chosen_task(self);
-  if (EM_IS_NODE_ITEM(item) && !EM_NODE_ITEM(item)->probe)
-    em_node_item_test(EM_NODE_ITEM(item));
   if (task && task->task->id != em_state_get("last-task", 0)) {
     em_state_set("last-task", (int)task->task->id);
     em_state_save();

@@ -1,4 +1,4 @@
-cli_deps = [export_dep, tasks_dep, import_dep]
+cli_deps = [export_dep, live_dep, tasks_dep, import_dep]
 subdir('top')
 cli_lib = static_library('cli',
   top_sources,

@@ -1,9 +1,7 @@
 tasks_deps = [import_dep]
-subdir('live')
 subdir('devices')
 subdir('nodes')
 tasks_lib = static_library('tasks',
-  live_sources,
   device_sources,
   node_sources,
   'archive.c',

@@ -14,7 +14,8 @@ static const struct {
     {"src/draw", "analysis"},
     {"src/export", "draw"},
     {"src/tasks", "import", "agent/protocol"},
-    {"src/cli", "export tasks"},
+    {"src/live", "analysis tasks", "agent/protocol"},
+    {"src/cli", "export live"},
     {"widgets", "export"},
     {"src/app", "cli widgets"},
 };

@@ -1,1 +1,1 @@
-agent_sources += files('serve.c')
+agent_sources += files('mappings.c', 'serve.c', 'signal.c', 'sweep.c')

@@ -91,8 +91,11 @@ bool em_procfs_read_stat(pid_t pid, pid_t tid, int *kept, EmStat *stat) {
   memcpy(stat->name, name + 1, length);
   stat->name[length] = '\0';
   stat->state = at[2];
-  for (int field = EM_STAT_PARENT; field < EM_N_STAT_FIELDS; field++)
+  stat->negatives = 0;
+  for (int field = EM_STAT_PARENT; field < EM_N_STAT_FIELDS; field++) {
+    stat->negatives |= (uint64_t)(at[0] && at[1] == '-') << field;
     stat->fields[field] = em_procfs_take_number(&at);
+  }
   /* A task that is being released shows no threads, and zeros for most else. */
   return stat->fields[EM_STAT_THREADS] > 0;
 }

@@ -16,6 +16,7 @@
 /* The fields of a stat file, numbered as in proc(5). */
 enum {
   EM_STAT_PARENT = 4,
+  EM_STAT_TERMINAL = 7,
   EM_STAT_FLAGS = 9,
   EM_STAT_MINOR_FAULTS,
   EM_STAT_CHILD_MINOR_FAULTS,
@@ -25,7 +26,9 @@ enum {
   EM_STAT_SYSTEM,
   EM_STAT_CHILD_USER,
   EM_STAT_CHILD_SYSTEM,
-  EM_STAT_THREADS = 20,
+  EM_STAT_PRIORITY = 18,
+  EM_STAT_NICE,
+  EM_STAT_THREADS,
   EM_STAT_START = 22,
   EM_STAT_VIRTUAL_BYTES,
   EM_STAT_RESIDENT_PAGES,
@@ -41,6 +44,7 @@ typedef struct {
   char name[EM_NAME_SIZE];
   char state;
   uint64_t fields[EM_N_STAT_FIELDS];
+  uint64_t negatives; /* A bit for each field that has lost a minus sign. */
 } EmStat;
 
 /* Raises the limit on descriptors. Fails the stream if there is no /proc. */

@@ -1,1 +1,1 @@
-top_sources = files('command.c')
+top_sources = files('command.c', 'screen.c', 'terminal.c', 'text.c')
