@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-const char *const em_mapping_kind_titles[EM_N_MAPPING_KINDS] = {N_("ELF"), N_("Stack"), N_("Shared"),
+const char *const em_mapping_kind_titles[EM_N_MAPPING_KINDS] = {N_("ELF"), N_("Thread Stack"), N_("Shared"),
                                                                 N_("Private")};
 
 static const EmColumn library_columns[] = {

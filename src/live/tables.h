@@ -24,7 +24,7 @@ typedef struct {
 guint32 em_live_view_columns(const EmLiveView *view);
 /* What the agent has to read for it, and no more. */
 EmLiveRequest em_live_view_request(const EmLiveView *view);
-/* "ELF + stack", or "resident": translated, to be freed. */
+/* "ELF + Shared", or "Resident": translated, to be freed. */
 char *em_live_memory_title(guint memory_kinds);
 /* Marked with N_(). */
 extern const char *const em_mapping_kind_titles[EM_N_MAPPING_KINDS];

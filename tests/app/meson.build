@@ -16,3 +16,7 @@ test('app/findings',
   is_parallel: false,
   kwargs: test_options + {'depends': test_options['depends'] + [faults]},
 )
+test('app/live',
+  executable('test-live', 'test-live.c', link_with: [driver_lib, subject_lib], dependencies: driver_deps),
+  kwargs: live_test_options,
+)

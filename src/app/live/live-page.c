@@ -6,6 +6,7 @@
 #include "app/live/system-strip.h"
 #include "app/live/task-view.h"
 #include "app/live/toolbar.h"
+#include "app/node-item.h"
 #include "app/prompts.h"
 
 #include "base/error.h"
