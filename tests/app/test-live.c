@@ -18,8 +18,9 @@ static goffset count_requested(const char *log) {
 static void await_silence(const char *log) {
   goffset size = -1;
   gint64 changed = 0;
-  em_wait_for(count_requested(log) == size ? g_get_monotonic_time() > changed + G_TIME_SPAN_SECOND
-                                           : (size = count_requested(log), changed = g_get_monotonic_time(), FALSE));
+  em_wait_for(count_requested(log) == size
+                  ? g_get_monotonic_time() > changed + G_TIME_SPAN_SECOND
+                  : (size = count_requested(log), changed = g_get_monotonic_time(), FALSE));
 }
 
 static void await_request(const char *log) {
@@ -38,8 +39,10 @@ static void test_page(void) {
   if (!em_driver_is_possible())
     return;
   g_auto(Subject) subject = subject_start(NULL);
-  g_autofree char *log = em_test_write("requests", "", 0), *prefix = g_strdup_printf("sh -c 'tee -a %s | \"$@\"' sh", log);
-  g_assert_true(em_nodes_save(&(EmNode){.name = (char *)"box", .kind = EM_NODE_COMMAND, .command = prefix}, NULL, NULL));
+  g_autofree char *log = em_test_write("requests", "", 0),
+                  *prefix = g_strdup_printf("sh -c 'tee -a %s | \"$@\"' sh", log);
+  g_assert_true(em_nodes_save(&(EmNode){.name = (char *)"box", .kind = EM_NODE_COMMAND, .command = prefix},
+                              NULL, NULL));
   em_state_set("live-interval", 200);
   EmWindow *window = em_driver_open_window();
   GtkWidget *root = GTK_WIDGET(window);

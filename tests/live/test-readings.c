@@ -28,9 +28,13 @@ static void add(EmLiveReading *reading, EmLiveFrame type, int lead, const guint6
 static EmLiveReading *begin(guint64 second) {
   EmLiveReading *reading = em_live_reading_new(&(EmLiveRequest){0});
   const guint64 now = second * EM_SECOND, ticks = second * 100;
-  add(reading, EM_LIVE_BEGIN, -1, (guint64[EM_N_LIVE_SYSTEM_FIELDS]){now, now, now, TICK, MEMORY}, EM_N_LIVE_SYSTEM_FIELDS);
-  add(reading, EM_LIVE_CPU, 0, (guint64[EM_N_LIVE_CPU_FIELDS]){ticks / 2, 0, ticks / 4, ticks * 3 / 20, ticks / 10}, EM_N_LIVE_CPU_FIELDS);
-  add(reading, EM_LIVE_CPU, 1, (guint64[EM_N_LIVE_CPU_FIELDS]){[EM_LIVE_CPU_IDLE] = ticks}, EM_N_LIVE_CPU_FIELDS);
+  add(reading, EM_LIVE_BEGIN, -1, (guint64[EM_N_LIVE_SYSTEM_FIELDS]){now, now, now, TICK, MEMORY},
+      EM_N_LIVE_SYSTEM_FIELDS);
+  add(reading, EM_LIVE_CPU, 0,
+      (guint64[EM_N_LIVE_CPU_FIELDS]){ticks / 2, 0, ticks / 4, ticks * 3 / 20, ticks / 10},
+      EM_N_LIVE_CPU_FIELDS);
+  add(reading, EM_LIVE_CPU, 1, (guint64[EM_N_LIVE_CPU_FIELDS]){[EM_LIVE_CPU_IDLE] = ticks},
+      EM_N_LIVE_CPU_FIELDS);
   return reading;
 }
 
@@ -39,8 +43,11 @@ typedef struct {
 } Process;
 
 static void add_process(EmLiveReading *reading, Process process) {
-  const guint64 fields[EM_N_LIVE_FIELDS] = {[EM_LIVE_ID] = process.pid, [EM_LIVE_START] = process.start, [EM_LIVE_RUN] = process.run_ms * EM_MILLISECOND,
-      [EM_LIVE_PARENT] = process.parent, [EM_LIVE_RESIDENT] = process.resident};
+  const guint64 fields[EM_N_LIVE_FIELDS] = {[EM_LIVE_ID] = process.pid,
+                                            [EM_LIVE_START] = process.start,
+                                            [EM_LIVE_RUN] = process.run_ms * EM_MILLISECOND,
+                                            [EM_LIVE_PARENT] = process.parent,
+                                            [EM_LIVE_RESIDENT] = process.resident};
   add(reading, EM_LIVE_PROCESS, -1, fields, EM_N_LIVE_FIELDS);
 }
 
@@ -74,7 +81,8 @@ static void test_rates(void) {
 }
 
 static gboolean is_wanted(const Process *process, const EmLiveView *view) {
-  return (double)process->run_ms / (view->is_of_all_cores ? 20 : 10) > view->least_cpu && 100.0 * (double)process->resident / MEMORY > view->least_memory;
+  return (double)process->run_ms / (view->is_of_all_cores ? 20 : 10) > view->least_cpu &&
+         100.0 * (double)process->resident / MEMORY > view->least_memory;
 }
 
 /* A list has the top rows of those that pass, and a tree their ancestors too. */
@@ -83,7 +91,9 @@ static void check_view(const EmLiveReading *reading, const Process *processes, c
   for (guint pid = 1; pid <= PROCESSES; pid++) {
     guint ahead = 0;
     for (guint other = 1; other <= PROCESSES; other++)
-      ahead += is_wanted(&processes[other], view) && (processes[other].run_ms > processes[pid].run_ms || (processes[other].run_ms == processes[pid].run_ms && other < pid));
+      ahead += is_wanted(&processes[other], view) &&
+               (processes[other].run_ms > processes[pid].run_ms ||
+                (processes[other].run_ms == processes[pid].run_ms && other < pid));
     if (is_wanted(&processes[pid], view) && (!view->top || ahead < view->top))
       for (guint64 at = pid; at; at = view->is_tree ? processes[at].parent : 0)
         is_shown[at] = TRUE;
@@ -93,7 +103,8 @@ static void check_view(const EmLiveReading *reading, const Process *processes, c
     const guint32 row = em_live_task_row(table, pid, 0);
     g_assert_cmpint(row != EM_NO_ROW, ==, is_shown[pid]);
     if (row != EM_NO_ROW)
-      g_assert_cmpuint(em_table_link(table, row)->parent, ==, view->is_tree ? em_live_task_row(table, (gint32)processes[pid].parent, 0) : EM_NO_ROW);
+      g_assert_cmpuint(em_table_link(table, row)->parent, ==,
+                       view->is_tree ? em_live_task_row(table, (gint32)processes[pid].parent, 0) : EM_NO_ROW);
   }
 }
 
@@ -103,7 +114,9 @@ static void test_views(void) {
     g_autoptr(EmLiveReading) before = begin(1), after = begin(2);
     Process processes[PROCESSES + 1] = {0};
     for (guint pid = 1; pid <= PROCESSES; pid++)
-      processes[pid] = (Process){pid, 100 + g_rand_int_range(random, 0, 100), g_rand_int_range(random, 1, 1000), 0, g_rand_int_range(random, 1, MEMORY / 10)};
+      processes[pid] =
+          (Process){pid, 100 + g_rand_int_range(random, 0, 100), g_rand_int_range(random, 1, 1000), 0,
+                    g_rand_int_range(random, 1, MEMORY / 10)};
     for (guint pid = 1; pid <= PROCESSES; pid++) {
       Process sent = processes[pid];
       sent.parent = g_rand_int_range(random, 1, PROCESSES + 1);
@@ -133,7 +146,9 @@ static void test_damage(void) {
     for (gboolean is_whole = TRUE; is_whole; taken += is_whole, refused += !is_whole) {
       guint8 bytes[64] = {EM_N_LIVE_FIELDS};
       for (guint i = 1; i < sizeof bytes; i++)
-        bytes[i] = i <= EM_N_LIVE_FIELDS || g_rand_int_range(random, 0, 8) == 0 ? g_rand_int_range(random, 0, 136) : 1;
+        bytes[i] = i <= EM_N_LIVE_FIELDS || g_rand_int_range(random, 0, 8) == 0
+                       ? g_rand_int_range(random, 0, 136)
+                       : 1;
       EmCursor cursor = em_cursor(bytes, g_rand_int_range(random, 16, sizeof bytes));
       is_whole = em_live_reading_take(after, g_rand_int_range(random, EM_LIVE_BEGIN, EM_LIVE_END), &cursor);
     }

@@ -47,7 +47,8 @@ static const EmLiveReading *read_now(Watch *watch) {
 /* The session reads only when it is asked to. */
 static void set_up(Watch *watch, gconstpointer is_remote) {
   watch->sshd = is_remote ? em_test_sshd_start(0) : NULL;
-  g_autoptr(EmNode) node = is_remote ? em_test_sshd_node(watch->sshd, "web") : em_nodes_find(EM_LOCAL_NODE, NULL);
+  g_autoptr(EmNode) node =
+      is_remote ? em_test_sshd_node(watch->sshd, "web") : em_nodes_find(EM_LOCAL_NODE, NULL);
   watch->session = em_live_session_new(node, TRUE);
   g_signal_connect_swapped(watch->session, "reading", G_CALLBACK(on_reading), watch);
   g_signal_connect_swapped(watch->session, "signalled", G_CALLBACK(on_signalled), watch);
@@ -95,7 +96,8 @@ static void test_top(Watch *watch, gconstpointer is_remote) {
   const double before = (double)subject_burn(&subject);
   read_now(watch);
   const gint64 earliest = g_get_monotonic_time();
-  g_autoptr(GSubprocess) top = g_subprocess_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE, NULL, "top", "-b", "-n2", "-d60", "-Em", "-p", subject.id, NULL);
+  g_autoptr(GSubprocess) top = g_subprocess_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE, NULL, "top", "-b", "-n2",
+                                                "-d60", "-Em", "-p", subject.id, NULL);
   g_autoptr(GDataInputStream) output = g_data_input_stream_new(g_subprocess_get_stdout_pipe(top));
   read_top(output, &subject);
   read_now(watch);
@@ -106,11 +108,13 @@ static void test_top(Watch *watch, gconstpointer is_remote) {
   g_subprocess_send_signal(top, SIGWINCH);
   const EmLiveReading *reading = read_now(watch);
   const TopFrame frame = read_top(output, &subject);
-  const double least = burst / 10 / (double)(g_get_monotonic_time() - earliest), most = burst / 10 / (double)(ended - begun);
+  const double least = burst / 10 / (double)(g_get_monotonic_time() - earliest),
+               most = burst / 10 / (double)(ended - begun);
   g_assert_true(g_subprocess_wait_check(top, NULL, NULL));
 
   const EmLiveTask *process = em_live_find(reading, subject.pid, 0);
-  g_test_message("%.1f%% here, %.1f%% in top, between %.1f%% and %.1f%%", process->cpu, frame.cpu, least, most);
+  g_test_message("%.1f%% here, %.1f%% in top, between %.1f%% and %.1f%%", process->cpu, frame.cpu, least,
+                 most);
   g_assert_cmpfloat_with_epsilon(process->run, burst, 5 * EM_MILLISECOND);
   g_assert_cmpfloat(process->cpu, >, least * 0.97);
   g_assert_cmpfloat(process->cpu, <, most * 1.03);
@@ -120,11 +124,13 @@ static void test_top(Watch *watch, gconstpointer is_remote) {
   g_assert_cmpfloat(process->resident, ==, frame.resident);
   g_assert_cmpfloat_with_epsilon(reading->memory / 1024, frame.memory, 0.1);
   g_assert_cmpfloat(reading->run, >=, process->run);
-  g_assert_cmpfloat(reading->all_cpus.load / 100 * reading->cpus->len * (double)reading->interval, >, burst / 2);
+  g_assert_cmpfloat(reading->all_cpus.load / 100 * reading->cpus->len * (double)reading->interval, >,
+                    burst / 2);
   g_assert_cmpuint(reading->cpus->len, ==, sysconf(_SC_NPROCESSORS_ONLN));
   g_assert_cmpuint(process->thread_count, ==, 3);
   for (const EmLiveTask *thread = process + 1; thread <= process + 3; thread++)
-    g_assert_cmpfloat_with_epsilon(thread->run, g_str_equal(thread->name, "burner") ? burst : 0, 5 * EM_MILLISECOND);
+    g_assert_cmpfloat_with_epsilon(thread->run, g_str_equal(thread->name, "burner") ? burst : 0,
+                                   5 * EM_MILLISECOND);
 }
 
 static void send_signal(Watch *watch, const EmSignalRequest *request, const char *outcome) {

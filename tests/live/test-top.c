@@ -16,7 +16,8 @@
 /* What a shell command prints for the subject, whose pid is $1, with "|" for each run of spaces. */
 static char *ask_shell(const char *command, const Subject *subject) {
   g_autofree char *script = g_strconcat(command, " | awk -v OFS='|' '{ $1 = $1; print }'", NULL);
-  g_auto(EmTestRun) run = em_test_spawn(NULL, (const char *const[]){"sh", "-c", script, "sh", subject->id, NULL});
+  g_auto(EmTestRun) run =
+      em_test_spawn(NULL, (const char *const[]){"sh", "-c", script, "sh", subject->id, NULL});
   g_assert_cmpstr(run.err, ==, "");
   g_assert_cmpstr(run.out, !=, "");
   return g_steal_pointer(&run.out);
@@ -27,14 +28,22 @@ static void test_ps(gconstpointer is_remote) {
   g_autoptr(EmNode) node = sshd ? em_test_sshd_node(sshd, "web") : em_nodes_find(EM_LOCAL_NODE, NULL);
   g_assert_true(!sshd || em_nodes_save(node, NULL, NULL));
   g_auto(Subject) subject = subject_start("--flag=x");
-  g_autofree char *threads = ask_shell("ps -wwLo tid=,ppid=,user:32=,priority=,ni=,psr=,s=,wchan:64=,tty=,rss=,comm=,args= -q $1 | sort -n", &subject);
-  assert_json(ROWS(OF(tid) "," OF(ppid) "," OF(user) "," OF(priority) "," OF(nice) "," OF(cpu_id) "," OF(state) ", ifnull(" OF(blocked_on) ", '-'), ifnull(" OF(terminal) ", '?')," OF(memory_kb) "," OF(name) ", replace(" OF(command) ", ' ', '|')"),
-              threads, ONCE, "--json", "--node", node->name, "--pid", subject.id, "--threads", "--sort=tid");
+  g_autofree char *threads = ask_shell(
+      "ps -wwLo tid=,ppid=,user:32=,priority=,ni=,psr=,s=,wchan:64=,tty=,rss=,comm=,args= -q $1 | sort -n",
+      &subject);
+  assert_json(
+      ROWS(OF(tid) "," OF(ppid) "," OF(user) "," OF(priority) "," OF(nice) "," OF(cpu_id) "," OF(state) ", ifnull(" OF(
+          blocked_on) ", '-'), ifnull(" OF(terminal) ", '?')," OF(memory_kb) "," OF(name) ", replace(" OF(command) ", ' ', '|')"),
+      threads, ONCE, "--json", "--node", node->name, "--pid", subject.id, "--threads", "--sort=tid");
 
-  g_autofree char *family = ask_shell("ps -o pid=,s=,nlwp=,comm= -p $1 --ppid $1 --sort=s | cut -d '<' -f 1", &subject),
+  g_autofree char *family = ask_shell("ps -o pid=,s=,nlwp=,comm= -p $1 --ppid $1 --sort=s | cut -d '<' -f 1",
+                                      &subject),
                   *started = ask_shell("date +%s -d \"$(ps -o lstart= -q $1)\"", &subject);
   em_assert_contains(family, "|Z|1|departed\n");
-  g_autofree char *query = g_strdup_printf(ROWS(OF(pid) "," OF(state) "," OF(threads) "," OF(name)) "WHERE %d IN (" OF(pid) "," OF(ppid) ") AND ?1 ->> 'zombies' > 0 AND abs(" OF(started) " - %s) <= 2 ORDER BY 2", subject.pid, started);
+  g_autofree char *query =
+      g_strdup_printf(ROWS(OF(pid) "," OF(state) "," OF(threads) "," OF(name)) "WHERE %d IN (" OF(pid) "," OF(
+                          ppid) ") AND ?1 ->> 'zombies' > 0 AND abs(" OF(started) " - %s) <= 2 ORDER BY 2",
+                      subject.pid, started);
   assert_json(query, family, ONCE, "--json", "--node", node->name, "--tree");
 }
 
@@ -43,27 +52,40 @@ static void test_memory(void) {
   static const struct {
     const char *kinds;
     int least, most;
-  } counts[] = {{"shared", 8192, 8192}, {"private", 16384, 17408}, {"stack", 2048, 4608}, {"shared,private", 24576, 25600}, {"elf", 256, 4096}};
+  } counts[] = {{"shared", 8192, 8192},
+                {"private", 16384, 17408},
+                {"stack", 2048, 4608},
+                {"shared,private", 24576, 25600},
+                {"elf", 256, 4096}};
   g_auto(Subject) subject = subject_start(NULL);
   for (guint i = 0; i < G_N_ELEMENTS(counts); i++) {
-    g_autofree char *memory = query_json(ROWS(OF(memory_kb)), (const char *const[]){ONCE, "--json", "--pid", subject.id, "--memory", counts[i].kinds, NULL});
+    g_autofree char *memory =
+        query_json(ROWS(OF(memory_kb)), (const char *const[]){ONCE, "--json", "--pid", subject.id, "--memory",
+                                                              counts[i].kinds, NULL});
     g_assert_cmpint(g_ascii_strtoll(memory, NULL, 10), >=, counts[i].least);
     g_assert_cmpint(g_ascii_strtoll(memory, NULL, 10), <=, counts[i].most);
   }
-  g_autofree char *map = ask_shell("pmap -qx $1 | awk '$2 ~ /^[0-9]+$/ { print $1, $2, $3, substr($5, 1, 3) }'", &subject),
-                  *libraries = ask_shell("pmap -qp $1 | awk '$3 ~ /x/ && $4 ~ /^\\// { print $4 }' | sort -u", &subject);
-  assert_json(ROWS(OF(address) "," OF(size_kb) "," OF(resident_kb) ", substr(" OF(permissions) ", 1, 3)"), map, ONCE, "--json", "--pid", subject.id, "--show=map");
-  assert_json(ROWS(OF(path)) "ORDER BY 1", libraries, ONCE, "--json", "--process", subject.name, "--show=libraries");
+  g_autofree char *map = ask_shell(
+                      "pmap -qx $1 | awk '$2 ~ /^[0-9]+$/ { print $1, $2, $3, substr($5, 1, 3) }'", &subject),
+                  *libraries = ask_shell("pmap -qp $1 | awk '$3 ~ /x/ && $4 ~ /^\\// { print $4 }' | sort -u",
+                                         &subject);
+  assert_json(ROWS(OF(address) "," OF(size_kb) "," OF(resident_kb) ", substr(" OF(permissions) ", 1, 3)"),
+              map, ONCE, "--json", "--pid", subject.id, "--show=map");
+  assert_json(ROWS(OF(path)) "ORDER BY 1", libraries, ONCE, "--json", "--process", subject.name,
+              "--show=libraries");
 }
 
 static void test_batch(void) {
   g_auto(Subject) subject = subject_start(HOSTILE);
-  g_autofree char *text = OUTPUT("top", "--interval=0.1", "--count=3", "--process", subject.name, "--cpu-scale=all");
+  g_autofree char *text =
+      OUTPUT("top", "--interval=0.1", "--count=3", "--process", subject.name, "--cpu-scale=all");
   g_auto(GStrv) readings = g_strsplit(text, "CPU, All Cores", -1);
   g_assert_cmpuint(g_strv_length(readings), ==, 4);
   em_assert_contains(readings[3], HOSTILE_SHOWN);
   g_assert_null(strchr(text, '\033'));
-  assert_json("SELECT group_concat(key) FROM json_each(?1, '$.rows[0]')", "run_ms,run_pct,interval_pct,mem_pct\n", ONCE, "--json", "--columns=run_ms,run_pct,interval_pct,mem_pct");
+  assert_json("SELECT group_concat(key) FROM json_each(?1, '$.rows[0]')",
+              "run_ms,run_pct,interval_pct,mem_pct\n", ONCE, "--json",
+              "--columns=run_ms,run_pct,interval_pct,mem_pct");
   assert_json(ROWS("count(*)"), "2\n", ONCE, "--json", "--top=2");
   assert_json(ROWS("count(*)"), "0\n", ONCE, "--json", "--min-cpu=0.5%", "--pid", subject.id);
 }
@@ -111,14 +133,16 @@ static void test_terminal(void) {
   g_subprocess_launcher_setenv(launcher, "TERM", "xterm", TRUE);
   g_subprocess_launcher_take_stdin_fd(launcher, dup(screen));
   g_subprocess_launcher_take_stdout_fd(launcher, dup(screen));
-  g_autoptr(GSubprocess) top = g_subprocess_launcher_spawn(launcher, NULL, program, "top", "--pid", subject.id, "--interval=0.2", NULL);
+  g_autoptr(GSubprocess) top = g_subprocess_launcher_spawn(launcher, NULL, program, "top", "--pid",
+                                                           subject.id, "--interval=0.2", NULL);
   await_text(terminal, "CPU, 1 Core");
   press(terminal, "a", "CPU, All Cores");
   press(terminal, "t", "napper");
   press(terminal, "?", "Refresh now");
   press(terminal, "xp", "Paused");
   press(terminal, "pdsoon\n", "The interval must be");
-  press(terminal, em_label("k%d\nusr2\n", subject.pid).text, em_label("Send SIGUSR2 to “%s” (%d)?", subject.name, subject.pid).text);
+  press(terminal, em_label("k%d\nusr2\n", subject.pid).text,
+        em_label("Send SIGUSR2 to “%s” (%d)?", subject.name, subject.pid).text);
   press(terminal, "\n", "No signal was sent.");
   press(terminal, em_label("k%d\nusr1\ny\n", subject.pid).text, "Sent SIGUSR1");
   subject_expect(&subject, "USR1");
