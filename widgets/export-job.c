@@ -2,10 +2,11 @@
 
 #include "base/error.h"
 #include "base/output.h"
+#include "export/html/report.h"
 #include "export/picture.h"
 #include "export/table-text.h"
 
-/* One of the six subjects is set; the fields after them are what that one points into. */
+/* One of the subjects is set; the fields after them are what that one points into. */
 struct EmExportJob {
   EmChartPicture chart;
   EmTimelinePicture timeline;
@@ -13,6 +14,7 @@ struct EmExportJob {
   EmBreakdown *pie;
   EmTable *table;
   EmSampleList *samples;
+  EmHtmlReport report;
 
   EmTableOrder order;
   EmDigest *digest;
@@ -75,6 +77,16 @@ EmExportJob *em_export_job_for_samples(EmSampleList *list) {
   return job;
 }
 
+EmExportJob *em_export_job_for_report(EmDigest *digest, const EmSelection *selection, const char *title,
+                                      gboolean is_anonymous) {
+  EmExportJob *job = g_new0(EmExportJob, 1);
+  job->digest = em_digest_ref(digest);
+  job->selection = em_selection_copy(selection);
+  job->text = g_strdup(title);
+  job->report = (EmHtmlReport){digest->recording, job->selection, NULL, job->text, is_anonymous};
+  return job;
+}
+
 void em_export_job_free(EmExportJob *job) {
   g_clear_pointer(&job->samples, em_sample_list_unref);
   em_timeline_clear(&job->timeline);
@@ -109,6 +121,8 @@ gboolean em_export_job_run(const EmExportJob *job, const char *path, GError **er
   gboolean is_cut = FALSE;
   if (job->table)
     return write_table(job, path, error);
+  if (job->report.recording)
+    return em_export_html(&job->report, path, error);
   if (job->pie)
     return em_export_pie(job->pie, job->text, path, error);
   if (job->samples)

@@ -17,8 +17,10 @@ EmExportJob *em_export_job_for_pie(EmBreakdown *breakdown, const char *title);
 /* All rows that pass the order's filter, with their children. */
 EmExportJob *em_export_job_for_table(EmTable *table, const EmTableOrder *order);
 EmExportJob *em_export_job_for_samples(EmSampleList *list);
+EmExportJob *em_export_job_for_report(EmDigest *digest, const EmSelection *selection, const char *title,
+                                      gboolean is_anonymous);
 void em_export_job_free(EmExportJob *job);
 
-/* A table is written as CSV, and a picture in the format that `path` ends in. A timeline that had to be cut
- * is written, and reported as an error. */
+/* A table is written as CSV, a report as HTML, and a picture in the format that `path` ends in. A timeline
+ * that had to be cut is written, and reported as an error. */
 gboolean em_export_job_run(const EmExportJob *job, const char *path, GError **error);

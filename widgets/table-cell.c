@@ -54,7 +54,7 @@ void em_name_cell_show(GtkWidget *cell, const EmDigest *digest, const EmRowItem 
 
 static void set_up_value(GtkListItemFactory *factory, GtkListItem *item, gpointer data) {
   const EmColumn *column = data;
-  const gboolean is_text = em_column_is_text(column);
+  const gboolean is_text = em_column_aligns_left(column);
   const guint characters = is_text && column->type != EM_COLUMN_WORD ? TEXT_CHARACTERS
                            : column->type == EM_COLUMN_ID            ? 4
                                                                      : 6;
@@ -70,11 +70,16 @@ static void show_value(GtkWidget *cell, const EmRowItem *item, gpointer column) 
   gtk_label_set_text(GTK_LABEL(cell), text);
 }
 
+gboolean em_cell_is_name(const EmTableSpec *spec, guint column) {
+  return column == 0 && spec->columns[0].type != EM_COLUMN_LITERAL;
+}
+
 GtkListItemFactory *em_cell_factory_new(const EmTableSpec *spec, guint column) {
   GtkListItemFactory *factory = gtk_signal_list_item_factory_new();
-  g_signal_connect(factory, "setup", column ? G_CALLBACK(set_up_value) : G_CALLBACK(set_up_name),
+  const gboolean is_name = em_cell_is_name(spec, column);
+  g_signal_connect(factory, "setup", is_name ? G_CALLBACK(set_up_name) : G_CALLBACK(set_up_value),
                    (gpointer)&spec->columns[column]);
-  if (column)
+  if (!is_name)
     em_row_factory_follow(factory, show_value, GUINT_TO_POINTER(column));
   return factory;
 }

@@ -6,7 +6,9 @@
 
 #include <gtk/gtk.h>
 
-/* Cells of the first column are made but not filled: call em_name_cell_show() when they are bound. */
+/* The first column names its row, unless it holds numbers. */
+gboolean em_cell_is_name(const EmTableSpec *spec, guint column);
+/* Cells of names are made but not filled: call em_name_cell_show() when they are bound. */
 GtkListItemFactory *em_cell_factory_new(const EmTableSpec *spec, guint column);
 /* A row's name, with its indent, its process's colour, and an expander that activates "table.toggle". */
 void em_name_cell_show(GtkWidget *cell, const EmDigest *digest, const EmRowItem *item, gboolean is_open);

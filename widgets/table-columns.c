@@ -27,13 +27,14 @@ void em_columns_add(GtkColumnView *view, const EmTableSpec *spec, EmShowRow show
   for (guint index = 0; index < spec->column_count; index++) {
     const EmColumn *described = &spec->columns[index];
     GtkListItemFactory *factory = em_cell_factory_new(spec, index);
-    if (index == 0)
+    if (em_cell_is_name(spec, index))
       em_row_factory_follow(factory, show_name, data);
-    g_autoptr(GtkColumnViewColumn) column = gtk_column_view_column_new(_(described->title), factory);
+    g_autoptr(GtkColumnViewColumn) column =
+        gtk_column_view_column_new(described->title ? _(described->title) : described->key, factory);
     g_autoptr(GtkSorter) sorter =
         GTK_SORTER(gtk_custom_sorter_new(tell_column, GUINT_TO_POINTER(index), NULL));
     gtk_column_view_column_set_sorter(column, sorter);
-    gtk_column_view_column_set_expand(column, index == 0);
+    gtk_column_view_column_set_expand(column, em_cell_is_name(spec, index));
     gtk_column_view_column_set_resizable(column, TRUE);
     gtk_column_view_append_column(view, column);
     if (index == spec->sort_column)
@@ -41,8 +42,8 @@ void em_columns_add(GtkColumnView *view, const EmTableSpec *spec, EmShowRow show
                                      em_column_is_text(described) ? GTK_SORT_ASCENDING : GTK_SORT_DESCENDING);
 
     GtkWidget *title = gtk_widget_get_last_child(gtk_widget_get_first_child(GTK_WIDGET(view)));
-    gtk_widget_set_tooltip_text(title, _(described->help));
-    if (!em_column_is_text(described))
+    gtk_widget_set_tooltip_text(title, described->help ? _(described->help) : NULL);
+    if (!em_column_aligns_left(described))
       gtk_widget_set_halign(gtk_widget_get_first_child(title), GTK_ALIGN_END);
   }
 }

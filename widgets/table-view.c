@@ -277,6 +277,7 @@ GtkWidget *em_table_view_new(EmDocument *document, const EmTableSpec *spec) {
   EmTableView *self = g_object_new(EM_TYPE_TABLE_VIEW, NULL);
   g_set_object(&self->document, document);
   self->spec = spec;
+  self->order.column = spec->sort_column == EM_UNSORTED ? EM_UNSORTED : 0;
   em_columns_add(self->view, spec, show_name, self);
   gtk_accessible_update_property(GTK_ACCESSIBLE(self->view), GTK_ACCESSIBLE_PROPERTY_LABEL, _(spec->title),
                                  -1);

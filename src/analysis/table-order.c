@@ -7,11 +7,25 @@ typedef struct {
   const EmTableOrder *order;
 } Sorting;
 
+static int compare_cells(const EmColumn *column, EmCell x, EmCell y) {
+  if (em_column_aligns_left(column))
+    return g_ascii_strcasecmp(x.text, y.text);
+  if (column->type != EM_COLUMN_LITERAL)
+    return (x.number > y.number) - (x.number < y.number);
+  gint64 a = 0, b = 0;
+  if (em_span_to_int(em_span(x.text), &a) && em_span_to_int(em_span(y.text), &b))
+    return (a > b) - (a < b);
+  const double first = g_ascii_strtod(x.text, NULL), second = g_ascii_strtod(y.text, NULL);
+  return (first > second) - (first < second);
+}
+
 /* Reversed, because the rows are taken off a stack. */
 static gint compare_rows(gconstpointer a, gconstpointer b, gpointer data) {
   const Sorting *sorting = data;
   const guint column = sorting->order->column;
   const guint32 first = ((const EmShownRow *)b)->row, second = ((const EmShownRow *)a)->row;
+  if (column == EM_UNSORTED)
+    return (first > second) - (first < second);
   const EmCell x = em_table_cell(sorting->table, first, column),
                y = em_table_cell(sorting->table, second, column);
   const gboolean is_text = em_column_is_text(&sorting->table->spec->columns[column]);
@@ -19,8 +33,8 @@ static gint compare_rows(gconstpointer a, gconstpointer b, gpointer data) {
             y_unknown = is_text ? !y.text : !!isnan(y.number);
   int result = x_unknown - y_unknown;
   if (!x_unknown && !y_unknown)
-    result = (is_text ? g_ascii_strcasecmp(x.text, y.text) : (x.number > y.number) - (x.number < y.number)) *
-             (sorting->order->ascending ? 1 : -1);
+    result =
+        compare_cells(&sorting->table->spec->columns[column], x, y) * (sorting->order->ascending ? 1 : -1);
   return result ? result : (first > second) - (first < second);
 }
 

@@ -82,6 +82,7 @@ static void clear(gpointer data) {
   g_free(table->first_child);
   g_free(table->children);
   g_clear_pointer(&table->recording, em_recording_unref);
+  g_free(table->own_spec);
 }
 
 EmTable *em_table_ref(EmTable *table) {

@@ -9,8 +9,9 @@
 
 typedef enum {
   EM_COLUMN_TEXT,
-  EM_COLUMN_WORD,  /* Text that is marked with N_(), and translated for people. */
-  EM_COLUMN_STATE, /* Text that is spelled out for people. */
+  EM_COLUMN_WORD,    /* Text that is marked with N_(), and translated for people. */
+  EM_COLUMN_LITERAL, /* A number, kept as text so that 64 bits stay exact. */
+  EM_COLUMN_STATE,   /* Text that is spelled out for people. */
   EM_COLUMN_ID,
   EM_COLUMN_COUNT,
   EM_COLUMN_DECIMAL,
@@ -24,7 +25,7 @@ typedef enum {
 typedef struct {
   const char *key; /* Public, through JSON and CSV. */
   EmColumnType type;
-  const char *title, *help; /* Marked with N_(). */
+  const char *title, *help; /* Marked with N_(). Without a title, the key is shown as it is. */
 } EmColumn;
 
 /* Text is NULL, and a number NaN, where it is unknown. */
@@ -34,6 +35,8 @@ typedef union {
 } EmCell;
 
 #define EM_NO_ROW G_MAXUINT32
+/* As the column to sort by: the rows stay in the order in which they were added. */
+#define EM_UNSORTED G_MAXUINT
 
 typedef struct {
   guint32 parent; /* An earlier row, or EM_NO_ROW. */
@@ -60,6 +63,7 @@ typedef struct {
 
 struct EmTable {
   const EmTableSpec *spec;
+  EmTableSpec *own_spec; /* Freed with the table; usually NULL. */
   EmRecording *recording;
   const EmCatalog *catalog;
   EmUnit unit;             /* Of its weights. */
@@ -94,6 +98,10 @@ static inline EmCell em_id_cell(gint64 id) {
 
 static inline gboolean em_column_is_text(const EmColumn *column) {
   return column->type <= EM_COLUMN_STATE;
+}
+
+static inline gboolean em_column_aligns_left(const EmColumn *column) {
+  return em_column_is_text(column) && column->type != EM_COLUMN_LITERAL;
 }
 
 static inline const EmRowLink *em_table_link(const EmTable *table, guint32 row) {

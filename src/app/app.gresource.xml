@@ -8,6 +8,7 @@
     <file>node-dialog.ui</file>
     <file>process-picker.ui</file>
     <file>profile-page.ui</file>
+    <file>query/query-page.ui</file>
     <file>sidebar.ui</file>
     <file>target-form.ui</file>
     <file>task-dialog.ui</file>

@@ -6,6 +6,7 @@
 #include "app/pages.h"
 #include "app/profile-page.h"
 #include "app/snapshot/threads-page.h"
+#include "app/query/query-page.h"
 #include "app/state.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -227,6 +228,7 @@ static void add_places(EmDocumentView *self) {
   add_place(self, "threads", _("Threads"));
   add_place(self, "timeline", _("Timeline"));
   add_place(self, "profile", _("Profile"));
+  add_place(self, "query", _("Query"));
   g_signal_connect_object(add_place(self, "info", _("Task Info")), "map", G_CALLBACK(on_info_shown), self,
                           G_CONNECT_SWAPPED);
 }
@@ -281,6 +283,8 @@ static void offer_new_pages(EmDocumentView *self) {
     offer(self, "timeline", em_timeline_page_new(self->document));
   if (!page_named(self, "profile") && em_catalog_count_rows(digest->catalog, EM_TRACK_SAMPLE) > 0)
     offer(self, "profile", em_profile_page_new(self->document));
+  if (!page_named(self, "query"))
+    offer(self, "query", em_query_page_new(self->document));
   if (!page_named(self, "info"))
     offer(self, "info", em_info_page_new(self->document));
 }

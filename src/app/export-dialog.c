@@ -7,6 +7,8 @@
 #include "widgets/canvas.h"
 #include "widgets/table-view.h"
 
+#define ANONYMOUS "anonymous"
+
 typedef struct {
   GtkWidget *subject;
   char *extension;
@@ -55,8 +57,18 @@ static void on_written(GObject *source, GAsyncResult *result, gpointer data) {
   g_application_release(g_application_get_default());
 }
 
+/* NULL while the subject has nothing to show. */
+static EmExportJob *make_job(GtkWidget *subject, gboolean is_anonymous) {
+  EmDocument *document = em_document_view_document(view_of(subject));
+  if (EM_IS_DOCUMENT_VIEW(subject))
+    return em_export_job_for_report(em_document_digest(document), em_document_selection(document),
+                                    em_document_title(document), is_anonymous);
+  return EM_IS_TABLE_VIEW(subject) ? em_table_view_export(EM_TABLE_VIEW(subject))
+                                   : EM_CANVAS_GET_CLASS(subject)->export(EM_CANVAS(subject));
+}
+
 /* The application is held, so that closing the window does not leave half a file. */
-static void export(GtkWidget *subject, const char *path) {
+static void export(GtkWidget *subject, const char *path, gboolean is_anonymous) {
   EmDocumentView *view = view_of(subject);
   if (em_path_is_same_file(path, em_document_view_path(view))) {
     g_autofree char *refusal =
@@ -64,8 +76,7 @@ static void export(GtkWidget *subject, const char *path) {
     say(subject, refusal);
     return;
   }
-  EmExportJob *job = EM_IS_TABLE_VIEW(subject) ? em_table_view_export(EM_TABLE_VIEW(subject))
-                                               : EM_CANVAS_GET_CLASS(subject)->export(EM_CANVAS(subject));
+  EmExportJob *job = make_job(subject, is_anonymous);
   if (!job) {
     say(subject, _("The view is not ready yet."));
     return;
@@ -85,6 +96,8 @@ static void on_response(GtkFileChooserNative *chooser, int response, gpointer da
   g_autofree char *extension = request->extension;
   g_autoptr(GFile) file =
       response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_file(GTK_FILE_CHOOSER(chooser)) : NULL;
+  const gboolean is_anonymous =
+      g_strcmp0(gtk_file_chooser_get_choice(GTK_FILE_CHOOSER(chooser), ANONYMOUS), "true") == 0;
   g_object_unref(chooser);
   if (!file || !g_file_peek_path(file) || !gtk_widget_get_root(subject))
     return;
@@ -94,7 +107,7 @@ static void on_response(GtkFileChooserNative *chooser, int response, gpointer da
       strchr(em_text_basename(g_file_peek_path(file)), '.') || g_file_test(completed, G_FILE_TEST_EXISTS)
           ? g_file_peek_path(file)
           : completed;
-  export(subject, path);
+  export(subject, path, is_anonymous);
 }
 
 void em_export_dialog_show(GtkWidget *subject, const char *extension) {
@@ -103,9 +116,16 @@ void em_export_dialog_show(GtkWidget *subject, const char *extension) {
   GtkFileChooserNative *chooser =
       gtk_file_chooser_native_new(_("Export"), GTK_WINDOW(gtk_widget_get_root(subject)),
                                   GTK_FILE_CHOOSER_ACTION_SAVE, _("_Export"), NULL);
-  g_autofree char *name = g_strdup_printf(
-      "%s-%s.%s", em_document_title(em_document_view_document(view)),
-      table ? table->spec->name : gtk_stack_get_visible_child_name(em_document_view_pages(view)), extension);
+  const gboolean is_report = EM_IS_DOCUMENT_VIEW(subject);
+  g_autofree char *name =
+      g_strdup_printf("%s-%s.%s", em_document_title(em_document_view_document(view)),
+                      is_report ? "report"
+                      : table   ? table->spec->name
+                                : gtk_stack_get_visible_child_name(em_document_view_pages(view)),
+                      extension);
+  if (is_report)
+    gtk_file_chooser_add_choice(GTK_FILE_CHOOSER(chooser), ANONYMOUS,
+                                _("Leave out command lines and host names"), NULL, NULL);
   Request *request = g_new(Request, 1);
   *request = (Request){g_object_ref(subject), g_strdup(extension)};
   gtk_file_chooser_set_current_name(GTK_FILE_CHOOSER(chooser), g_strdelimit(name, "/", '-'));

@@ -6,11 +6,13 @@ app_resources = gnome.compile_resources('app-resources', 'app.gresource.xml',
 subdir('details')
 subdir('live')
 subdir('profile')
+subdir('query')
 subdir('snapshot')
 app_lib = static_library('app',
   details_sources,
   live_page_sources,
   profile_sources,
+  query_sources,
   snapshot_sources,
   app_resources,
   'application.c',

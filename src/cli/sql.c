@@ -45,11 +45,15 @@ static gboolean run(const EmCommand *command, char ***argv, GError **error) {
   g_autoptr(sqlite3) db = recording ? em_sql_connect(recording, error) : NULL;
   if (!db)
     return FALSE;
-  for (const char *query = (*argv)[2]; *query;) {
+  const char *sql = (*argv)[2];
+  for (const char *start = sql, *rest = sql; *start; start = rest) {
     g_autoptr(sqlite3_stmt) statement = NULL;
-    if (sqlite3_prepare_v2(db, query, -1, &statement, &query) != SQLITE_OK ||
-        (statement && !print_result(statement)))
-      return em_fail(error, EM_ERROR_INPUT, _("The query failed: %s."), sqlite3_errmsg(db));
+    if (sqlite3_prepare_v2(db, start, -1, &statement, &rest) == SQLITE_OK &&
+        (!statement || print_result(statement)))
+      continue;
+    g_autofree char *message = g_strdup_printf(_("The query failed: %s."), sqlite3_errmsg(db)),
+                    *located = em_sql_locate_error(message, sql, em_sql_error_place(db, sql, start));
+    return em_fail(error, EM_ERROR_INPUT, "%s", located);
   }
   return em_recording_check(recording, error);
 }

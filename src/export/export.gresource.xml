@@ -4,4 +4,7 @@
     <file>flame.css</file>
     <file>flame.js</file>
   </gresource>
+  <gresource prefix="/">
+    <file>html/report.css</file>
+  </gresource>
 </gresources>

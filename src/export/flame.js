@@ -2,8 +2,8 @@
 'use strict';
 (() => {
   const CHARACTER_WIDTH = 7.25;
-  const page = document.documentElement.dataset;
   const byId = id => document.getElementById(id);
+  const picture = byId('frames').ownerSVGElement, page = picture.dataset;
   const frames = new Map(Array.from(byId('frames').children, group => [group, {
     group,
     name: group.dataset.name,
@@ -66,7 +66,7 @@
     if (event.key === 'Escape') {
       zoom(root);
       search('');
-    } else if (event.key === 'f' && (event.ctrlKey || event.metaKey)) {
+    } else if (event.key === 'f' && (event.ctrlKey || event.metaKey) && picture === document.documentElement) {
       event.preventDefault();
       ask();
     }

@@ -3,7 +3,9 @@ export_resources = gnome.compile_resources('export-resources', 'export.gresource
   c_name: 'em_export',
 )
 subdir('snapshot')
+subdir('html')
 export_lib = static_library('export',
+  html_sources,
   export_resources,
   'findings-text.c',
   snapshot_export_sources,

@@ -26,7 +26,8 @@ static gboolean find_format(const char *path, Format *format, GError **error) {
 
 typedef struct {
   Format format;
-  EmOutput *output;
+  FILE *stream;
+  EmOutput *output; /* NULL where the caller gives the stream. */
   cairo_surface_t *surface;
   EmPainter *painter;
 } Sheet;
@@ -37,17 +38,20 @@ static cairo_status_t write_bytes(void *stream, const unsigned char *data, unsig
   return CAIRO_STATUS_SUCCESS;
 }
 
+/* `path` counts only for a sheet that has no stream yet. */
 static gboolean begin(Sheet *sheet, const char *path, double width, double height, GError **error) {
-  if (!find_format(path, &sheet->format, error) || !(sheet->output = em_output_open(path, 0666, error)))
+  if (!sheet->stream &&
+      (!find_format(path, &sheet->format, error) || !(sheet->output = em_output_open(path, 0666, error))))
     return FALSE;
+  sheet->stream = sheet->output ? sheet->output->stream : sheet->stream;
   if (sheet->format == PNG) {
     sheet->surface =
         cairo_image_surface_create(CAIRO_FORMAT_RGB24, (int)width * PNG_SCALE, (int)height * PNG_SCALE);
     cairo_surface_set_device_scale(sheet->surface, PNG_SCALE, PNG_SCALE);
   } else {
-    sheet->surface =
-        (sheet->format == PDF ? cairo_pdf_surface_create_for_stream : cairo_svg_surface_create_for_stream)(
-            write_bytes, sheet->output->stream, width, height);
+    sheet->surface = (sheet->format == PDF
+                          ? cairo_pdf_surface_create_for_stream
+                          : cairo_svg_surface_create_for_stream)(write_bytes, sheet->stream, width, height);
     if (sheet->format == SVG)
       cairo_svg_surface_set_document_unit(sheet->surface, CAIRO_SVG_UNIT_PX);
   }
@@ -62,19 +66,18 @@ static gboolean end(Sheet *sheet, GError **error) {
   cairo_status_t status = cairo_status(sheet->painter->cr);
   cairo_destroy(sheet->painter->cr);
   if (sheet->format == PNG && status == CAIRO_STATUS_SUCCESS)
-    status = cairo_surface_write_to_png_stream(sheet->surface, write_bytes, output->stream);
+    status = cairo_surface_write_to_png_stream(sheet->surface, write_bytes, sheet->stream);
   cairo_surface_finish(sheet->surface);
   cairo_surface_destroy(sheet->surface);
   em_painter_free(sheet->painter);
   if (status != CAIRO_STATUS_SUCCESS)
     return em_fail(error, EM_ERROR_OUTPUT, _("Cannot paint the picture: %s."),
                    cairo_status_to_string(status));
-  return em_output_commit(output, error);
+  return !output || em_output_commit(output, error);
 }
 
-gboolean em_export_chart(const EmChartPicture *picture, const char *path, GError **error) {
+static gboolean paint_chart(Sheet sheet, const EmChartPicture *picture, const char *path, GError **error) {
   EmChartPicture whole = *picture;
-  Sheet sheet;
   const double legend = em_legend_height(whole.looks);
   whole.scroll = 0;
   whole.highlighted = (EmPick){0};
@@ -88,10 +91,18 @@ gboolean em_export_chart(const EmChartPicture *picture, const char *path, GError
   return end(&sheet, error);
 }
 
+gboolean em_export_chart(const EmChartPicture *picture, const char *path, GError **error) {
+  return paint_chart((Sheet){0}, picture, path, error);
+}
+
+gboolean em_write_chart_svg(FILE *stream, const EmChartPicture *picture, GError **error) {
+  return paint_chart((Sheet){SVG, stream}, picture, NULL, error);
+}
+
 gboolean em_export_timeline(const EmTimelinePicture *picture, const char *path, gboolean *is_cut,
                             GError **error) {
   EmTimelinePicture whole = *picture;
-  Sheet sheet;
+  Sheet sheet = {0};
   const double height = EM_TIMELINE_RULER + em_timeline_lanes_height(picture);
   *is_cut = height > GREATEST_HEIGHT;
   whole.scroll = 0;
@@ -103,7 +114,7 @@ gboolean em_export_timeline(const EmTimelinePicture *picture, const char *path, 
 }
 
 gboolean em_export_flame(const EmFlamePicture *picture, const char *title, const char *path, GError **error) {
-  Sheet sheet;
+  Sheet sheet = {0};
   if (!find_format(path, &sheet.format, error))
     return FALSE;
   if (sheet.format == SVG) {
@@ -125,7 +136,7 @@ gboolean em_export_flame(const EmFlamePicture *picture, const char *title, const
 }
 
 gboolean em_export_pie(const EmBreakdown *breakdown, const char *title, const char *path, GError **error) {
-  Sheet sheet;
+  Sheet sheet = {0};
   if (!begin(&sheet, path, PIE_WIDTH, TITLE_HEIGHT + PIE_SIZE + MARGIN, error))
     return FALSE;
   em_paint_text(sheet.painter, (EmBox){2 * MARGIN, 0, PIE_WIDTH - 4 * MARGIN, TITLE_HEIGHT}, title,

@@ -6,11 +6,14 @@
 #include "draw/timeline-picture.h"
 #include "draw/views/pie-picture.h"
 
+#include <stdio.h>
+
 #define EM_EXPORT_WIDTH 1280
 
 /* Each takes the format from the end of `path`, and writes SVG to standard output for NULL or "-".
  * The height is the picture's own. */
 gboolean em_export_chart(const EmChartPicture *picture, const char *path, GError **error);
+gboolean em_write_chart_svg(FILE *stream, const EmChartPicture *picture, GError **error);
 /* Lanes below the greatest height that viewers accept are left out; `*is_cut` tells. */
 gboolean em_export_timeline(const EmTimelinePicture *picture, const char *path, gboolean *is_cut,
                             GError **error);

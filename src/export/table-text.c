@@ -58,8 +58,9 @@ static void write_csv(FILE *stream, const EmTable *table, const GArray *rows, gu
         if (isfinite(cell.number))
           g_string_append(out, em_format_exact(cell.number).text);
       } else if (cell.text) {
-        g_autofree char *text =
-            g_strconcat(*cell.text && strchr("=+-@\t\r", *cell.text) ? "'" : "", cell.text, NULL);
+        const gboolean is_number = line && described->type == EM_COLUMN_LITERAL;
+        g_autofree char *text = g_strconcat(
+            *cell.text && strchr("=+-@\t\r", *cell.text) && !is_number ? "'" : "", cell.text, NULL);
         g_autofree char *printable = to_terminal ? em_text_printable(text) : NULL;
         em_text_append_csv(out, printable ? printable : text);
       }

@@ -1,4 +1,4 @@
-store_deps = [base_dep, dependency('sqlite3'), dependency('libzstd')]
+store_deps = [base_dep, dependency('sqlite3', version: '>= 3.38'), dependency('libzstd')]
 store_lib = static_library('store',
   'amend.c',
   'blocks.c',
@@ -11,6 +11,7 @@ store_lib = static_library('store',
   'rows.c',
   'schema.c',
   'snapshot.c',
+  'sql-errors.c',
   'sql-tables.c',
   'sql.c',
   'stacks.c',

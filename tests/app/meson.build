@@ -1,6 +1,6 @@
 driver_deps = [support_dep, app_dep, dependency('gtk4-x11')]
 driver_lib = static_library('driver', 'driver.c', dependencies: driver_deps)
-foreach name : ['window', 'files', 'tasks', 'charts', 'profile', 'views', 'lanes', 'details']
+foreach name : ['window', 'files', 'tasks', 'charts', 'profile', 'views', 'lanes', 'details', 'query']
   source = 'test-' + name + '.c'
   if import('fs').exists(source)
     program = executable('test-' + name, source, link_with: driver_lib, dependencies: driver_deps)

@@ -1,0 +1,1 @@
+query_sources = files('query-page.c', 'schema-list.c')
