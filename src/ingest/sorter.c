@@ -24,7 +24,8 @@ typedef struct {
 
 struct EmSorter {
   GArray *heap; /* Run, earliest first. */
-  GByteArray *open;
+  guint8 *open; /* The run that is growing. */
+  gsize open_size, open_capacity;
   gint64 open_first, open_last;
   guint8 *spent; /* Holds the record that was last returned. */
   guint64 runs;
@@ -37,7 +38,7 @@ struct EmSorter {
 EmSorter *em_sorter_new(gsize budget) {
   EmSorter *sorter = g_new(EmSorter, 1);
   *sorter = (EmSorter){
-      .heap = g_array_new(FALSE, FALSE, sizeof(Run)), .open = g_byte_array_new(), .budget = budget, .fd = -1};
+      .heap = g_array_new(FALSE, FALSE, sizeof(Run)), .budget = budget, .fd = -1};
   return sorter;
 }
 
@@ -47,7 +48,7 @@ void em_sorter_free(EmSorter *sorter) {
   if (sorter->fd >= 0)
     close(sorter->fd);
   g_array_unref(sorter->heap);
-  g_byte_array_unref(sorter->open);
+  g_free(sorter->open);
   g_free(sorter->spent);
   g_free(sorter);
 }
@@ -61,20 +62,20 @@ static gboolean spill(EmSorter *sorter, Run *run) {
     sorter->fd = em_open_scratch_file();
   run->offset = sorter->file_size;
   errno = sorter->fd < 0 ? errno : ENOSPC; /* A short write sets none. */
-  if (sorter->fd < 0 || pwrite(sorter->fd, sorter->open->data, run->size, run->offset) != (ssize_t)run->size)
+  if (sorter->fd < 0 || pwrite(sorter->fd, sorter->open, run->size, run->offset) != (ssize_t)run->size)
     sorter->failure = errno;
   sorter->file_size += (off_t)run->size;
   return !sorter->failure;
 }
 
 static void seal(EmSorter *sorter) {
-  Run run = {.ts = sorter->open_first, .order = sorter->runs++, .size = sorter->open->len};
+  Run run = {.ts = sorter->open_first, .order = sorter->runs++, .size = sorter->open_size};
   if (sorter->held + run.size <= sorter->budget) {
-    run.bytes = g_memdup2(sorter->open->data, run.size);
+    run.bytes = g_memdup2(sorter->open, run.size);
     sorter->held += run.size;
   }
   const gboolean is_kept = run.bytes || spill(sorter, &run);
-  g_byte_array_set_size(sorter->open, 0);
+  sorter->open_size = 0;
   if (!is_kept)
     return;
   Run *heap = (void *)g_array_append_val(sorter->heap, run)->data;
@@ -85,14 +86,19 @@ static void seal(EmSorter *sorter) {
 }
 
 void em_sorter_push(EmSorter *sorter, gint64 ts, const void *record, guint32 size) {
-  if (sorter->open->len && (ts < sorter->open_last || sorter->open->len >= RUN_BYTES))
+  if (sorter->open_size && (ts < sorter->open_last || sorter->open_size >= RUN_BYTES))
     seal(sorter);
-  if (!sorter->open->len)
+  if (!sorter->open_size)
     sorter->open_first = ts;
   sorter->open_last = ts;
   const Header header = {ts, size};
-  g_byte_array_append(g_byte_array_append(sorter->open, (const guint8 *)&header, sizeof header), record,
-                      size);
+  const gsize start = sorter->open_size;
+  sorter->open_size += sizeof header + size;
+  if (sorter->open_size > sorter->open_capacity)
+    sorter->open = g_realloc(sorter->open, sorter->open_capacity = sorter->open_size * 2);
+  memcpy(sorter->open + start, &header, sizeof header);
+  if (size)
+    memcpy(sorter->open + start + sizeof header, record, size);
 }
 
 static void sift_down(Run *heap, guint count) {
@@ -108,7 +114,7 @@ static void sift_down(Run *heap, guint count) {
 
 gboolean em_sorter_pop(EmSorter *sorter, gint64 limit, EmCursor *record) {
   g_clear_pointer(&sorter->spent, g_free);
-  if (sorter->open->len)
+  if (sorter->open_size)
     seal(sorter);
   Run *heap = (void *)sorter->heap->data, *run = heap;
   if (sorter->failure || !sorter->heap->len || run->ts > limit)

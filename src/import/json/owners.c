@@ -46,19 +46,23 @@ static Owner *owner_at(const EmOwners *owners, guint32 index) {
   return &g_array_index(owners->list, Owner, index);
 }
 
-guint32 em_owners_read_id(EmOwners *owners, const EmJson *json) {
-  Id id = {EM_UNKNOWN};
-  if (!em_span_to_int(json->text, &id.number)) {
-    id = (Id){EM_UNKNOWN, json->kind == EM_JSON_NULL ? 0 : em_ingest_text(owners->ingest, json->text)};
-    if (!id.text)
-      return 0;
-  }
-  EmIdMap *map = id.text ? &owners->by_text : &owners->by_number;
-  const guint64 key = id.text ? id.text : (guint64)id.number;
+static inline guint32 find_id(EmOwners *owners, EmIdMap *map, guint64 key, Id id) {
   guint32 index = em_id_map_get(map, key);
-  if (!index)
+  if (G_UNLIKELY(!index))
     em_id_map_set(map, key, index = g_array_append_val(owners->ids, id)->len - 1);
   return index;
+}
+
+guint32 em_owners_number_id(EmOwners *owners, gint64 number) {
+  return find_id(owners, &owners->by_number, number, (Id){number});
+}
+
+guint32 em_owners_read_id(EmOwners *owners, const EmJson *json) {
+  gint64 number = 0;
+  if (em_span_to_int(json->text, &number))
+    return em_owners_number_id(owners, number);
+  const EmStringId text = json->kind == EM_JSON_NULL ? 0 : em_ingest_text(owners->ingest, json->text);
+  return text ? find_id(owners, &owners->by_text, text, (Id){EM_UNKNOWN, text}) : 0;
 }
 
 guint32 em_owners_get(EmOwners *owners, guint32 pid, guint32 tid) {

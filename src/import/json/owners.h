@@ -13,6 +13,8 @@ void em_owners_free(EmOwners *owners);
 
 /* A number for the id that is the present value. 0 stands for a missing one. */
 guint32 em_owners_read_id(EmOwners *owners, const EmJson *json);
+/* The same for an id that is known to be a number. */
+guint32 em_owners_number_id(EmOwners *owners, gint64 number);
 /* Without a tid, it is the process's main thread. */
 guint32 em_owners_get(EmOwners *owners, guint32 pid, guint32 tid);
 

@@ -2,10 +2,11 @@
  * starts over, so the scanner itself never has to pause. */
 #include "import/json/reader.h"
 
+#include "import/json/plain.h"
+
 #define PIECE_BYTES (4 << 20)
 #define LONGEST_ESCAPE 12 /* A pair of surrogates. */
 #define REPLACEMENT_CHARACTER 0xfffd
-#define EACH_BYTE(byte) (G_GUINT64_CONSTANT(0x0101010101010101) * (byte))
 
 typedef enum { SCAN_VALUE, SCAN_CLOSE, SCAN_SHORT, SCAN_BAD } Scan;
 
@@ -57,21 +58,6 @@ static inline const char *skip_space(const char *at, const char *end, char separ
   return at;
 }
 
-static inline const char *find_quote_or_escape(const char *at, const char *end) {
-  for (guint64 word = 0; end - at >= (gssize)sizeof word; at += sizeof word) {
-    memcpy(&word, at, sizeof word);
-    const guint64 quotes = GUINT64_FROM_LE(word) ^ EACH_BYTE('"'),
-                  escapes = GUINT64_FROM_LE(word) ^ EACH_BYTE('\\');
-    const guint64 zeros =
-        (((quotes - EACH_BYTE(1)) & ~quotes) | ((escapes - EACH_BYTE(1)) & ~escapes)) & EACH_BYTE(0x80);
-    if (zeros)
-      return at + __builtin_ctzll(zeros) / 8;
-  }
-  while (at < end && *at != '"' && *at != '\\')
-    at++;
-  return at;
-}
-
 static gboolean take_code_unit(EmSpan *rest, guint64 *unit) {
   if (em_span_length(*rest) < 6 || !em_span_has_prefix(*rest, "\\u"))
     return FALSE;
@@ -104,7 +90,7 @@ static const char *take_escape(EmSpan rest, GString *plain) {
 static const char *take_escaped(EmSpan rest, GString *plain, EmSpan *text) {
   g_string_truncate(plain, 0);
   for (;;) {
-    const char *stop = find_quote_or_escape(rest.start, rest.end);
+    const char *stop = em_json_find_quote_or_escape(rest.start, rest.end);
     g_string_append_len(plain, rest.start, stop - rest.start);
     rest.start = stop;
     if (stop == rest.end || *stop == '"' ||
@@ -118,7 +104,7 @@ static const char *take_escaped(EmSpan rest, GString *plain, EmSpan *text) {
 
 /* Moves `at` past the closing quote if there is one, and otherwise past what is in `text`. */
 static inline gboolean take_string(const char **at, const char *end, GString *plain, EmSpan *text) {
-  const char *stop = find_quote_or_escape(*at, end);
+  const char *stop = em_json_find_quote_or_escape(*at, end);
   if (G_LIKELY(stop < end && *stop == '"'))
     *text = (EmSpan){*at, stop};
   else

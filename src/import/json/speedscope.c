@@ -222,6 +222,9 @@ static void write_profile(File *file, const Profile *profile, gboolean has_time)
     else if (row.weight > 0 || !profile->is_evented)
       em_samples_add(ingest->samples, utid, event, row);
   }
+  if (profile->is_evented && !has_time) /* Otherwise their slices say so. */
+    for (guint32 open = step_at(file, profile->first + profile->stack_count - 1)->node; open; open = node_at(file, open)->parent)
+      em_warn(&ingest->warnings, EM_WARN_UNMATCHED_BEGIN, 1);
 }
 
 static int probe(EmSpan head) {

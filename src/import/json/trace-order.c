@@ -1,5 +1,5 @@
 /* Writers of complete events list them as they end, which gives the sorter no sorted stretches to merge. So
- * events are packed and sorted in batches first. */
+ * from the first event that is out of order, a batch is gathered and sorted first. */
 #include "import/json/trace-order.h"
 
 #include "ingest/sorter.h"
@@ -8,7 +8,7 @@
 #define SORTER_BYTES (48 << 20)
 /* More events of one instant than this are ordered in parts. */
 #define MOST_TIED (1 << 16)
-#define PACKED_NUMBERS 7
+#define PACKED_BYTES (sizeof(gint64) + (gsize)6 * EM_VARINT_MAX)
 
 typedef struct {
   gint64 ts;
@@ -32,7 +32,7 @@ struct EmTraceOrder {
   EmSorter *sorter;
   GArray *places;
   GString *bytes; /* Of the batch; later, the arguments of the tied events. */
-  gboolean is_shuffled;
+  gint64 last_ts; /* Of those that went straight to the sorter. */
 
   GArray *tied, *threads;
   guint taken;
@@ -67,54 +67,57 @@ static gint compare_places(gconstpointer a, gconstpointer b) {
 }
 
 static void flush_batch(EmTraceOrder *order) {
-  if (order->is_shuffled)
-    g_array_sort(order->places, compare_places);
+  g_array_sort(order->places, compare_places);
   for (guint i = 0; i < order->places->len; i++) {
     const Place *place = &g_array_index(order->places, Place, i);
     em_sorter_push(order->sorter, place->ts, order->bytes->str + place->start, place->size);
   }
   g_array_set_size(order->places, 0);
   g_string_truncate(order->bytes, 0);
-  order->is_shuffled = FALSE;
+  order->last_ts = G_MININT64;
 }
 
 void em_trace_order_push(EmTraceOrder *order, const EmChromeEvent *event) {
-  const guint64 numbers[PACKED_NUMBERS] = {event->ts,
-                                           event->dur + 1,
-                                           event->id,
-                                           event->owner,
-                                           event->name,
-                                           event->category,
-                                           event->flags << 7 | event->phase};
-  const gsize start = order->bytes->len, count = order->places->len;
-  guint8 packed[PACKED_NUMBERS * EM_VARINT_MAX], *end = packed;
-  for (guint i = 0; i < PACKED_NUMBERS; i++)
-    end = em_put_varint(end, numbers[i]);
+  guint8 packed[PACKED_BYTES], *end = mempcpy(packed, &event->ts, sizeof event->ts);
+  end = em_put_varint(em_put_varint(end, event->dur + 1), event->id);
+  end = em_put_varint(em_put_varint(end, event->owner), event->name);
+  end = em_put_varint(em_put_varint(end, event->category), event->flags << 7 | event->phase);
+  const gsize start = order->bytes->len;
+  const gboolean is_in_order = !start && event->ts >= order->last_ts;
+  order->last_ts = event->ts;
+  if (is_in_order && em_span_is_empty(event->arguments)) {
+    em_sorter_push(order->sorter, event->ts, packed, end - packed);
+    return;
+  }
   g_string_append_len(order->bytes, (const char *)packed, end - packed);
   if (!em_span_is_empty(event->arguments))
     g_string_append_len(order->bytes, event->arguments.start, (gssize)em_span_length(event->arguments));
-  order->is_shuffled |= count && event->ts < g_array_index(order->places, Place, count - 1).ts;
+  if (is_in_order) {
+    em_sorter_push(order->sorter, event->ts, order->bytes->str, order->bytes->len);
+    g_string_truncate(order->bytes, 0);
+    return;
+  }
   g_array_append_vals(order->places, &(Place){event->ts, start, order->bytes->len - start}, 1);
   if (order->bytes->len >= BATCH_BYTES)
     flush_batch(order);
 }
 
 static void read_ahead(EmTraceOrder *order) {
-  EmCursor record;
-  guint64 numbers[PACKED_NUMBERS];
-  if (!(order->has_ahead = em_sorter_pop(order->sorter, G_MAXINT64, &record)))
+  EmCursor popped;
+  if (!(order->has_ahead = em_sorter_pop(order->sorter, G_MAXINT64, &popped)))
     return;
-  for (guint i = 0; i < PACKED_NUMBERS; i++)
-    numbers[i] = em_cursor_varint(&record);
-  order->ahead = (EmChromeEvent){(gint64)numbers[0],
-                                 (gint64)numbers[1] - 1,
-                                 numbers[2],
-                                 numbers[3],
-                                 numbers[4],
-                                 numbers[5],
-                                 (char)(numbers[6] & 0x7f),
-                                 numbers[6] >> 7,
-                                 {(const char *)record.at, (const char *)record.end}};
+  EmChromeEvent *event = &order->ahead;
+  memcpy(&event->ts, popped.at, sizeof event->ts);
+  EmCursor record = {popped.at + sizeof event->ts, popped.end};
+  event->dur = (gint64)em_cursor_varint(&record) - 1;
+  event->id = em_cursor_varint(&record);
+  event->owner = em_cursor_varint(&record);
+  event->name = em_cursor_varint(&record);
+  event->category = em_cursor_varint(&record);
+  const guint64 kind = em_cursor_varint(&record);
+  event->phase = (char)(kind & 0x7f);
+  event->flags = kind >> 7;
+  event->arguments = (EmSpan){(const char *)record.at, (const char *)record.end};
 }
 
 /* Takes the event that was read ahead. Its arguments go to `bytes`, which may still move. */

@@ -38,7 +38,7 @@ typedef struct {
 } Replay;
 
 gboolean em_trace_replay_knows(char phase) {
-  return phase && strchr("BEXiIRCbenSTpFstfP", phase);
+  return phase == 'X' || phase == 'B' || phase == 'E' || (phase && strchr("iIRCbenSTpFstfP", phase));
 }
 
 static gboolean enter_arguments(Replay *replay, const EmChromeEvent *event) {

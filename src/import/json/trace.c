@@ -3,6 +3,7 @@
  * known. */
 #include "base/error.h"
 #include "import/json/layout.h"
+#include "import/json/plain.h"
 #include "import/json/trace-replay.h"
 #include "import/json/v8-profile.h"
 #include "ingest/sched.h"
@@ -88,12 +89,61 @@ static void read_field(Trace *trace, Fields *fields) {
   }
 }
 
+static inline gboolean take_id(Trace *trace, EmSpan *rest, guint32 *id) {
+  gint64 number = 0;
+  if (!em_json_take_fixed(rest, 0, &number))
+    return FALSE;
+  *id = em_owners_number_id(trace->owners, number);
+  return TRUE;
+}
+
+/* `name` is NULL for one that is not needed. */
+static inline gboolean take_name(Trace *trace, EmSpan *rest, EmStringId *name) {
+  EmSpan text;
+  if (!em_json_take_text(rest, &text))
+    return FALSE;
+  if (name)
+    *name = em_ingest_text(trace->ingest, text);
+  return TRUE;
+}
+
+/* Does what read_field() does, for the members that make up most of a large trace. */
+static inline gboolean take_plain_field(Trace *trace, Fields *fields, EmSpan *rest) {
+  EmChromeEvent *event = &fields->event;
+  EmSpan text;
+  em_span_take(rest, ",");
+  em_span_take(rest, " ");
+  if (em_json_take_key(rest, "\"ts\":"))
+    return em_json_take_fixed(rest, 3, &event->ts);
+  if (em_json_take_key(rest, "\"pid\":"))
+    return take_id(trace, rest, &fields->pid);
+  if (em_json_take_key(rest, "\"tid\":"))
+    return take_id(trace, rest, &fields->tid);
+  if (em_json_take_key(rest, "\"name\":"))
+    return take_name(trace, rest, event->phase == 'E' ? NULL : &event->name);
+  if (em_json_take_key(rest, "\"dur\":"))
+    return em_json_take_fixed(rest, 3, &event->dur);
+  if (em_json_take_key(rest, "\"cat\":"))
+    return take_name(trace, rest, &event->category);
+  if (!em_json_take_key(rest, "\"ph\":") || !em_json_take_text(rest, &text) || em_span_is_empty(text))
+    return FALSE;
+  event->phase = *text.start;
+  return TRUE;
+}
+
+static inline void take_plain_fields(Trace *trace, Fields *fields) {
+  EmSpan *ahead = em_json_ahead(trace->json);
+  if (ahead)
+    for (EmSpan rest = *ahead; take_plain_field(trace, fields, &rest);)
+      ahead->start = rest.start;
+}
+
 /* Fails if it is cut off or is not JSON. */
 static gboolean read_fields(Trace *trace, Fields *fields) {
   *fields = (Fields){{.ts = EM_UNKNOWN, .dur = EM_UNFINISHED}, .cpu = EM_NO_CPU};
   if (trace->id->len)
     g_string_truncate(trace->id, 0);
-  while (em_json_next(trace->json))
+  for (take_plain_fields(trace, fields); em_json_next(trace->json); take_plain_fields(trace, fields))
     read_field(trace, fields);
   fields->event.owner = em_owners_get(trace->owners, fields->pid, fields->tid);
   return !trace->json->status;

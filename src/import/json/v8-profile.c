@@ -215,11 +215,21 @@ static gint compare_samples(gconstpointer a, gconstpointer b) {
   return (first->ts > second->ts) - (first->ts < second->ts);
 }
 
-/* A sample weighs the time until the next. V8's deltas can be negative. */
+static EmStringId add_timed_event(EmIngest *ingest, const char *name) {
+  em_catalog_set_unit(ingest->catalog, name, EM_UNIT_NANOSECONDS);
+  return em_ingest_text(ingest, em_span(name));
+}
+
+/* A sample weighs the time until the next. V8's deltas can be negative. Waiting is an event of its own, so
+ * that it does not pass for work. */
 void em_v8_profile_write(EmV8Profile *profile, EmUtid utid, gint64 start, gint64 shift) {
   EmIngest *ingest = profile->ingest;
   const guint count = MIN(profile->sample_count, profile->time_count);
-  const EmStringId event = em_ingest_text(ingest, em_span("time"));
+  if (!profile->sample_count)
+    return;
+  const EmStringId busy = add_timed_event(ingest, "time"), idle = add_timed_event(ingest, "idle"),
+                   idle_name = em_ingest_text(ingest, em_span("(idle)"));
+  em_catalog_set(ingest->catalog, EM_KEY_MAIN_EVENT, em_span("time"));
   profile->start = CLAMP(profile->start, 0, EM_TIME_MAX);
   const gint64 length = profile->has_timestamps || profile->sample_count != profile->time_count
                             ? G_MININT64
@@ -227,8 +237,6 @@ void em_v8_profile_write(EmV8Profile *profile, EmUtid utid, gint64 start, gint64
   const gint64 origin =
       start != EM_UNKNOWN ? start : MIN(shift + (profile->has_timestamps ? 0 : profile->start), EM_TIME_MAX);
   em_warn(&ingest->warnings, EM_WARN_BAD_RECORD, profile->sample_count - count);
-  if (count)
-    em_catalog_set_unit(ingest->catalog, "time", EM_UNIT_NANOSECONDS);
   g_array_sort(g_array_set_size(profile->samples, count), compare_samples);
   for (guint i = 0; i < count; i++) {
     const Sample *sample = sample_at(profile, i);
@@ -240,7 +248,7 @@ void em_v8_profile_write(EmV8Profile *profile, EmUtid utid, gint64 start, gint64
       continue;
     }
     em_ingest_note_time(ingest, ts);
-    em_samples_add(ingest->samples, sample->utid ? sample->utid : utid, event,
+    em_samples_add(ingest->samples, sample->utid ? sample->utid : utid, node_at(profile, index)->name == idle_name ? idle : busy,
                    (EmSampleRow){ts, EM_NO_CPU, stack_of(profile, index), (double)(until - sample->ts)});
   }
 }

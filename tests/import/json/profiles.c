@@ -33,6 +33,9 @@ static void test_evented(void) {
   em_assert_rows(recording, "SELECT ts, dur, name, depth FROM slice ORDER BY ts",
                  "1000|9000|main|0\n3000|4000|load|1\n7000|1000|save|1\n");
   em_assert_rows(recording, WARNINGS, "unmatched_end|1\n");
+  g_autoptr(EmRecording) unclosed = open_json("{" FRAMES ",'profiles':[{'unit':'none','events':[{'type':'O','frame':0,'at':1},{'type':'O','frame':1,'at':3}]}]}");
+  em_assert_rows(unclosed, SAMPLES, "NULL|samples|main|2\n");
+  em_assert_rows(unclosed, WARNINGS, "unmatched_begin|2\n");
 }
 
 static void test_cut_speedscope(void) {
@@ -58,6 +61,15 @@ static void test_cpuprofile(void) {
                  "102000|time|main|6000\n108000|time|main;(anonymous a.js:9)|4000\n112000|time|main|13000\n");
   em_assert_rows(recording, "SELECT file, line FROM frame WHERE symbol = 'main'", "file:///app/a.js|1\n");
   em_assert_rows(recording, WARNINGS, "bad_record|1\n");
+}
+
+static void test_idle(void) {
+  g_autofree char *path = write_json(
+      "idle.json", "{'nodes':[{'id':1,'callFrame':{'functionName':'(idle)'}},{'id':2,'callFrame':{'functionName':'main'}}],"
+      "'startTime':0,'endTime':9,'samples':[1,1,2],'timeDeltas':[0,3,4]}");
+  g_auto(EmTestRun) busy = em_test_run("export", path, "--format=folded"), idle = em_test_run("export", path, "--format=folded", "--event=idle");
+  g_assert_cmpstr(busy.out, ==, "JavaScript;main 2000\n");
+  g_assert_cmpstr(idle.out, ==, "JavaScript;(idle) 7000\n");
 }
 
 static void test_older_and_heap(void) {
@@ -89,5 +101,6 @@ void add_profile_tests(void) {
   g_test_add_func("/speedscope/cut", test_cut_speedscope);
   g_test_add_func("/cpuprofile/nodes", test_cpuprofile);
   g_test_add_func("/cpuprofile/older-and-heap", test_older_and_heap);
+  g_test_add_func("/cpuprofile/idle", test_idle);
   g_test_add_func("/cpuprofile/cut", test_cut_cpuprofile);
 }

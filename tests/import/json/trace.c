@@ -11,6 +11,9 @@
   "SELECT ts, dur, flow.name, a.tid, b.tid FROM flow JOIN thread a ON a.utid = from_utid"                    \
   " JOIN thread b ON b.utid = to_utid ORDER BY ts"
 
+#define FIRST "{'ph':'X','ts':1,'dur':1,'name':'a'}"
+#define SECOND "{'ph':'X','ts':3,'dur':1,'name':'b'}"
+
 static void test_calls(void) {
   g_autoptr(EmRecording) recording = open_json(
       "[{'ph':'X','ts':3,'dur':1.5,'name':'leaf','pid':1,'tid':2},"
@@ -35,6 +38,29 @@ static void test_exact_times(void) {
   em_assert_rows(recording, SLICES, "1700000000123456789|1|a|0\n");
   em_assert_rows(early, SLICES, "0|2000|a|0\n6000|2000|b|0\n");
   em_assert_rows(early, WARNINGS, "shifted_times|1\n");
+}
+
+/* Members in their usual spelling take a shortcut; a blank before the colon rules that out. */
+static void test_spellings(void) {
+  static const char *const numbers[] = {"0", "7", "007", "12.5", "12.345", "12.3456", "12.", "1e2", "1.5E1", "'8'", "-1", "null",
+                                        "999999999999999.999", "1700000000123456", "18446744073709551617"};
+  static const char *const texts[] = {"'X'", "'X'", "'X'", "'B'", "''", "'\\u0058'", "'i\\\\'", "null", "5", "{'ts':1}", "['E']"};
+  static const char *const keys[] = {"ts", "dur", "pid", "tid", "tts", "ph", "name", "cat", "args"};
+  g_autoptr(GString) usual = g_string_new("[" FIRST), other = g_string_new("[" FIRST);
+  for (guint i = 0; i < 500 * G_N_ELEMENTS(keys); i++) {
+    const guint key = i % G_N_ELEMENTS(keys);
+    const char *value = key < 5 ? numbers[g_test_rand_int_range(0, G_N_ELEMENTS(numbers))] : texts[g_test_rand_int_range(0, G_N_ELEMENTS(texts))];
+    const char *start = key ? "," : ",\n{", *end = key + 1 < G_N_ELEMENTS(keys) ? "" : "}";
+    g_string_append_printf(usual, "%s'%s':%s%s%s", start, keys[key], g_test_rand_bit() ? " " : "", value, end);
+    g_string_append_printf(other, "%s'%s' :%s%s", start, keys[key], value, end);
+  }
+  g_autoptr(EmRecording) quick = open_json(usual->str), slow = open_json(other->str);
+  static const char *const queries[] = {"SELECT * FROM slice", "SELECT * FROM thread", "SELECT * FROM process", WARNINGS};
+  g_assert_cmpfloat(em_test_sql_number(slow, "SELECT count(*) FROM slice"), >, 50);
+  for (guint i = 0; i < G_N_ELEMENTS(queries); i++) {
+    g_autofree char *rows = em_test_sql(slow, queries[i]);
+    em_assert_rows(quick, queries[i], rows);
+  }
 }
 
 static void test_loose_ends(void) {
@@ -111,8 +137,6 @@ static void test_unknown_kinds(void) {
   em_assert_rows(recording, "SELECT message LIKE '%O, v%' FROM warning WHERE kind = 'ignored_event'", "1\n");
 }
 
-#define FIRST "{'ph':'X','ts':1,'dur':1,'name':'a'}"
-#define SECOND "{'ph':'X','ts':3,'dur':1,'name':'b'}"
 
 static void test_layouts(void) {
   static const char *const texts[] = {
@@ -186,6 +210,7 @@ void add_trace_tests(void) {
   g_test_add_func("/trace/calls", test_calls);
   g_test_add_func("/trace/exact-times", test_exact_times);
   g_test_add_func("/trace/loose-ends", test_loose_ends);
+  g_test_add_func("/trace/spellings", test_spellings);
   g_test_add_func("/trace/owners", test_owners);
   g_test_add_func("/trace/async", test_async);
   g_test_add_func("/trace/counters", test_counters);
