@@ -4,6 +4,7 @@
 
 #define MARK_BYTES 4096
 #define BYTES(text) (text), sizeof(text) - 1
+#define OLD_PPROF N_("a profile in one of pprof’s older formats"), "go tool pprof -proto PROGRAM FILE > out.pb.gz"
 
 /* Commands are not translated. */
 static const struct {
@@ -51,6 +52,14 @@ static const struct {
      N_("record with “emberline record” or perf")},
     {BYTES("{\"libs\":"), NULL, N_("a Firefox or samply profile"), NULL,
      N_("record with “emberline record” or perf")},
+    {BYTES("heap profile: "), "] @ ", OLD_PPROF},
+    {BYTES("goroutine profile: total "), NULL, OLD_PPROF},
+    {BYTES("threadcreate profile: total "), NULL, OLD_PPROF},
+    {BYTES("--- contention"), NULL, OLD_PPROF},
+    {BYTES("--- mutex:"), NULL, OLD_PPROF},
+    {BYTES("\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"), NULL, OLD_PPROF}, /* gperftools */
+    {BYTES("v8-version,"), NULL, N_("a log of V8"), "node --cpu-prof"},
+    {BYTES("{\"snapshot\":{\"meta\":"), NULL, N_("a V8 heap snapshot"), "node --heap-prof"},
     {BYTES("JAVA PROFILE 1."), NULL, N_("a Java heap dump"), NULL,
      N_("record with async-profiler’s “-o collapsed” instead")},
     {BYTES("\177ELF"), NULL, N_("a program, a library or a core dump"), NULL,

@@ -131,11 +131,13 @@ static inline gboolean take_plain_field(Trace *trace, Fields *fields, EmSpan *re
   return TRUE;
 }
 
-static inline void take_plain_fields(Trace *trace, Fields *fields) {
+/* Moves to the next member that is not plain. */
+static gboolean take_plain_fields(Trace *trace, Fields *fields) {
   EmSpan *ahead = em_json_ahead(trace->json);
   if (ahead)
     for (EmSpan rest = *ahead; take_plain_field(trace, fields, &rest);)
       ahead->start = rest.start;
+  return em_json_next(trace->json);
 }
 
 /* Fails if it is cut off or is not JSON. */
@@ -143,7 +145,7 @@ static gboolean read_fields(Trace *trace, Fields *fields) {
   *fields = (Fields){{.ts = EM_UNKNOWN, .dur = EM_UNFINISHED}, .cpu = EM_NO_CPU};
   if (trace->id->len)
     g_string_truncate(trace->id, 0);
-  for (take_plain_fields(trace, fields); em_json_next(trace->json); take_plain_fields(trace, fields))
+  while (take_plain_fields(trace, fields))
     read_field(trace, fields);
   fields->event.owner = em_owners_get(trace->owners, fields->pid, fields->tid);
   return !trace->json->status;

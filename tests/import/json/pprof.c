@@ -97,7 +97,15 @@ static void test_round_trip(void) {
   g_assert_cmpstr(after.out, ==, before.out);
 }
 
+static void test_older_format(void) {
+  g_autofree char *path = em_test_write("heap.txt", "heap profile: 1: 64 [2: 128] @ heap/1048576\n1: 64 [2: 128] @ 0x41 0x42\n", -1);
+  g_auto(EmTestRun) run = em_test_run("info", path);
+  g_assert_cmpint(run.status, ==, 1);
+  em_assert_contains(run.err, "go tool pprof -proto");
+}
+
 void add_pprof_tests(void) {
+  g_test_add_func("/pprof/older-format", test_older_format);
   g_test_add_func("/pprof/value-types", test_value_types);
   g_test_add_func("/pprof/default-type", test_default_type);
   g_test_add_func("/pprof/damage", test_damage);
