@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/output.h"
+#include "export/chrome-json.h"
 #include "export/html/report.h"
 #include "export/picture.h"
 #include "export/table-text.h"
@@ -15,6 +16,7 @@ struct EmExportJob {
   EmTable *table;
   EmSampleList *samples;
   EmHtmlReport report;
+  EmRecording *trace;
 
   EmTableOrder order;
   EmDigest *digest;
@@ -87,6 +89,18 @@ EmExportJob *em_export_job_for_report(EmDigest *digest, const EmSelection *selec
   return job;
 }
 
+EmExportJob *em_export_job_for_trace(EmDigest *digest, const EmSelection *selection) {
+  EmExportJob *job = g_new0(EmExportJob, 1);
+  job->digest = em_digest_ref(digest);
+  job->selection = em_selection_copy(selection);
+  job->trace = digest->recording;
+  return job;
+}
+
+const char *em_export_job_caveat(const EmExportJob *job) {
+  return job->trace ? em_chrome_json_caveat(job->digest->catalog) : NULL;
+}
+
 void em_export_job_free(EmExportJob *job) {
   g_clear_pointer(&job->samples, em_sample_list_unref);
   em_timeline_clear(&job->timeline);
@@ -117,12 +131,20 @@ static gboolean write_samples(const EmSampleList *list, const char *path, GError
   return output && em_output_commit(output, error);
 }
 
+static gboolean write_trace(const EmExportJob *job, const char *path, GError **error) {
+  g_autoptr(EmOutput) output = em_output_open(path, 0666, error);
+  return output && em_write_chrome_json(output->stream, job->trace, job->selection, error) &&
+         em_output_commit(output, error);
+}
+
 gboolean em_export_job_run(const EmExportJob *job, const char *path, GError **error) {
   gboolean is_cut = FALSE;
   if (job->table)
     return write_table(job, path, error);
   if (job->report.recording)
     return em_export_html(&job->report, path, error);
+  if (job->trace)
+    return write_trace(job, path, error);
   if (job->pie)
     return em_export_pie(job->pie, job->text, path, error);
   if (job->samples)

@@ -19,7 +19,11 @@ EmExportJob *em_export_job_for_table(EmTable *table, const EmTableOrder *order);
 EmExportJob *em_export_job_for_samples(EmSampleList *list);
 EmExportJob *em_export_job_for_report(EmDigest *digest, const EmSelection *selection, const char *title,
                                       gboolean is_anonymous);
+EmExportJob *em_export_job_for_trace(EmDigest *digest, const EmSelection *selection);
 void em_export_job_free(EmExportJob *job);
+
+/* A translated sentence on what the file will lack, or NULL. */
+const char *em_export_job_caveat(const EmExportJob *job);
 
 /* A table is written as CSV, a report as HTML, and a picture in the format that `path` ends in. A timeline
  * that had to be cut is written, and reported as an error. */

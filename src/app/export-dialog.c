@@ -47,8 +47,10 @@ static void on_written(GObject *source, GAsyncResult *result, gpointer data) {
   g_autoptr(EmDocumentView) view = data;
   const Writing *writing = g_task_get_task_data(G_TASK(result));
   g_autoptr(GError) error = NULL;
+  const char *caveat = em_export_job_caveat(writing->job);
   g_autofree char *name = g_filename_display_basename(writing->path),
-                  *done = g_strdup_printf(_("Exported “%s”"), name);
+                  *done = caveat ? g_strdup_printf(_("Exported “%s”. %s"), name, caveat)
+                                 : g_strdup_printf(_("Exported “%s”"), name);
   const char *outcome = g_task_propagate_boolean(G_TASK(result), &error) ? done : error->message;
   GtkWindow *window = gtk_application_get_active_window(GTK_APPLICATION(g_application_get_default()));
   if (window)
@@ -58,8 +60,10 @@ static void on_written(GObject *source, GAsyncResult *result, gpointer data) {
 }
 
 /* NULL while the subject has nothing to show. */
-static EmExportJob *make_job(GtkWidget *subject, gboolean is_anonymous) {
+static EmExportJob *make_job(GtkWidget *subject, const char *extension, gboolean is_anonymous) {
   EmDocument *document = em_document_view_document(view_of(subject));
+  if (g_str_equal(extension, "json"))
+    return em_export_job_for_trace(em_document_digest(document), em_document_selection(document));
   if (EM_IS_DOCUMENT_VIEW(subject))
     return em_export_job_for_report(em_document_digest(document), em_document_selection(document),
                                     em_document_title(document), is_anonymous);
@@ -68,7 +72,7 @@ static EmExportJob *make_job(GtkWidget *subject, gboolean is_anonymous) {
 }
 
 /* The application is held, so that closing the window does not leave half a file. */
-static void export(GtkWidget *subject, const char *path, gboolean is_anonymous) {
+static void export(GtkWidget *subject, const char *path, const char *extension, gboolean is_anonymous) {
   EmDocumentView *view = view_of(subject);
   if (em_path_is_same_file(path, em_document_view_path(view))) {
     g_autofree char *refusal =
@@ -76,7 +80,7 @@ static void export(GtkWidget *subject, const char *path, gboolean is_anonymous) 
     say(subject, refusal);
     return;
   }
-  EmExportJob *job = make_job(subject, is_anonymous);
+  EmExportJob *job = make_job(subject, extension, is_anonymous);
   if (!job) {
     say(subject, _("The view is not ready yet."));
     return;
@@ -107,7 +111,7 @@ static void on_response(GtkFileChooserNative *chooser, int response, gpointer da
       strchr(em_text_basename(g_file_peek_path(file)), '.') || g_file_test(completed, G_FILE_TEST_EXISTS)
           ? g_file_peek_path(file)
           : completed;
-  export(subject, path, is_anonymous);
+  export(subject, path, extension, is_anonymous);
 }
 
 void em_export_dialog_show(GtkWidget *subject, const char *extension) {
@@ -116,12 +120,13 @@ void em_export_dialog_show(GtkWidget *subject, const char *extension) {
   GtkFileChooserNative *chooser =
       gtk_file_chooser_native_new(_("Export"), GTK_WINDOW(gtk_widget_get_root(subject)),
                                   GTK_FILE_CHOOSER_ACTION_SAVE, _("_Export"), NULL);
-  const gboolean is_report = EM_IS_DOCUMENT_VIEW(subject);
+  const gboolean is_report = g_str_equal(extension, "html");
   g_autofree char *name =
       g_strdup_printf("%s-%s.%s", em_document_title(em_document_view_document(view)),
-                      is_report ? "report"
-                      : table   ? table->spec->name
-                                : gtk_stack_get_visible_child_name(em_document_view_pages(view)),
+                      is_report                      ? "report"
+                      : EM_IS_DOCUMENT_VIEW(subject) ? "trace"
+                      : table                        ? table->spec->name
+                              : gtk_stack_get_visible_child_name(em_document_view_pages(view)),
                       extension);
   if (is_report)
     gtk_file_chooser_add_choice(GTK_FILE_CHOOSER(chooser), ANONYMOUS,

@@ -24,8 +24,16 @@ static void export_report(GtkWidget *widget, const char *action, GVariant *unuse
     em_export_dialog_show(GTK_WIDGET(em_window_view(EM_WINDOW(widget))), "html");
 }
 
+static void export_trace(GtkWidget *widget, const char *action, GVariant *unused) {
+  if (em_window_view(EM_WINDOW(widget)))
+    em_export_dialog_show(GTK_WIDGET(em_window_view(EM_WINDOW(widget))), "json");
+}
+
 void em_enable_exports(EmWindow *self) {
   EmDocumentView *view = em_window_view(self);
+  gtk_widget_action_set_enabled(
+      GTK_WIDGET(self), "win.export-trace",
+      view && em_recording_has_time(em_document_digest(em_document_view_document(view))->recording));
   gtk_widget_action_set_enabled(GTK_WIDGET(self), "win.export-picture",
                                 view && em_document_view_picture(view));
   gtk_widget_action_set_enabled(GTK_WIDGET(self), "win.export-table", view && em_document_view_table(view));
@@ -47,6 +55,7 @@ void em_view_actions_install(GtkWidgetClass *window_class) {
   gtk_widget_class_install_action(window_class, "win.export-picture", "s", export);
   gtk_widget_class_install_action(window_class, "win.export-table", "s", export);
   gtk_widget_class_install_action(window_class, "win.export-report", NULL, export_report);
+  gtk_widget_class_install_action(window_class, "win.export-trace", NULL, export_trace);
   gtk_widget_class_install_action(window_class, "win.search", NULL, focus_search);
   gtk_widget_class_install_action(window_class, "win.say", "s", say_text);
   gtk_widget_class_add_binding_action(window_class, GDK_KEY_e, GDK_CONTROL_MASK, "win.export", NULL);

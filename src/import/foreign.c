@@ -4,7 +4,8 @@
 
 #define MARK_BYTES 4096
 #define BYTES(text) (text), sizeof(text) - 1
-#define OLD_PPROF N_("a profile in one of pprof’s older formats"), "go tool pprof -proto PROGRAM FILE > out.pb.gz"
+#define OLD_PPROF                                                                                            \
+  N_("a profile in one of pprof’s older formats"), "go tool pprof -proto PROGRAM FILE > out.pb.gz"
 
 /* Commands are not translated. */
 static const struct {

@@ -37,8 +37,7 @@ struct EmSorter {
 
 EmSorter *em_sorter_new(gsize budget) {
   EmSorter *sorter = g_new(EmSorter, 1);
-  *sorter = (EmSorter){
-      .heap = g_array_new(FALSE, FALSE, sizeof(Run)), .budget = budget, .fd = -1};
+  *sorter = (EmSorter){.heap = g_array_new(FALSE, FALSE, sizeof(Run)), .budget = budget, .fd = -1};
   return sorter;
 }
 

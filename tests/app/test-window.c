@@ -70,6 +70,25 @@ static void test_open_select_export(void) {
   em_driver_close_window(window);
 }
 
+static void test_export_trace(void) {
+  if (!em_driver_is_possible())
+    return;
+  g_autofree char *path = em_test_write("calls.json",
+                                        "[{\"ph\":\"X\",\"ts\":1,\"dur\":2,\"name\":\"early\"},"
+                                        "{\"ph\":\"X\",\"ts\":7,\"dur\":2,\"name\":\"late\"}]",
+                                        -1),
+                  *output = em_test_path("part.json");
+  EmWindow *window = em_driver_open_window();
+  em_window_open_file(window, path);
+  em_document_select_range(document_of(window), (EmRange){5000, 8000}, FALSE);
+  gtk_widget_activate_action(GTK_WIDGET(window), "win.export-trace", NULL);
+  em_driver_choose_file(output);
+  em_wait_for(em_driver_find_label(GTK_WIDGET(window), "Exported “part.json”"));
+  g_autoptr(EmRecording) part = em_test_open(output);
+  em_assert_rows(part, "SELECT ts, dur, name FROM slice", "7000|2000|late\n");
+  em_driver_close_window(window);
+}
+
 static void test_search_and_prune(void) {
   if (!em_driver_is_possible())
     return;
@@ -245,6 +264,7 @@ static void test_drop(void) {
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/window/open-select-export", test_open_select_export);
+  g_test_add_func("/window/export-trace", test_export_trace);
   g_test_add_func("/window/search-and-prune", test_search_and_prune);
   g_test_add_func("/window/timeline", test_timeline);
   g_test_add_func("/window/task-survives-restart", test_task_survives_restart);

@@ -5,7 +5,7 @@
 typedef struct {
   gint64 number; /* EM_UNKNOWN for text. */
   EmStringId text;
-  EmStringId process_name; /* These two are for its use as a pid. */
+  EmStringId process_name, label; /* These and the next are for its use as a pid. */
   EmUpid upid;
 } Id;
 
@@ -111,6 +111,18 @@ void em_owners_name_process(EmOwners *owners, guint32 owner, EmStringId name) {
     id_at(owners, owner_at(owners, owner)->pid)->process_name = name;
 }
 
+void em_owners_label_process(EmOwners *owners, guint32 owner, EmStringId label) {
+  id_at(owners, owner_at(owners, owner)->pid)->label = label;
+}
+
+static void append_label(EmOwners *owners, const Id *pid) {
+  EmCatalog *catalog = owners->ingest->catalog;
+  EmProcess *process = em_catalog_process(catalog, pid->upid);
+  const char *name = em_catalog_text(catalog, process->name), *label = em_catalog_text(catalog, pid->label);
+  g_autofree char *full = name ? g_strdup_printf("%s (%s)", name, label) : g_strdup(label);
+  process->name = em_ingest_text(owners->ingest, em_span(full));
+}
+
 /* uftrace names each thread as if it were a process of its own. */
 static EmStringId find_name(const EmOwners *owners, const Owner *owner) {
   const Owner *alone = owner_at(owners, em_id_map_get(&owners->by_pair, em_pair(owner->tid, owner->tid)));
@@ -128,4 +140,7 @@ void em_owners_finish(EmOwners *owners) {
     if (pid->upid && (pid->process_name || (name && owner->tid == owner->pid)))
       em_catalog_process(catalog, pid->upid)->name = pid->process_name ? pid->process_name : name;
   }
+  for (guint32 index = 1; index < owners->ids->len; index++)
+    if (id_at(owners, index)->upid && id_at(owners, index)->label)
+      append_label(owners, id_at(owners, index));
 }

@@ -23,6 +23,8 @@ EmUpid em_owners_process(EmOwners *owners, guint32 owner);
 
 void em_owners_name_thread(EmOwners *owners, guint32 owner, EmStringId name);
 void em_owners_name_process(EmOwners *owners, guint32 owner, EmStringId name);
+/* What tells apart processes of one name, such as the title of a page or the number of a GPU. */
+void em_owners_label_process(EmOwners *owners, guint32 owner, EmStringId label);
 /* Gives the threads and processes their names. */
 void em_owners_finish(EmOwners *owners);
 

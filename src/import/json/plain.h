@@ -12,7 +12,8 @@ static inline const char *em_json_find_quote_or_escape(const char *at, const cha
     const guint64 quotes = GUINT64_FROM_LE(word) ^ EM_EACH_BYTE('"'),
                   escapes = GUINT64_FROM_LE(word) ^ EM_EACH_BYTE('\\');
     const guint64 zeros =
-        (((quotes - EM_EACH_BYTE(1)) & ~quotes) | ((escapes - EM_EACH_BYTE(1)) & ~escapes)) & EM_EACH_BYTE(0x80);
+        (((quotes - EM_EACH_BYTE(1)) & ~quotes) | ((escapes - EM_EACH_BYTE(1)) & ~escapes)) &
+        EM_EACH_BYTE(0x80);
     if (zeros)
       return at + __builtin_ctzll(zeros) / 8;
   }

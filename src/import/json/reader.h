@@ -72,8 +72,8 @@ gboolean em_json_more_text(EmJson *json);
 /* After damage: goes on at the next line that starts with an object, as a value of the array at `depth`. */
 gboolean em_json_resume(EmJson *json, guint depth);
 
-/* The bytes that follow the present value, from which a caller may take whole members; see plain.h. NULL while
- * some of that value is unread. */
+/* The bytes that follow the present value, from which a caller may take whole members; see plain.h. NULL
+ * while some of that value is unread. */
 static inline EmSpan *em_json_ahead(EmJson *json) {
   if (json->is_partial || json->kind == EM_JSON_OBJECT || json->kind == EM_JSON_ARRAY)
     return NULL;

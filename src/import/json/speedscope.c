@@ -223,7 +223,8 @@ static void write_profile(File *file, const Profile *profile, gboolean has_time)
       em_samples_add(ingest->samples, utid, event, row);
   }
   if (profile->is_evented && !has_time) /* Otherwise their slices say so. */
-    for (guint32 open = step_at(file, profile->first + profile->stack_count - 1)->node; open; open = node_at(file, open)->parent)
+    for (guint32 open = step_at(file, profile->first + profile->stack_count - 1)->node; open;
+         open = node_at(file, open)->parent)
       em_warn(&ingest->warnings, EM_WARN_UNMATCHED_BEGIN, 1);
 }
 

@@ -154,11 +154,15 @@ static gboolean read_fields(Trace *trace, Fields *fields) {
 static void take_metadata(Trace *trace, const Fields *fields) {
   const char *kind = em_catalog_text(trace->ingest->catalog, fields->event.name);
   EmJson *json = trace->inner;
+  const gboolean is_label = g_strcmp0(kind, "process_labels") == 0;
   em_json_restart(json, fields->event.arguments);
-  if (!em_json_next(json) || !em_json_enter(json, EM_JSON_OBJECT) || !em_json_find(json, "name"))
+  if (!em_json_next(json) || !em_json_enter(json, EM_JSON_OBJECT) ||
+      !em_json_find(json, is_label ? "labels" : "name"))
     return;
   const EmStringId name = json->kind == EM_JSON_NULL ? 0 : em_ingest_text(trace->ingest, json->text);
-  if (g_strcmp0(kind, "process_name") == 0) {
+  if (is_label) {
+    em_owners_label_process(trace->owners, fields->event.owner, name);
+  } else if (g_strcmp0(kind, "process_name") == 0) {
     em_owners_name_process(trace->owners, fields->event.owner, name);
   } else if (g_strcmp0(kind, "thread_name") == 0) {
     em_owners_name_thread(trace->owners, fields->event.owner, name);

@@ -248,7 +248,8 @@ void em_v8_profile_write(EmV8Profile *profile, EmUtid utid, gint64 start, gint64
       continue;
     }
     em_ingest_note_time(ingest, ts);
-    em_samples_add(ingest->samples, sample->utid ? sample->utid : utid, node_at(profile, index)->name == idle_name ? idle : busy,
+    em_samples_add(ingest->samples, sample->utid ? sample->utid : utid,
+                   node_at(profile, index)->name == idle_name ? idle : busy,
                    (EmSampleRow){ts, EM_NO_CPU, stack_of(profile, index), (double)(until - sample->ts)});
   }
 }

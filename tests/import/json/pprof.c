@@ -98,7 +98,8 @@ static void test_round_trip(void) {
 }
 
 static void test_older_format(void) {
-  g_autofree char *path = em_test_write("heap.txt", "heap profile: 1: 64 [2: 128] @ heap/1048576\n1: 64 [2: 128] @ 0x41 0x42\n", -1);
+  g_autofree char *path = em_test_write(
+      "heap.txt", "heap profile: 1: 64 [2: 128] @ heap/1048576\n1: 64 [2: 128] @ 0x41 0x42\n", -1);
   g_auto(EmTestRun) run = em_test_run("info", path);
   g_assert_cmpint(run.status, ==, 1);
   em_assert_contains(run.err, "go tool pprof -proto");

@@ -33,7 +33,9 @@ static void test_evented(void) {
   em_assert_rows(recording, "SELECT ts, dur, name, depth FROM slice ORDER BY ts",
                  "1000|9000|main|0\n3000|4000|load|1\n7000|1000|save|1\n");
   em_assert_rows(recording, WARNINGS, "unmatched_end|1\n");
-  g_autoptr(EmRecording) unclosed = open_json("{" FRAMES ",'profiles':[{'unit':'none','events':[{'type':'O','frame':0,'at':1},{'type':'O','frame':1,'at':3}]}]}");
+  g_autoptr(EmRecording) unclosed = open_json(
+      "{" FRAMES
+      ",'profiles':[{'unit':'none','events':[{'type':'O','frame':0,'at':1},{'type':'O','frame':1,'at':3}]}]}");
   em_assert_rows(unclosed, SAMPLES, "NULL|samples|main|2\n");
   em_assert_rows(unclosed, WARNINGS, "unmatched_begin|2\n");
 }
@@ -65,9 +67,11 @@ static void test_cpuprofile(void) {
 
 static void test_idle(void) {
   g_autofree char *path = write_json(
-      "idle.json", "{'nodes':[{'id':1,'callFrame':{'functionName':'(idle)'}},{'id':2,'callFrame':{'functionName':'main'}}],"
+      "idle.json",
+      "{'nodes':[{'id':1,'callFrame':{'functionName':'(idle)'}},{'id':2,'callFrame':{'functionName':'main'}}],"
       "'startTime':0,'endTime':9,'samples':[1,1,2],'timeDeltas':[0,3,4]}");
-  g_auto(EmTestRun) busy = em_test_run("export", path, "--format=folded"), idle = em_test_run("export", path, "--format=folded", "--event=idle");
+  g_auto(EmTestRun) busy = em_test_run("export", path, "--format=folded"),
+                    idle = em_test_run("export", path, "--format=folded", "--event=idle");
   g_assert_cmpstr(busy.out, ==, "JavaScript;main 2000\n");
   g_assert_cmpstr(idle.out, ==, "JavaScript;(idle) 7000\n");
 }

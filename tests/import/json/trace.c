@@ -42,20 +42,37 @@ static void test_exact_times(void) {
 
 /* Members in their usual spelling take a shortcut; a blank before the colon rules that out. */
 static void test_spellings(void) {
-  static const char *const numbers[] = {"0", "7", "007", "12.5", "12.345", "12.3456", "12.", "1e2", "1.5E1", "'8'", "-1", "null",
-                                        "999999999999999.999", "1700000000123456", "18446744073709551617"};
-  static const char *const texts[] = {"'X'", "'X'", "'X'", "'B'", "''", "'\\u0058'", "'i\\\\'", "null", "5", "{'ts':1}", "['E']"};
+  static const char *const numbers[] = {"0",
+                                        "7",
+                                        "007",
+                                        "12.5",
+                                        "12.345",
+                                        "12.3456",
+                                        "12.",
+                                        "1e2",
+                                        "1.5E1",
+                                        "'8'",
+                                        "-1",
+                                        "null",
+                                        "999999999999999.999",
+                                        "1700000000123456",
+                                        "18446744073709551617"};
+  static const char *const texts[] = {"'X'",     "'X'",  "'X'", "'B'",      "''",   "'\\u0058'",
+                                      "'i\\\\'", "null", "5",   "{'ts':1}", "['E']"};
   static const char *const keys[] = {"ts", "dur", "pid", "tid", "tts", "ph", "name", "cat", "args"};
   g_autoptr(GString) usual = g_string_new("[" FIRST), other = g_string_new("[" FIRST);
   for (guint i = 0; i < 500 * G_N_ELEMENTS(keys); i++) {
     const guint key = i % G_N_ELEMENTS(keys);
-    const char *value = key < 5 ? numbers[g_test_rand_int_range(0, G_N_ELEMENTS(numbers))] : texts[g_test_rand_int_range(0, G_N_ELEMENTS(texts))];
+    const char *value = key < 5 ? numbers[g_test_rand_int_range(0, G_N_ELEMENTS(numbers))]
+                                : texts[g_test_rand_int_range(0, G_N_ELEMENTS(texts))];
     const char *start = key ? "," : ",\n{", *end = key + 1 < G_N_ELEMENTS(keys) ? "" : "}";
-    g_string_append_printf(usual, "%s'%s':%s%s%s", start, keys[key], g_test_rand_bit() ? " " : "", value, end);
+    g_string_append_printf(usual, "%s'%s':%s%s%s", start, keys[key], g_test_rand_bit() ? " " : "", value,
+                           end);
     g_string_append_printf(other, "%s'%s' :%s%s", start, keys[key], value, end);
   }
   g_autoptr(EmRecording) quick = open_json(usual->str), slow = open_json(other->str);
-  static const char *const queries[] = {"SELECT * FROM slice", "SELECT * FROM thread", "SELECT * FROM process", WARNINGS};
+  static const char *const queries[] = {"SELECT * FROM slice", "SELECT * FROM thread",
+                                        "SELECT * FROM process", WARNINGS};
   g_assert_cmpfloat(em_test_sql_number(slow, "SELECT count(*) FROM slice"), >, 50);
   for (guint i = 0; i < G_N_ELEMENTS(queries); i++) {
     g_autofree char *rows = em_test_sql(slow, queries[i]);
@@ -79,10 +96,11 @@ static void test_owners(void) {
       " {'ph':'X','ts':1,'dur':1,'name':'c','pid':'GPU','tid':'stream 7'},{'ph':'X','ts':1,'dur':1,'name':'d','pid':0,'tid':0},"
       " {'ph':'X','ts':3,'dur':1,'name':'e','pid':'10','tid':'1'},"
       " {'ph':'M','name':'thread_name','pid':10,'tid':1,'args':{'name':'first'}},"
-      " {'args':{'name':'shop'},'name':'process_name','ph':'M','pid':20}]");
+      " {'args':{'name':'shop'},'name':'process_name','ph':'M','pid':20},"
+      " {'ph':'M','name':'process_labels','pid':20,'args':{'labels':'GPU 1'}}]");
   em_assert_rows(
       recording, OWNERS,
-      "a|1|first|10|NULL\nb|1|NULL|20|shop\nc|NULL|stream 7|NULL|GPU\nd|0|NULL|0|NULL\ne|1|first|10|NULL\n");
+      "a|1|first|10|NULL\nb|1|NULL|20|shop (GPU 1)\nc|NULL|stream 7|NULL|GPU\nd|0|NULL|0|NULL\ne|1|first|10|NULL\n");
 }
 
 static void test_async(void) {
@@ -136,7 +154,6 @@ static void test_unknown_kinds(void) {
   em_assert_rows(recording, WARNINGS, "bad_record|4\nignored_event|3\n");
   em_assert_rows(recording, "SELECT message LIKE '%O, v%' FROM warning WHERE kind = 'ignored_event'", "1\n");
 }
-
 
 static void test_layouts(void) {
   static const char *const texts[] = {
