@@ -93,6 +93,7 @@ static void test_round_trip(void) {
   g_auto(EmTestRun) run = em_test_run("export", folded, "--format=pprof", "-o", path),
                     before = em_test_run("export", folded, "--format=folded"),
                     after = em_test_run("export", path, "--format=folded");
+  g_assert_cmpint(run.status, ==, 0);
   em_assert_contains(before.out, "leaf");
   g_assert_cmpstr(after.out, ==, before.out);
 }

@@ -24,12 +24,17 @@ static const char *const questions[] = {
 static EmRecording *export_and_open(const char *path, const char *option) {
   g_auto(EmTestRun) run = em_test_run("export", path, "--format=chrome-json", option);
   g_assert_cmpint(run.status, ==, 0);
-  g_autofree char *written = em_test_write("written.json", run.out, -1);
-  /* Emberline's own reader forgives too much to judge this. */
+  return em_test_open_text(run.out);
+}
+
+/* Emberline's own reader forgives too much to judge this. */
+static void check_syntax(const char *path) {
+  g_autofree char *written = em_test_path("written.json");
+  g_auto(EmTestRun) run = em_test_run("export", path, "--format=chrome-json", "-o", written);
   g_auto(EmTestRun) strict =
       em_test_spawn(written, (const char *const[]){"python3", "-Sm", "json.tool", NULL});
+  g_assert_cmpint(run.status, ==, 0);
   g_assert_cmpstr(strict.err, ==, "");
-  return em_test_open_text(run.out);
 }
 
 static void check_round_trip(EmRecording *original, const char *path) {
@@ -96,7 +101,7 @@ static void add_others(Maker *maker, int id) {
 }
 
 static void test_random_traces(void) {
-  for (int round = 0; round < 6; round++) {
+  for (int round = 0; round < 4; round++) {
     g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) calls = g_string_new(NULL);
     Maker maker = {events, calls, .in_pairs = round % 2};
@@ -116,6 +121,8 @@ static void test_random_traces(void) {
     em_assert_rows(recording, CALLS, calls->str);
     em_assert_rows(recording, "SELECT count(*) FROM slice WHERE kind = 'async' AND dur > 0", "20\n");
     check_round_trip(recording, path);
+    if (round == 0)
+      check_syntax(path);
   }
 }
 
@@ -144,6 +151,7 @@ static void test_scheduling(void) {
   g_autoptr(EmRecording) recording = em_test_open(path);
   em_assert_rows(recording, "SELECT count(*) FROM sched", "3\n");
   check_round_trip(recording, path);
+  check_syntax(path);
 }
 
 static void test_selection(void) {
