@@ -2,6 +2,7 @@
 
 #include "base/paths.h"
 #include "config.h"
+#include "import/long-trace.h"
 
 #include <fcntl.h>
 #include <stdint.h>
@@ -13,18 +14,29 @@
 #define IMPORTER_VERSION 3
 #define ABANDONED_SECONDS 3600
 
+/* The change time catches a file that was replaced by one of the same size and modification time. */
+static gboolean describe_file(GString *key, const char *path) {
+  struct stat status;
+  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+    return FALSE;
+  g_string_append_printf(key, " %jd %jd.%ld %jd.%ld %s", (intmax_t)status.st_size,
+                         (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+                         (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec, path);
+  return TRUE;
+}
+
 char *em_cache_entry_for(const char *path) {
   g_autofree char *real = g_str_equal(path, "-") ? NULL : realpath(path, NULL);
   g_autofree char *folder = em_path_of_folder(g_get_user_cache_dir(), NULL);
-  struct stat status;
-  if (!real || !folder || stat(real, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+  if (!real || !folder)
     return NULL;
-  /* The change time catches a file that was replaced by one of the same size and modification time. */
-  g_autofree char *key =
-      g_strdup_printf("%s %d %jd %jd.%ld %jd.%ld %s", EM_VERSION, IMPORTER_VERSION, (intmax_t)status.st_size,
-                      (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
-                      (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec, real);
-  g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
+  g_autoptr(GString) key = g_string_new(EM_VERSION " " G_STRINGIFY(IMPORTER_VERSION));
+  g_autoptr(GPtrArray) pages = em_long_trace_list(real);
+  for (guint i = 0; i < pages->len; i++)
+    describe_file(key, pages->pdata[i]);
+  if (!pages->len && !describe_file(key, real))
+    return NULL;
+  g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key->str, -1);
   return g_strdup_printf("%s/%.32s.emberline", folder, digest);
 }
 

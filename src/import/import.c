@@ -4,6 +4,7 @@
 #include "base/output.h"
 #include "import/cache.h"
 #include "import/formats.h"
+#include "import/long-trace.h"
 #include "import/merge.h"
 #include "import/symbol-paths.h"
 #include "import/wrappers.h"
@@ -104,7 +105,7 @@ static gboolean convert_members(const Source *source, EmInput **content, EmOutpu
 
 /* Takes `input`. */
 static gboolean convert(const Source *source, EmInput *input, EmOutput *output, GError **error) {
-  g_autoptr(EmInput) content = em_input_unwrap(input);
+  g_autoptr(EmInput) content = em_input_unwrap(em_long_trace_open(input, source->path));
   return (em_input_member_name(content) ? convert_members(source, &content, output, error)
                                         : convert_content(source, content, output, error)) &&
          add_kept_symbols(source, output->temporary, error);
@@ -183,7 +184,7 @@ gboolean em_recognise(const char *path, GError **error) {
       (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)))
     return TRUE;
   EmInput *input = em_input_open(path, NULL, error);
-  g_autoptr(EmInput) content = input ? em_input_unwrap(input) : NULL;
+  g_autoptr(EmInput) content = input ? em_input_unwrap(em_long_trace_open(input, path)) : NULL;
   const gboolean is_known = content && (is_recording(content) || em_input_member_name(content) ||
                                         em_format_recognise(content, error));
   explain(path, error);

@@ -151,8 +151,8 @@ static gboolean add_symbols(const Request *request, const char *stored, GError *
 
 /* Opens the file, which puts a foreign one into the cache. A pipe is left unread. */
 static EmRecording *open_lasting(const char *path, EmProgress *progress, GError **error) {
-  if (!g_str_equal(path, "-") &&
-      (g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_test(path, G_FILE_TEST_EXISTS)))
+  if (!g_str_equal(path, "-") && (g_file_test(path, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR) ||
+                                  !g_file_test(path, G_FILE_TEST_EXISTS)))
     return em_open(path, progress, error);
   explain(path,
           g_error_new_literal(EM_ERROR, EM_ERROR_INPUT, _("it is no regular file; save it as one first")),

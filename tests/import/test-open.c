@@ -81,7 +81,7 @@ static void test_refusals(void) {
   }
   g_autofree char *absent = em_test_path("absent"), *folder = g_path_get_dirname(absent);
   assert_refused(absent, "No such file");
-  assert_refused(folder, "Is a directory");
+  assert_refused(folder, "it is a folder");
 }
 
 static void test_standard_input(void) {

@@ -22,7 +22,7 @@ GArray *em_flags_new(void) {
 /* NULL for a pipe, which cannot be opened again. */
 static char *path_outside(const char *path) {
   g_autofree char *real = g_str_equal(path, "-") ? NULL : realpath(path, NULL);
-  if (!real || !g_file_test(real, G_FILE_TEST_IS_REGULAR))
+  if (!real || !g_file_test(real, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR))
     return NULL;
   g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, real, -1);
   return g_strdup_printf("%s/emberline/flags/%.32s.sqlite", g_get_user_data_dir(), digest);
