@@ -3,11 +3,15 @@
 #include "base/error.h"
 #include "import/proto/htrace.h"
 
+static const char gap[] = EM_HTRACE_GAP;
+
 typedef struct {
   EmInputSource source;
   GPtrArray *paths;
   guint next;
   EmInput *page;
+  EmSpan gap; /* What has to come before `page`. */
+  gint64 number; /* Of the last page that was read; negative before the first. */
 } Pages;
 
 static gint compare_pages(gconstpointer a, gconstpointer b) {
@@ -26,15 +30,31 @@ GPtrArray *em_long_trace_list(const char *path) {
   return paths;
 }
 
+/* FALSE if it does not follow the page before, or is damaged from its start and so left out. */
+static gboolean open_next(Pages *self, EmInput *input) {
+  const char *path = self->paths->pdata[self->next];
+  const gint64 number = em_htrace_page_number(path), before = self->number;
+  em_progress_set(input->progress, (double)self->next++ / self->paths->len);
+  em_input_free(self->page);
+  self->number = number;
+  if ((self->page = em_input_open(path, NULL, &input->error)) &&
+      !em_format_htrace.probe(em_input_peek(self->page, sizeof gap)))
+    g_clear_pointer(&self->page, em_input_free);
+  return self->page && (before < 0 || number <= before + 1);
+}
+
 static gsize read_pages(EmInputSource *source, EmInput *input, char *buffer, gsize size) {
   Pages *self = (Pages *)source;
-  while (!self->page || em_span_is_empty(em_input_peek(self->page, 1))) {
-    if ((self->page && !em_input_check(self->page, &input->error)) || self->next == self->paths->len)
+  while (em_span_is_empty(self->gap) && (!self->page || em_span_is_empty(em_input_peek(self->page, 1)))) {
+    if (input->error || (self->page && !em_input_check(self->page, &input->error)) ||
+        self->next == self->paths->len)
       return 0;
-    em_progress_set(input->progress, (double)self->next / self->paths->len);
-    em_input_free(self->page);
-    if (!(self->page = em_input_open(self->paths->pdata[self->next++], NULL, &input->error)))
-      return 0;
+    if (!open_next(self, input) && !input->error)
+      self->gap = (EmSpan){gap, gap + sizeof gap - 1};
+  }
+  if (!em_span_is_empty(self->gap)) {
+    *buffer = *self->gap.start++;
+    return 1;
   }
   const EmSpan data = em_input_peek(self->page, 1);
   size = MIN(size, em_span_length(data));
@@ -53,9 +73,17 @@ EmInput *em_long_trace_open(EmInput *input, const char *path) {
   if (g_str_equal(path, "-") || !g_file_test(path, G_FILE_TEST_IS_DIR))
     return input;
   Pages *self = g_new(Pages, 1);
-  *self = (Pages){{read_pages, free_pages}, em_long_trace_list(path)};
+  *self = (Pages){{read_pages, free_pages}, em_long_trace_list(path), .number = -1};
+  for (guint i = 1; i < self->paths->len && !input->error; i++) {
+    const gint64 number = em_htrace_page_number(self->paths->pdata[i]);
+    if (number >= 0 && number == em_htrace_page_number(self->paths->pdata[i - 1]))
+      em_fail(&input->error, EM_ERROR_INPUT,
+              _("it has the pages of several long traces; give each a folder of its own"));
+  }
   if (!self->paths->len)
     em_fail(&input->error, EM_ERROR_INPUT,
             _("it is a folder, and has no pages of a long trace (NAME_YYYYMMDD_HHMMSS_N.htrace)"));
-  return em_input_new_on(input, &self->source);
+  EmInput *pages = em_input_new_on(input, &self->source);
+  pages->error = g_steal_pointer(&input->error);
+  return pages;
 }

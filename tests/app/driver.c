@@ -137,7 +137,7 @@ void em_driver_click_label(GtkWidget *root, const char *text, int clicks) {
 void em_driver_choose_file(const char *path) {
   GtkWindow *dialog = em_driver_focus(GTK_TYPE_FILE_CHOOSER_DIALOG);
   g_autofree char *quoted = g_shell_quote(path);
-  em_xdotool("key %s", gtk_file_chooser_get_action(GTK_FILE_CHOOSER(dialog)) == GTK_FILE_CHOOSER_ACTION_OPEN
+  em_xdotool("key %s", gtk_file_chooser_get_action(GTK_FILE_CHOOSER(dialog)) != GTK_FILE_CHOOSER_ACTION_SAVE
                            ? "ctrl+l"
                            : "ctrl+a");
   em_xdotool("type %s", quoted);

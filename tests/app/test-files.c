@@ -1,6 +1,8 @@
-/* Merging, Save As and recent files, in the real window. */
+/* Merging, long traces, Save As and recent files, in the real window. */
 #include "analysis/timeline/lanes/flags.h"
 #include "app/merge-dialog.h"
+#include "base/units.h"
+#include "support/htrace-file.h"
 #include "support/support.h"
 #include "tests/app/driver.h"
 
@@ -65,9 +67,29 @@ static void test_save_and_recent(void) {
   em_driver_close_window(window);
 }
 
+static void test_long_trace(void) {
+  if (!em_driver_is_possible())
+    return;
+  for (int number = 1; number <= 2; number++) {
+    g_autoptr(GString) page = g_string_new(NULL), body = g_string_new(NULL);
+    em_test_htrace_record(body, "memory-plugin", 1010 + number, "meminfo.2{key.1:2 value.2:1}");
+    em_test_htrace_section(page, EM_TEST_RECORDS, "", body);
+    g_free(em_test_write(em_label("trace_20240131_120000_%d.htrace", number).text, page->str, (gssize)page->len));
+  }
+  g_autofree char *inside = em_test_path("page"), *folder = g_path_get_dirname(inside);
+  EmWindow *window = em_driver_open_window();
+  gtk_widget_activate_action(GTK_WIDGET(window), "win.open-folder", NULL);
+  em_driver_choose_file(folder);
+  wait_until_open(window, folder);
+  em_assert_rows(em_document_digest(em_window_source(window)->document)->recording, "SELECT ts FROM counter ORDER BY 1",
+                 "11000000000\n12000000000\n");
+  em_driver_close_window(window);
+}
+
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/files/merge", test_merge);
   g_test_add_func("/files/save-and-recent", test_save_and_recent);
+  g_test_add_func("/files/long-trace", test_long_trace);
   return g_test_run();
 }

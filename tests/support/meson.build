@@ -1,6 +1,8 @@
 support_deps = [tasks_dep, dependency('gio-2.0')]
 support_includes = [includes, include_directories('..')]
 support_lib = static_library('support',
+  'htrace-file.c',
+  'proto-text.c',
   'sshd.c',
   'support.c',
   c_args: [

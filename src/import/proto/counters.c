@@ -1,6 +1,7 @@
 #include "import/proto/counters.h"
 
 #include "ingest/threads.h"
+#include "store/listing.h"
 
 #include <math.h>
 
@@ -98,7 +99,7 @@ void em_counters_add_load(EmIngest *ingest, gint64 since, gint32 cpu, double bus
   if (all <= 0 || busy < 0)
     return;
   em_ingest_note_time(ingest, since);
-  em_ingest_counter(ingest, em_ingest_text(ingest, em_span("cpu_busy_pct")), cpu, 0,
+  em_ingest_counter(ingest, em_ingest_text(ingest, em_span(EM_COUNTER_CORE_LOAD)), cpu, 0,
                     (EmCounterRow){since, fmin(100 * busy / all, 100)});
 }
 

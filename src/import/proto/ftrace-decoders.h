@@ -12,6 +12,7 @@ typedef struct {
   gint64 latest;       /* The time of its last event. */
   gint64 lost;         /* By the last counts of its buffer. */
   EmSchedTask running; /* Without a name. Its tid is negative while it is unknown. */
+  EmStamp last_queued;
 } EmFtraceCpu;
 
 struct EmFtraceEvents {

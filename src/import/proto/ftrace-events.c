@@ -5,7 +5,7 @@
 
 #define INTERRUPT_FLAGS 0x58 /* Hard, soft and non-maskable. */
 
-enum { ROW_COMPACT = 254, ROW_LOSS };
+enum { ROW_COMPACT = 253, ROW_LOSS, ROW_INTERRUPTION };
 
 typedef struct __attribute__((packed)) {
   guint8 row, flags;
@@ -59,8 +59,10 @@ static gboolean add_cpu(EmFtraceEvents *events, guint64 cpu) {
 static void push(EmFtraceEvents *events, const EmFtraceOrigin *origin, guint8 row, EmStringId symbol,
                  EmCursor body) {
   const Head head = {row, origin->flags, origin->cpu, origin->tid, origin->pid, origin->thread_name, symbol};
-  if (add_cpu(events, origin->cpu))
-    em_queue_push(events->queue, EM_ITEM_FTRACE, origin->stamp, &head, sizeof head, body);
+  if (!add_cpu(events, origin->cpu))
+    return;
+  em_ftrace_cpu(events, origin->cpu)->last_queued = origin->stamp;
+  em_queue_push(events->queue, EM_ITEM_FTRACE, origin->stamp, &head, sizeof head, body);
 }
 
 void em_ftrace_events_push(EmFtraceEvents *events, const EmFtraceOrigin *origin, const EmProtoField *event,
@@ -88,6 +90,14 @@ void em_ftrace_events_push_compact(EmFtraceEvents *events, const EmFtraceOrigin 
 
 void em_ftrace_events_push_loss(EmFtraceEvents *events, const EmFtraceOrigin *origin) {
   push(events, origin, ROW_LOSS, 0, em_cursor(NULL, 0));
+}
+
+void em_ftrace_events_interrupt(EmFtraceEvents *events) {
+  for (guint cpu = 0; cpu < events->cpus->len; cpu++) {
+    const EmFtraceOrigin origin = {em_ftrace_cpu(events, cpu)->last_queued, cpu, -1, -1};
+    if (origin.stamp.clock)
+      push(events, &origin, ROW_INTERRUPTION, 0, em_cursor(NULL, 0));
+  }
 }
 
 void em_ftrace_events_read_stats(EmFtraceEvents *events, EmCursor stats, gboolean is_end) {
@@ -147,11 +157,12 @@ void em_ftrace_events_apply(EmFtraceEvents *events, EmItem *item) {
   if (head.thread_name && !em_catalog_thread(ingest->catalog, event.trace.utid)->name)
     em_threads_set_name(ingest->threads, event.trace.utid,
                         em_span(em_catalog_text(ingest->catalog, head.thread_name)));
-  if (head.row == ROW_LOSS) {
+  if (head.row == ROW_LOSS)
     em_warn_as(
         &ingest->warnings, "lost_stretches",
         N_("A CPU's buffer ran over while recording, so its events have gaps; record again with a larger buffer"),
         1, (EmSpan){0});
+  if (head.row >= ROW_LOSS) {
     em_sched_lose(ingest->sched, head.cpu, cpu->latest, 0);
     cpu->running.tid = -1;
   } else if (head.row == ROW_COMPACT) {

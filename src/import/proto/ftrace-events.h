@@ -42,6 +42,8 @@ void em_ftrace_events_push_compact(EmFtraceEvents *events, const EmFtraceOrigin 
                                    const EmCompactEvent *event);
 /* Says that events of the origin's CPU are missing before its time. */
 void em_ftrace_events_push_loss(EmFtraceEvents *events, const EmFtraceOrigin *origin);
+/* Says that a part of the file is missing here, and with it what each CPU did until its next event. */
+void em_ftrace_events_interrupt(EmFtraceEvents *events);
 /* Takes the counts of a CPU's buffer, which both formats give at the start and at the end. */
 void em_ftrace_events_read_stats(EmFtraceEvents *events, EmCursor stats, gboolean is_end);
 

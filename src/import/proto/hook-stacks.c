@@ -5,8 +5,8 @@
 
 #include <elf.h>
 
-/* Among raw addresses, these high bits mark the id of a frame of ArkTS, and these one that the hook has put
- * in. */
+/* In a stack, these high bits mark the id of a frame of ArkTS among raw addresses, and these no frame but the
+ * size of the allocation. */
 #define SCRIPT_MARK G_GUINT64_CONSTANT(0xfffffe0000000000)
 #define HOOK_MARK G_GUINT64_CONSTANT(0xffffff0000000000)
 
@@ -205,7 +205,8 @@ EmStackId em_hook_stacks_find(EmHookStacks *stacks, guint32 pid, guint32 id) {
   const guint32 order = look_up(stacks, STACKS, pid, id);
   EmProtoNumbers frames = {kept_at(stacks, order), FRAME_IDS}, addresses = {frames.message, ADDRESSES};
   for (guint64 frame = 0; em_proto_numbers_next(&frames, &frame);)
-    add_frame(stacks, pid, kept_at(stacks, look_up(stacks, FRAMES, pid, frame)));
+    if ((frame & HOOK_MARK) != HOOK_MARK)
+      add_frame(stacks, pid, kept_at(stacks, look_up(stacks, FRAMES, pid, frame)));
   for (guint64 address = 0; em_proto_numbers_next(&addresses, &address) && address;) {
     if ((address & HOOK_MARK) == SCRIPT_MARK)
       add_frame(stacks, pid, kept_at(stacks, look_up(stacks, FRAMES, pid, address)));

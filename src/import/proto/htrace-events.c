@@ -87,6 +87,7 @@ enum {
   FFRT_PROCESS_NAME,
   FFRT_THREAD_NAME,
   FFRT_MARKER,
+  FFRT_RAW,
   N_FFRT_FIELDS
 };
 
@@ -113,6 +114,8 @@ void em_htrace_apply_ffrt(EmHtrace *trace, const EmItem *item) {
   em_threads_set_name(ingest->threads, utid, em_cursor_string(&fields[FFRT_THREAD_NAME].bytes));
   if (process_name)
     em_id_map_set(&trace->process_names, em_catalog_thread(ingest->catalog, utid)->upid, process_name);
+  if (fields[FFRT_RAW].number)
+    em_warn_about(&ingest->warnings, EM_WARN_IGNORED_EVENT, 1, em_span("ffrt-profiler raw"));
   if (!em_proto_read(fields[FFRT_MARKER].bytes, marker) || !em_cursor_left(&marker[TYPE].bytes))
     return;
   const char type = (char)*marker[TYPE].bytes.at;

@@ -112,13 +112,13 @@ static void read_record(EmHtrace *trace, EmCursor record) {
   trace->has_process_plugin |= row < G_N_ELEMENTS(polled) && polled[row].kind == EM_ITEM_PROCESS_PLUGIN;
 }
 
-/* Up to the next header, since a writer that was killed has not filled in the length. FALSE if a record is
- * cut: in a long trace, the next page then starts inside it. */
+/* Up to the next header, since a writer that was killed has not filled in the length, and may have left zeros
+ * where it made room. FALSE if a record is cut: in a long trace, the next page then starts inside it. */
 static gboolean read_records(EmHtrace *trace, EmInput *input) {
   for (EmSpan next; !em_span_is_empty(next = em_input_peek(input, sizeof SIGNATURE)) && !probe(next);) {
     EmCursor head = em_cursor(next.start, em_span_length(next));
     const gsize size = sizeof(guint32) + em_cursor_u32(&head);
-    if (size > EM_INPUT_ITEM_MAX - VERSION_END)
+    if (size == sizeof(guint32) || size > EM_INPUT_ITEM_MAX - VERSION_END)
       return FALSE;
     EmCursor bytes = peek(input, size + VERSION_END - 1);
     if (em_cursor_left(&bytes) < size || find_header(bytes))
@@ -130,12 +130,16 @@ static gboolean read_records(EmHtrace *trace, EmInput *input) {
   return TRUE;
 }
 
-/* Sections of perf.data wait in `profiles` until all clocks and threads are known. */
-static void read_section(EmHtrace *trace, EmInput *input, GPtrArray *profiles) {
+/* Sections of perf.data wait in `profiles` until all clocks and threads are known. FALSE unless it is whole. */
+static gboolean read_section(EmHtrace *trace, EmInput *input, GPtrArray *profiles) {
   enum { TYPE_OFFSET = 56 };
   const gint64 start = em_input_position(input);
-  EmCursor header = peek(input, HEADER_SIZE), rest = header;
-  input->is_cut |= em_cursor_left(&header) < HEADER_SIZE;
+  EmCursor ahead = peek(input, HEADER_SIZE + VERSION_END - 1), rest = ahead;
+  EmCursor header = em_cursor_take(&ahead, HEADER_SIZE);
+  if (ahead.failed || find_header(em_cursor(rest.at + 1, em_cursor_left(&rest) - 1))) {
+    em_input_skip(input, 1);
+    return FALSE;
+  }
   em_cursor_u64(&header);
   const guint64 length = em_cursor_u64(&header);
   em_cursor_take(&rest, TYPE_OFFSET);
@@ -154,11 +158,29 @@ static void read_section(EmHtrace *trace, EmInput *input, GPtrArray *profiles) {
   EmInput *profile = type == SECTION_PERF ? em_input_split_off(input, size ? size : G_MAXUINT64) : NULL;
   if (profile)
     g_ptr_array_add(profiles, em_input_unwrap(profile));
-  else if (type == SECTION_RECORDS)
-    input->is_cut |= !read_records(trace, input);
-  else
+  else if (type != SECTION_RECORDS)
     em_input_skip(input, size);
-  input->is_cut |= (guint64)(em_input_position(input) - start) < length;
+  else if (!read_records(trace, input))
+    return FALSE;
+  return (guint64)(em_input_position(input) - start) >= length;
+}
+
+static void read_sections(EmHtrace *trace, EmInput *input, GPtrArray *profiles) {
+  while (!input->error && probe(em_input_peek(input, sizeof SIGNATURE))) {
+    const gboolean is_whole = read_section(trace, input, profiles);
+    const gint64 end = em_input_position(input);
+    if (!probe(em_input_peek(input, sizeof SIGNATURE)))
+      skip_to_header(input);
+    if (is_whole && em_input_position(input) == end)
+      continue;
+    if (em_span_is_empty(em_input_peek(input, 1))) {
+      input->is_cut = TRUE;
+      continue;
+    }
+    em_warn_as(&trace->ingest->warnings, "missing_pages",
+               N_("Pages of the trace are cut off or missing, so its events have gaps"), 1, (EmSpan){0});
+    em_ftrace_events_interrupt(trace->ftrace);
+  }
 }
 
 typedef struct {
@@ -222,13 +244,7 @@ static gboolean decode(EmInput *input, EmIngest *ingest, GError **error) {
   g_autoptr(GString) text = g_string_new(NULL);
   g_autoptr(GPtrArray) profiles = g_ptr_array_new_with_free_func((GDestroyNotify)em_input_free);
   EmHtrace trace = {ingest, queue, ftrace, hook, polls, .text = text, EM_CLOCK_BOOTTIME, EM_CLOCK_BOOTTIME};
-  while (!input->error && probe(em_input_peek(input, sizeof SIGNATURE))) {
-    read_section(&trace, input, profiles);
-    const gint64 end = em_input_position(input);
-    if (!probe(em_input_peek(input, sizeof SIGNATURE)))
-      skip_to_header(input);
-    input->is_cut |= em_input_position(input) > end;
-  }
+  read_sections(&trace, input, profiles);
   for (EmItem item; em_queue_pop(queue, &item);)
     apply(&trace, &item);
   em_native_hook_finish(hook);

@@ -149,6 +149,7 @@ static void release(Heap *heap, const EmProtoField *fields) {
 }
 
 enum { TOTALS_STACK = 2, TOTALS_KIND, TOTALS_ALLOCATED = 6, TOTALS_FREED };
+enum { TOTALS_OF_MALLOC, TOTALS_OF_MMAP, TOTALS_OF_FILE_MMAP };
 
 /* Totals name no thread, so they go to the main one. */
 static void add_totals(EmNativeHook *hook, Heap *heap, gint64 ts, const EmProtoField *fields) {
@@ -168,11 +169,13 @@ void em_native_hook_apply(EmNativeHook *hook, EmItem *item) {
     em_warn(&hook->ingest->warnings, EM_WARN_BAD_RECORD, 1);
     return;
   }
-  const guint64 kind = event == EVENT_TOTALS ? fields[TOTALS_KIND].value : event >= EVENT_MMAP;
-  if (kind >= N_HEAP_KINDS) {
-    em_warn_of_number(hook->ingest, "nativehook totals", kind);
+  if (event == EVENT_TOTALS && fields[TOTALS_KIND].value > TOTALS_OF_FILE_MMAP) {
+    em_warn_of_number(hook->ingest, "nativehook totals", fields[TOTALS_KIND].value);
     return;
   }
+  const gboolean is_mapped =
+      event == EVENT_TOTALS ? fields[TOTALS_KIND].value != TOTALS_OF_MALLOC : event >= EVENT_MMAP;
+  const HeapKind kind = is_mapped ? HEAP_MMAP : HEAP_MALLOC;
   Heap *heap = get_heap(hook, (gint32)fields[FIELD_PID].value, kind);
   const double before = heap->size;
   em_ingest_note_time(hook->ingest, item->ts);

@@ -33,11 +33,21 @@ typedef struct {
   EmItemKind kind; /* Without `read`, the data is queued as it is. */
 } Reader;
 
+/* Beside its metadata, old Chrome put whole traces of other formats here. */
+static void read_chrome_bundle(EmPerfetto *trace, const EmPacket *packet) {
+  enum { METADATA = 2, STRINGS };
+  EmCursor rest = packet->data;
+  for (EmProtoField entry; em_proto_next(&rest, &entry);)
+    if (entry.number != METADATA && entry.number != STRINGS)
+      em_warn_of_number(trace->ingest, "chrome_events", entry.number);
+}
+
 static const Reader readers[] = {
     {11, em_perfetto_read_track_event},
     {1, em_perfetto_read_ftrace},
     {66, em_perfetto_read_sample},
     {2, em_perfetto_read_process_tree},
+    {5, read_chrome_bundle},
     {6, em_sequence_read_clocks},
     {7, NULL, EM_ITEM_SYSTEM_STATS},
     {9, NULL, EM_ITEM_PROCESS_STATS},
@@ -60,7 +70,7 @@ static const Reader *find_reader(guint32 number) {
 
 /* What describes the tracing session, and holds no events. */
 static gboolean is_bookkeeping(guint32 number) {
-  static const guint8 numbers[] = {5, 33, 35, 36, 47, 48, 51, 67, 69, 72, 78, 89, 124, 126, 128};
+  static const guint8 numbers[] = {33, 35, 36, 47, 48, 51, 67, 69, 72, 78, 89, 124, 126, 128};
   return number <= G_MAXUINT8 && memchr(numbers, (int)number, sizeof numbers);
 }
 
@@ -94,7 +104,7 @@ static int probe(EmSpan head) {
     if (em_cursor_varint(&rest) != PACKET_TAG)
       return 0;
     const guint64 size = em_cursor_varint(&rest);
-    const gboolean is_cut = size > em_cursor_left(&rest);
+    const gboolean is_cut = rest.failed || size > em_cursor_left(&rest);
     EmCursor packet = em_cursor_take(&rest, MIN(size, em_cursor_left(&rest))), start = packet;
     for (const guint8 *byte = packet.at; byte < packet.end && !is_binary; byte++)
       is_binary = *byte < '\t';

@@ -184,6 +184,8 @@ gboolean em_queue_finish(EmQueue *queue, GError **error) {
   const char *own = queue->clock < G_N_ELEMENTS(names) ? names[queue->clock] : NULL;
   if (own)
     em_catalog_set(queue->ingest->catalog, EM_KEY_CLOCK, em_span(own));
+  if (queue->clock == EM_CLOCK_REALTIME && queue->latest)
+    em_ingest_clock(queue->ingest, own, queue->latest, queue->latest);
   for (guint32 clock = 0; clock < G_N_ELEMENTS(names); clock++) {
     const GArray *anchors = names[clock] && clock != queue->clock ? anchors_of(queue, clock) : NULL;
     for (guint i = 0; anchors && i < anchors->len; i++) {

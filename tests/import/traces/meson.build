@@ -1,4 +1,12 @@
-test('import/traces',
-  executable('test-traces', 'test-traces.c', 'qnx.c', 'strace.c', 'trace-dat.c', dependencies: support_dep),
-  kwargs: test_options,
+trace_tests = files(
+  'htrace.c',
+  'long-trace.c',
+  'native-hook.c',
+  'perfetto.c',
+  'qnx.c',
+  'strace.c',
+  'test-traces.c',
+  'trace-dat.c',
+  'track-events.c',
 )
+test('import/traces', executable('test-traces', trace_tests, dependencies: support_dep), kwargs: test_options)

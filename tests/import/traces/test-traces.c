@@ -1,6 +1,7 @@
 #include "traces.h"
 
 #include "import/import.h"
+#include "support/proto-text.h"
 
 void em_test_damage(const void *data, gsize size, int rounds) {
   g_autoptr(GRand) random = g_rand_new_with_seed(size);
@@ -24,10 +25,21 @@ void em_test_damage(const void *data, gsize size, int rounds) {
   }
 }
 
+EmRecording *em_test_proto_open(const char *fields) {
+  g_autoptr(GString) file = em_test_proto(g_string_new(NULL), "%s", fields);
+  em_test_damage(file->str, file->len, 10);
+  return em_test_open_bytes(file->str, file->len);
+}
+
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
+  em_test_add_htrace();
+  em_test_add_long_trace();
+  em_test_add_native_hook();
+  em_test_add_perfetto();
   em_test_add_qnx();
   em_test_add_strace();
   em_test_add_trace_dat();
+  em_test_add_track_events();
   return g_test_run();
 }
