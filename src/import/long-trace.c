@@ -10,7 +10,7 @@ typedef struct {
   GPtrArray *paths;
   guint next;
   EmInput *page;
-  EmSpan gap; /* What has to come before `page`. */
+  EmSpan gap;    /* What has to come before `page`. */
   gint64 number; /* Of the last page that was read; negative before the first. */
 } Pages;
 

@@ -74,15 +74,16 @@ static void test_long_trace(void) {
     g_autoptr(GString) page = g_string_new(NULL), body = g_string_new(NULL);
     em_test_htrace_record(body, "memory-plugin", 1010 + number, "meminfo.2{key.1:2 value.2:1}");
     em_test_htrace_section(page, EM_TEST_RECORDS, "", body);
-    g_free(em_test_write(em_label("trace_20240131_120000_%d.htrace", number).text, page->str, (gssize)page->len));
+    g_free(em_test_write(em_label("trace_20240131_120000_%d.htrace", number).text, page->str,
+                         (gssize)page->len));
   }
   g_autofree char *inside = em_test_path("page"), *folder = g_path_get_dirname(inside);
   EmWindow *window = em_driver_open_window();
   gtk_widget_activate_action(GTK_WIDGET(window), "win.open-folder", NULL);
   em_driver_choose_file(folder);
   wait_until_open(window, folder);
-  em_assert_rows(em_document_digest(em_window_source(window)->document)->recording, "SELECT ts FROM counter ORDER BY 1",
-                 "11000000000\n12000000000\n");
+  em_assert_rows(em_document_digest(em_window_source(window)->document)->recording,
+                 "SELECT ts FROM counter ORDER BY 1", "11000000000\n12000000000\n");
   em_driver_close_window(window);
 }
 

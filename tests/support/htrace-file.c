@@ -13,8 +13,12 @@ void em_test_htrace_section(GString *file, EmTestSection type, const char *plugi
     guint32 type;
     gint64 boot, real, real_coarse, monotonic, monotonic_coarse, monotonic_raw;
     char plugin[916];
-  } header = {"OHOSPROF",           1024 + body->len,      0x10000,
-              .type = type,         .boot = 5 * EM_SECOND, .real = 1005 * EM_SECOND,
+  } header = {"OHOSPROF",
+              1024 + body->len,
+              0x10000,
+              .type = type,
+              .boot = 5 * EM_SECOND,
+              .real = 1005 * EM_SECOND,
               .monotonic = 4 * EM_SECOND};
   G_STATIC_ASSERT(sizeof header == 1024);
   g_strlcpy(header.plugin, plugin, sizeof header.plugin);

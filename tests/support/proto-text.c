@@ -2,7 +2,6 @@
 
 #include "base/cursor.h"
 
-
 enum { WIRE_VARINT, WIRE_FIXED, WIRE_BYTES };
 
 static void put_varint(GString *out, guint64 value) {
@@ -81,4 +80,3 @@ GString *em_test_proto(GString *out, const char *format, ...) {
   g_assert_cmpuint(depth, ==, 0);
   return out;
 }
-

@@ -11,4 +11,3 @@
 GString *em_test_proto(GString *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Appends one field that holds bytes. */
 void em_test_proto_bytes(GString *out, guint number, const void *data, gsize size);
-

@@ -1,6 +1,5 @@
 #include "import/proto/htrace.h"
 
-
 /* Takes "_" and the digits after it off the end. */
 static EmSpan take_last_number(EmSpan *text) {
   EmSpan digits = {text->end, text->end};

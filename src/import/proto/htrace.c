@@ -130,7 +130,8 @@ static gboolean read_records(EmHtrace *trace, EmInput *input) {
   return TRUE;
 }
 
-/* Sections of perf.data wait in `profiles` until all clocks and threads are known. FALSE unless it is whole. */
+/* Sections of perf.data wait in `profiles` until all clocks and threads are known. FALSE unless it is whole.
+ */
 static gboolean read_section(EmHtrace *trace, EmInput *input, GPtrArray *profiles) {
   enum { TYPE_OFFSET = 56 };
   const gint64 start = em_input_position(input);

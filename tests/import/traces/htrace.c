@@ -14,21 +14,24 @@
 static GString *make_scheduling(void) {
   static const char *const cpus[] = {
       "comm_dict.8{tid.1:11 comm.2'worker'} symbols_detail.5{symbol_addr.1:0xf00 symbol_name.2'io_schedule'}"
-      "ftrace_cpu_detail.2{cpu.1:1 "
-      EVENT(300, 0, 0, "sched_switch_format.2417{prev_comm.1'swapper/1' next_comm.5'worker' next_pid.6:11 next_prio.7:110}")
-      EVENT(350, 11, 10, "print_format.1109{buf.2'B|10|H:draw\n'}")
-      EVENT(450, 11, 10, "print_format.1109{buf.2'E|10|\n'}")
-      EVENT(500, 11, 10, "sched_switch_format.2417{prev_comm.1'worker' prev_pid.2:11 prev_state.4:2}")
-      EVENT(501, 0, 0, "sched_blocked_reason_format.4002{pid.1:11 caller.2:0xf00 io_wait.3:1}") "}",
-      "ftrace_cpu_detail.2{"
-      EVENT(100, 0, 0, "sched_switch_format.2417{next_comm.5'app' next_pid.6:10 next_prio.7:120}")
-      EVENT(200, 10, 10, "sched_waking_format.2422{comm.1'worker' pid.2:11 prio.3:110 target_cpu.5:1}")
-      EVENT(210, 10, 10, "cpu_frequency_format.2003{state.1:1800000 cpu_id.2:1}")
-      EVENT(220, 10, 10, "cpu_idle_format.2005{state.1:0xffffffff}")
-      EVENT(230, 10, 10, "rss_stat_format.4004{mm_id.1:7 curr.2:1 member.3:1 size.4:8192}")
-      EVENT(240, 10, 10, "softirq_entry_format.1502{vec.1:1}") EVENT(250, 10, 10, "future.9999{}") "}",
-      "ftrace_cpu_detail.2{"
-      EVENT(600, 10, 10, "sched_switch_format.2417{prev_comm.1'app' prev_pid.2:10 prev_state.4:256}") "}"};
+      "ftrace_cpu_detail.2{cpu.1:1 " EVENT(
+          300, 0, 0,
+          "sched_switch_format.2417{prev_comm.1'swapper/1' next_comm.5'worker' next_pid.6:11 next_prio.7:110}")
+          EVENT(350, 11, 10, "print_format.1109{buf.2'B|10|H:draw\n'}")
+              EVENT(450, 11, 10, "print_format.1109{buf.2'E|10|\n'}") EVENT(
+                  500, 11, 10, "sched_switch_format.2417{prev_comm.1'worker' prev_pid.2:11 prev_state.4:2}")
+                  EVENT(501, 0, 0,
+                        "sched_blocked_reason_format.4002{pid.1:11 caller.2:0xf00 io_wait.3:1}") "}",
+      "ftrace_cpu_detail.2{" EVENT(100, 0, 0,
+                                   "sched_switch_format.2417{next_comm.5'app' next_pid.6:10 next_prio.7:120}")
+          EVENT(200, 10, 10, "sched_waking_format.2422{comm.1'worker' pid.2:11 prio.3:110 target_cpu.5:1}")
+              EVENT(210, 10, 10, "cpu_frequency_format.2003{state.1:1800000 cpu_id.2:1}")
+                  EVENT(220, 10, 10, "cpu_idle_format.2005{state.1:0xffffffff}")
+                      EVENT(230, 10, 10, "rss_stat_format.4004{mm_id.1:7 curr.2:1 member.3:1 size.4:8192}")
+                          EVENT(240, 10, 10, "softirq_entry_format.1502{vec.1:1}")
+                              EVENT(250, 10, 10, "future.9999{}") "}",
+      "ftrace_cpu_detail.2{" EVENT(
+          600, 10, 10, "sched_switch_format.2417{prev_comm.1'app' prev_pid.2:10 prev_state.4:256}") "}"};
   GString *body = g_string_new(NULL);
   for (guint i = 0; i < G_N_ELEMENTS(cpus); i++)
     em_test_htrace_record(body, "ftrace-plugin", 0, cpus[i]);
@@ -39,13 +42,16 @@ static void test_ftrace(void) {
   g_autoptr(GString) body = make_scheduling();
   em_test_htrace_record(body, "future-plugin", 0, "anything.1:1");
   g_autoptr(EmRecording) recording = em_test_htrace_open(body);
-  em_assert_rows(recording, "SELECT ts, dur, cpu, tid, end_state FROM sched JOIN thread USING (utid) ORDER BY ts",
-                 "100|500|0|10|R+\n300|200|1|11|D\n500|-1|1|0|NULL\n600|-1|0|0|NULL\n");
   em_assert_rows(recording,
-                 "SELECT ts, dur, state, waker.tid, io_wait, blocked_function FROM thread_state JOIN thread"
-                 " USING (utid) LEFT JOIN thread waker ON waker.utid = waker_utid WHERE thread.tid = 11 ORDER BY ts",
-                 "200|100|R|10|NULL|NULL\n300|200|Running|NULL|NULL|NULL\n500|-1|D|NULL|1|io_schedule\n");
-  em_assert_rows(recording, "SELECT tid, thread.name, pid FROM thread JOIN process USING (upid) WHERE tid ORDER BY 1",
+                 "SELECT ts, dur, cpu, tid, end_state FROM sched JOIN thread USING (utid) ORDER BY ts",
+                 "100|500|0|10|R+\n300|200|1|11|D\n500|-1|1|0|NULL\n600|-1|0|0|NULL\n");
+  em_assert_rows(
+      recording,
+      "SELECT ts, dur, state, waker.tid, io_wait, blocked_function FROM thread_state JOIN thread"
+      " USING (utid) LEFT JOIN thread waker ON waker.utid = waker_utid WHERE thread.tid = 11 ORDER BY ts",
+      "200|100|R|10|NULL|NULL\n300|200|Running|NULL|NULL|NULL\n500|-1|D|NULL|1|io_schedule\n");
+  em_assert_rows(recording,
+                 "SELECT tid, thread.name, pid FROM thread JOIN process USING (upid) WHERE tid ORDER BY 1",
                  "10|app|10\n11|worker|10\n");
   em_assert_rows(recording, "SELECT ts, dur, name FROM slice", "350|100|draw\n");
   em_assert_rows(recording, COUNTERS "ORDER BY ts",
@@ -57,11 +63,14 @@ static void test_ftrace(void) {
 
 static void test_ftrace_clock_and_losses(void) {
   g_autoptr(GString) body = g_string_new(NULL);
-  em_test_htrace_record(body, "ftrace-plugin", 0,
-                        "ftrace_cpu_stats.1{trace_clock.3'mono' per_cpu_stats.2{overrun.3:4}}"
-                        "ftrace_cpu_detail.2{" EVENT(100, 0, 0, "sched_switch_format.2417{next_pid.6:10}")
-                        EVENT(150, 10, 10, "cpu_idle_format.2005{}") "}"
-                        "ftrace_cpu_detail.2{overwrite.3:1 " EVENT(900, 12, 12, "sched_switch_format.2417{prev_pid.2:12}") "}");
+  em_test_htrace_record(
+      body, "ftrace-plugin", 0,
+      "ftrace_cpu_stats.1{trace_clock.3'mono' per_cpu_stats.2{overrun.3:4}}"
+      "ftrace_cpu_detail.2{" EVENT(100, 0, 0, "sched_switch_format.2417{next_pid.6:10}")
+          EVENT(150, 10, 10, "cpu_idle_format.2005{}") "}"
+                                                       "ftrace_cpu_detail.2{overwrite.3:1 " EVENT(
+                                                           900, 12, 12,
+                                                           "sched_switch_format.2417{prev_pid.2:12}") "}");
   em_test_htrace_record(body, "ftrace-plugin", 0,
                         "ftrace_cpu_stats.1{status.1:1 per_cpu_stats.2{overrun.3:9 dropped_events.8:2}}");
   g_autoptr(EmRecording) recording = em_test_htrace_open(body);
@@ -108,13 +117,16 @@ static void test_polls(void) {
   g_autoptr(GString) body = make_polls();
   g_autoptr(EmRecording) recording = em_test_htrace_open(body);
   em_assert_rows(recording, "SELECT DISTINCT ts, dur FROM metric", "12000000000|2000000000\n");
-  em_assert_rows(recording, "SELECT tid, metric.name, value FROM metric LEFT JOIN thread USING (utid) ORDER BY 1, 2",
+  em_assert_rows(recording,
+                 "SELECT tid, metric.name, value FROM metric LEFT JOIN thread USING (utid) ORDER BY 1, 2",
                  "NULL|cpu_pct|150\nNULL|mem_pct|25\nNULL|read_kb_s|2\nNULL|rss_kb|1000\nNULL|vsz_kb|900\n"
                  "NULL|write_kb_s|10\n11|cpu_pct|25\n");
-  em_assert_rows(recording,
-                 "SELECT child.name, parent.pid FROM process child JOIN process parent ON parent.upid = child.parent_upid",
-                 "com.example.app|1\n");
-  em_assert_rows(recording, "SELECT pid FROM thread JOIN process USING (upid) WHERE thread.name = 'worker'", "10\n");
+  em_assert_rows(
+      recording,
+      "SELECT child.name, parent.pid FROM process child JOIN process parent ON parent.upid = child.parent_upid",
+      "com.example.app|1\n");
+  em_assert_rows(recording, "SELECT pid FROM thread JOIN process USING (upid) WHERE thread.name = 'worker'",
+                 "10\n");
   em_assert_rows(recording, COUNTERS "WHERE counter.name NOT IN ('mem.virt', 'mem.rss') ORDER BY 2, 1, 4",
                  "10000000000|MemTotal|4096000|NULL|NULL\n"
                  "12000000000|cpu_frequency|1800000|0|NULL\n"
@@ -161,20 +173,26 @@ static GString *make_profile(gboolean names_clock) {
                 .use_clockid = names_clock,
                 .clockid = names_clock ? CLOCK_MONOTONIC : 0},
                {PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, 40},
-               0x1000, 10, 11, 3 * EM_SECOND, 250};
+               0x1000,
+               10,
+               11,
+               3 * EM_SECOND,
+               250};
   return g_string_new_len((const char *)&profile, sizeof profile);
 }
 
 static void test_hiperf(void) {
   for (gboolean names_clock = FALSE; names_clock <= TRUE; names_clock++) {
-    g_autoptr(GString) file = g_string_new(NULL), body = make_scheduling(), profile = make_profile(names_clock);
+    g_autoptr(GString) file = g_string_new(NULL), body = make_scheduling(),
+                       profile = make_profile(names_clock);
     em_test_htrace_section(file, EM_TEST_HIPERF, "hiperf-plugin", profile);
     em_test_htrace_section(file, EM_TEST_RECORDS, "", body);
     g_autoptr(EmRecording) recording = em_test_open_bytes(file->str, file->len);
     em_assert_rows(recording, "SELECT ts, event, weight, name FROM sample JOIN thread USING (utid)",
                    "4000000000|cpu-clock|250|worker\n");
     em_assert_rows(recording, "SELECT count(*) FROM sched", "4\n");
-    em_assert_rows(recording, "SELECT count(*) FROM warning WHERE kind = 'sample_clock'", names_clock ? "0\n" : "1\n");
+    em_assert_rows(recording, "SELECT count(*) FROM warning WHERE kind = 'sample_clock'",
+                   names_clock ? "0\n" : "1\n");
   }
 }
 
@@ -188,7 +206,8 @@ static void test_cut_anywhere(void) {
     g_autoptr(EmRecording) recording = em_test_open_bytes(file->str, size);
     g_assert_cmpfloat(em_test_sql_number(recording, "SELECT count(*) FROM counter"), ==,
                       (int)((MAX(size, 1024) - 1024) / (body->len / 3)));
-    em_assert_rows(recording, "SELECT kind FROM warning WHERE kind != 'no_rows'", size < file->len ? "cut_off\n" : "");
+    em_assert_rows(recording, "SELECT kind FROM warning WHERE kind != 'no_rows'",
+                   size < file->len ? "cut_off\n" : "");
   }
 }
 
@@ -205,7 +224,8 @@ static void test_killed_writer(void) {
 
 static void test_damage(void) {
   g_autoptr(GString) file = g_string_new(NULL), body = make_scheduling(), polls = make_polls();
-  em_test_htrace_section(file, EM_TEST_RECORDS, "", g_string_append_len(body, polls->str, (gssize)polls->len));
+  em_test_htrace_section(file, EM_TEST_RECORDS, "",
+                         g_string_append_len(body, polls->str, (gssize)polls->len));
   em_test_damage(file->str, file->len, 40);
 }
 

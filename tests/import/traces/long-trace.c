@@ -50,7 +50,8 @@ static void test_cut_page(void) {
   const gsize record = (page->len - 1024) / 2;
   g_autofree char *folder = write_page("trace", 1, 0);
   g_free(write_page("trace", 3, 0));
-  const gsize sizes[] = {0, 5, 8, 19, 500, 1023, 1024, 1026, 1040, 1024 + record, 1027 + record, page->len - 1};
+  const gsize sizes[] = {
+      0, 5, 8, 19, 500, 1023, 1024, 1026, 1040, 1024 + record, 1027 + record, page->len - 1};
   for (guint i = 0; i < G_N_ELEMENTS(sizes); i++) {
     const gboolean has_first = sizes[i] >= 1024 + record;
     g_free(write_page("trace", 2, page->len - sizes[i]));

@@ -5,7 +5,8 @@
 
 #define AT(second, fields) "events.1{tv_sec.1:" #second " " fields "}"
 #define TABLE(fields) "events.1{" fields "}"
-#define PROFILES WITH_PATHS "SELECT event, text, sum(weight) FROM sample JOIN path ON id = stack_id GROUP BY 1, 2"
+#define PROFILES                                                                                             \
+  WITH_PATHS "SELECT event, text, sum(weight) FROM sample JOIN path ON id = stack_id GROUP BY 1, 2"
 #define HEAP "SELECT ts / 1000000000, name, value FROM counter ORDER BY 1, 2"
 
 /* Frames 1 and 2 of process 10. */
@@ -28,33 +29,38 @@ static EmRecording *open_events(const char *config, const char *events) {
 static void test_own_frames(void) {
   g_autoptr(EmRecording) recording = open_events(
       "pid.1:10",
-      AT(1012, "free_event.4{pid.1:10 tid.2:12 addr.3:0x100}")
-      AT(1010, "alloc_event.3{pid.1:10 tid.2:11 addr.3:0x100 size.4:64 frame_info.5{symbol_name.3'grow'} frame_info.5{symbol_name.3'main'}}")
-      AT(1011, "alloc_event.3{pid.1:10 tid.2:11 addr.3:0x200 size.4:8 frame_info.5{symbol_name.3'main'}}")
-      AT(1013, "free_event.4{pid.1:10 tid.2:11 addr.3:0x999}")
-      AT(1014, "mmap_event.5{pid.1:10 tid.2:11 addr.3:0x4000 size.5:0x3000 frame_info.6{symbol_name.3'map'}}")
-      AT(1015, "munmap_event.6{pid.1:10 tid.2:11 addr.3:0x4000 size.4:0x1000}")
-      AT(1016, "future.77{pid.1:10}"));
-  em_assert_rows(recording, HEAP,
-                 "10|heap.malloc|64\n11|heap.malloc|72\n12|heap.malloc|8\n14|heap.mmap|12288\n15|heap.mmap|8192\n");
-  em_assert_rows(recording, PROFILES,
-                 "malloc|main|8\nmalloc|main;grow|64\nmalloc-unfreed|main|8\nmmap|map|12288\nmmap-unfreed|map|8192\n");
+      AT(1012, "free_event.4{pid.1:10 tid.2:12 addr.3:0x100}") AT(
+          1010,
+          "alloc_event.3{pid.1:10 tid.2:11 addr.3:0x100 size.4:64 frame_info.5{symbol_name.3'grow'} frame_info.5{symbol_name.3'main'}}")
+          AT(1011, "alloc_event.3{pid.1:10 tid.2:11 addr.3:0x200 size.4:8 frame_info.5{symbol_name.3'main'}}")
+              AT(1013, "free_event.4{pid.1:10 tid.2:11 addr.3:0x999}") AT(
+                  1014,
+                  "mmap_event.5{pid.1:10 tid.2:11 addr.3:0x4000 size.5:0x3000 frame_info.6{symbol_name.3'map'}}")
+                  AT(1015, "munmap_event.6{pid.1:10 tid.2:11 addr.3:0x4000 size.4:0x1000}")
+                      AT(1016, "future.77{pid.1:10}"));
+  em_assert_rows(
+      recording, HEAP,
+      "10|heap.malloc|64\n11|heap.malloc|72\n12|heap.malloc|8\n14|heap.mmap|12288\n15|heap.mmap|8192\n");
+  em_assert_rows(
+      recording, PROFILES,
+      "malloc|main|8\nmalloc|main;grow|64\nmalloc-unfreed|main|8\nmmap|map|12288\nmmap-unfreed|map|8192\n");
   em_assert_rows(recording, WARNINGS, "ignored_event|1\n");
 }
 
 /* Tables may follow their use, and each process has its own. */
 static void test_stack_ids(void) {
-  g_autoptr(EmRecording) recording = open_events(
-      "clock.23'boot'",
-      AT(7, "alloc_event.3{pid.1:10 tid.2:11 addr.3:1 size.4:5 thread_name_id.6:11 stack_id.7:1}")
-      AT(8, "alloc_event.3{pid.1:20 tid.2:20 addr.3:1 size.4:6 stack_id.7:1}") FRAMES
-      TABLE("thread_name_map.10{id.1:11 name.2'loader' pid.3:10}")
-      TABLE("stack_map.14{id.1:1 frame_map_id.2[2 1] pid.4:10}")
-      TABLE("frame_map.13{id.1:1 pid.3:20 frame.2{symbol_name.3'other'}}")
-      TABLE("stack_map.14{id.1:1 frame_map_id.2:1 pid.4:20}"));
+  g_autoptr(EmRecording) recording =
+      open_events("clock.23'boot'",
+                  AT(7, "alloc_event.3{pid.1:10 tid.2:11 addr.3:1 size.4:5 thread_name_id.6:11 stack_id.7:1}")
+                      AT(8, "alloc_event.3{pid.1:20 tid.2:20 addr.3:1 size.4:6 stack_id.7:1}")
+                          FRAMES TABLE("thread_name_map.10{id.1:11 name.2'loader' pid.3:10}")
+                              TABLE("stack_map.14{id.1:1 frame_map_id.2[2 1] pid.4:10}")
+                                  TABLE("frame_map.13{id.1:1 pid.3:20 frame.2{symbol_name.3'other'}}")
+                                      TABLE("stack_map.14{id.1:1 frame_map_id.2:1 pid.4:20}"));
   em_assert_rows(recording,
-                 WITH_PATHS "SELECT ts / 1000000000, name, text, weight FROM sample JOIN path ON id = stack_id"
-                            " JOIN thread USING (utid) WHERE event = 'malloc-unfreed' ORDER BY 1",
+                 WITH_PATHS
+                 "SELECT ts / 1000000000, name, text, weight FROM sample JOIN path ON id = stack_id"
+                 " JOIN thread USING (utid) WHERE event = 'malloc-unfreed' ORDER BY 1",
                  "7|loader|main;load()|5\n8|NULL|other|6\n");
   em_assert_rows(recording, "SELECT library FROM frame WHERE symbol = 'main'", "/system/lib64/libapp.so\n");
 }
@@ -65,11 +71,12 @@ static void test_raw_addresses(void) {
   g_autoptr(EmRecording) recording = open_events(
       "offline_symbolization.20:1",
       FRAMES TABLE("maps_info.11{pid.1:10 start.2:0x70000 end.3:0x71000 offset.4:0x1000 file_path_id.5:1}")
-      TABLE("symbol_tab.12{file_path_id.1:1 text_exec_vaddr.2:0x2000 text_exec_vaddr_file_offset.3:0x1000"
-            " sym_entry_size.4:24 sym_table.5<010000001200010000210000000000004000000000000000>"
-            " str_table.6<0067726f7700> pid.7:10}")
-      TABLE("stack_map.14{id.1:1 ip.3[0xffffff0000000002 0x70120 0x70140 0xfffffe0000000001] pid.4:10}")
-      AT(1010, "alloc_event.3{pid.1:10 tid.2:10 addr.3:1 size.4:2 stack_id.7:1}"));
+          TABLE("symbol_tab.12{file_path_id.1:1 text_exec_vaddr.2:0x2000 text_exec_vaddr_file_offset.3:0x1000"
+                " sym_entry_size.4:24 sym_table.5<010000001200010000210000000000004000000000000000>"
+                " str_table.6<0067726f7700> pid.7:10}")
+              TABLE(
+                  "stack_map.14{id.1:1 ip.3[0xffffff0000000002 0x70120 0x70140 0xfffffe0000000001] pid.4:10}")
+                  AT(1010, "alloc_event.3{pid.1:10 tid.2:10 addr.3:1 size.4:2 stack_id.7:1}"));
   em_assert_rows(recording, PROFILES, "malloc|main;?;grow|2\nmalloc-unfreed|main;?;grow|2\n");
 }
 
@@ -77,11 +84,12 @@ static void test_raw_addresses(void) {
 static void test_statistics(void) {
   g_autoptr(EmRecording) recording = open_events(
       "statistics_interval.22:1",
-      FRAMES TABLE("stack_map.14{id.1:1 frame_map_id.2[0xffffff0000000002 1] pid.4:10}")
-      AT(1010, "statistics_event.15{pid.1:10 callstack_id.2:1 apply_size.6:100 release_size.7:20}")
-      AT(1011, "statistics_event.15{pid.1:10 callstack_id.2:1 apply_size.6:150 release_size.7:140}")
-      AT(1012, "statistics_event.15{pid.1:10 callstack_id.2:1 type.3:2 apply_size.6:4096 release_size.7:4096}")
-      AT(1012, "statistics_event.15{pid.1:10 callstack_id.2:1 type.3:4 apply_size.6:1}"));
+      FRAMES TABLE("stack_map.14{id.1:1 frame_map_id.2[0xffffff0000000002 1] pid.4:10}") AT(
+          1010, "statistics_event.15{pid.1:10 callstack_id.2:1 apply_size.6:100 release_size.7:20}")
+          AT(1011, "statistics_event.15{pid.1:10 callstack_id.2:1 apply_size.6:150 release_size.7:140}") AT(
+              1012,
+              "statistics_event.15{pid.1:10 callstack_id.2:1 type.3:2 apply_size.6:4096 release_size.7:4096}")
+              AT(1012, "statistics_event.15{pid.1:10 callstack_id.2:1 type.3:4 apply_size.6:1}"));
   em_assert_rows(recording, HEAP, "10|heap.malloc|80\n11|heap.malloc|10\n");
   em_assert_rows(recording, PROFILES, "malloc|main|150\nmalloc-unfreed|main|10\nmmap|main|4096\n");
   em_assert_rows(recording, WARNINGS, "ignored_event|1\n");

@@ -1,4 +1,5 @@
-/* One program tests htrace, Perfetto, QNX's traces, strace's output and trace.dat. Each function adds its cases. */
+/* One program tests htrace, Perfetto, QNX's traces, strace's output and trace.dat. Each function adds its
+ * cases. */
 #pragma once
 
 #include "support/support.h"
