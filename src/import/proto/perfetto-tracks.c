@@ -71,6 +71,9 @@ static Place place_of(EmPerfetto *trace, const EmTrackEvent *event) {
                  event->track ? event->track : em_mix_ids(pid, 0)};
   /* A thread's further tracks may overlap, whatever their names. */
   place.utid = is_own ? place.utid : 0;
+  /* A lane without a name goes by its outermost slices. */
+  if (!place.lane && !is_own && track->pid < 0 && event->phase == 'B')
+    place.lane = event->name;
   place.lane = place.lane ? place.lane : em_ingest_text(trace->ingest, em_span(DEFAULT_LANE));
   return place;
 }
@@ -207,8 +210,8 @@ void em_perfetto_apply_track_event(EmPerfetto *trace, EmItem *item) {
   EmTrackEvent event;
   em_item_take(item, &event, sizeof event);
   Place place = place_of(trace, &event);
-  const char *async = memchr(asynchronous, event.phase, strlen(asynchronous));
-  if (memchr(plain, event.phase, strlen(plain))) {
+  const char *async = event.phase ? strchr(asynchronous, event.phase) : NULL;
+  if (event.phase && strchr(plain, event.phase)) {
     apply_slice(trace, &event, item, &place,
                 (char)(event.phase == 'B' || event.phase == 'E' ? event.phase : 'i'));
   } else if (async) {
