@@ -162,10 +162,32 @@ static void show_status(EmDocumentView *self) {
   gtk_spinner_set_spinning(self->spinner, em_document_is_busy(self->document) && !digest->is_growing);
 }
 
+/* A query is about the whole recording, whatever is selected. */
+static void show_time_bar(EmDocumentView *self) {
+  gtk_widget_set_visible(GTK_WIDGET(self->top),
+                         em_recording_has_time(em_document_digest(self->document)->recording) &&
+                             g_strcmp0(gtk_stack_get_visible_child_name(self->pages), "query") != 0);
+}
+
+static void focus_page(EmDocumentView *self) {
+  GtkWidget *picture = em_document_view_picture(self),
+            *query = em_find_mapped(GTK_WIDGET(self->pages), EM_TYPE_QUERY_PAGE);
+  if (picture || query)
+    gtk_widget_grab_focus(picture ? picture : query);
+}
+
+static void focus_page_again(EmDocumentView *self, GdkFrameClock *clock) {
+  g_signal_handlers_disconnect_by_func(clock, focus_page_again, self);
+  focus_page(self);
+}
+
 static void on_page_changed(EmDocumentView *self) {
-  GtkWidget *picture = em_document_view_picture(self);
-  if (picture)
-    gtk_widget_grab_focus(picture);
+  GdkFrameClock *clock = gtk_widget_get_frame_clock(GTK_WIDGET(self));
+  show_time_bar(self);
+  focus_page(self);
+  /* If the last page had the focus, GTK 4.8 moves it on by one widget after the next frame. */
+  if (clock)
+    g_signal_connect_object(clock, "after-paint", G_CALLBACK(focus_page_again), self, G_CONNECT_SWAPPED | G_CONNECT_AFTER);
   show_status(self);
 }
 
@@ -315,7 +337,7 @@ static void follow_digest(EmDocumentView *self) {
   /* Samples may come before the first readings. */
   self->has_chosen_page =
       has_chosen_page || !digest->is_growing || em_catalog_count_rows(digest->catalog, EM_TRACK_METRIC) > 0;
-  gtk_widget_set_visible(GTK_WIDGET(self->top), em_recording_has_time(digest->recording));
+  show_time_bar(self);
   /* Chips stay as they are, in case one is being clicked. */
   if (!GTK_IS_BUTTON(gtk_widget_get_first_child(GTK_WIDGET(self->chips))))
     show_selection(self);

@@ -1,4 +1,4 @@
-/* The Query page, in the real window. */
+/* The Query page and Export Report, in the real window. */
 #include "analysis/sql-result.h"
 #include "app/query/query-page.h"
 #include "support/support.h"
@@ -16,6 +16,7 @@ static EmWindow *open_page(void) {
   g_autofree char *trace = em_test_write("trace", TRACE, -1);
   EmWindow *window = em_driver_open_window();
   em_window_open_file(window, trace);
+  em_driver_find(window, EM_TYPE_TIMELINE);
   em_driver_click_label(GTK_WIDGET(window), "Query", 1);
   em_driver_find(window, EM_TYPE_QUERY_PAGE);
   return window;
@@ -70,6 +71,21 @@ static void test_page(void) {
   em_driver_close_window(window);
 }
 
+static void test_report(void) {
+  if (!em_driver_is_possible())
+    return;
+  EmWindow *window = open_page();
+  g_autofree char *path = em_test_path("report.html");
+  gtk_widget_activate_action(GTK_WIDGET(window), "win.export-report", NULL);
+  em_driver_click_label(GTK_WIDGET(em_driver_focus(GTK_TYPE_FILE_CHOOSER_DIALOG)), "Leave out command lines and host names", 1);
+  em_driver_choose_file(path);
+  em_wait_for(g_file_test(path, G_FILE_TEST_EXISTS));
+  g_autofree char *page = em_test_read(path, NULL);
+  em_assert_contains(page, "Command lines and host names are left out.");
+  em_assert_contains(page, "<td class=\"text\">long</td>");
+  em_driver_close_window(window);
+}
+
 /* Each example runs, and has rows for one of the stored recordings or for the trace. */
 static void test_examples(void) {
   g_autoptr(GPtrArray) recordings = g_ptr_array_new_with_free_func((GDestroyNotify)em_recording_unref);
@@ -96,6 +112,7 @@ static void test_examples(void) {
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/query/page", test_page);
+  g_test_add_func("/query/report", test_report);
   g_test_add_func("/query/examples", test_examples);
   return g_test_run();
 }

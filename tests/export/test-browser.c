@@ -79,7 +79,7 @@ static void test_report(void) {
   g_assert_cmpuint(g_string_replace(page, "</body>", end, 0), ==, 1);
   g_autofree char *path = em_test_write("report.html", page->str, -1);
   g_auto(EmTestRun) seen = browse(path, "", "--dump-dom");
-  em_assert_contains(seen.out, "\nsections: findings charts flame-graph tables task-info\n"
+  em_assert_contains(seen.out, "\nsections: findings flame-graph charts tables task-info\n"
                                "findings: hot-function\nfirst function: knead\ncharts: 2 CPU\n"
                                "zoomed: true visible\ntoo wide: false\nfetched: 0\ninjected: 0\n");
 }

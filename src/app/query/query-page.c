@@ -247,7 +247,10 @@ static void list_history(GtkMenuButton *button, gpointer self) {
 static void on_map(EmQueryPage *self) {
   if (!adw_bin_get_child(self->schema))
     adw_bin_set_child(self->schema, em_schema_list_new(em_document_digest(self->document)->recording));
-  gtk_widget_grab_focus(GTK_WIDGET(self->editor));
+}
+
+static gboolean grab_focus(GtkWidget *widget) {
+  return gtk_widget_grab_focus(GTK_WIDGET(EM_QUERY_PAGE(widget)->editor));
 }
 
 static void dispose(GObject *object) {
@@ -260,6 +263,7 @@ static void dispose(GObject *object) {
 static void em_query_page_class_init(EmQueryPageClass *class) {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
   G_OBJECT_CLASS(class)->dispose = dispose;
+  widget_class->grab_focus = grab_focus;
   gtk_widget_class_set_template_from_resource(widget_class,
                                               "/io/github/emberline/Emberline/query/query-page.ui");
   gtk_widget_class_bind_template_child(widget_class, EmQueryPage, editor);

@@ -131,13 +131,22 @@ static void add_flame_graph(const Page *page) {
   g_string_append_printf(page->body, "\n<figure>%s</figure>\n", strstr(svg, "<svg"));
 }
 
+static gboolean is_blank(const EmTable *table, const GArray *rows, guint column) {
+  for (guint i = 0; i < rows->len; i++) {
+    g_autofree char *text = em_table_format(table, g_array_index(rows, EmShownRow, i).row, column);
+    if (*text)
+      return FALSE;
+  }
+  return TRUE;
+}
+
 static void add_rows(const Page *page, const EmTable *table, const GArray *rows) {
   g_string_append(page->body, "<div><table>");
   for (guint line = 0; line <= rows->len; line++) {
     g_string_append(page->body, line == 0 ? "<thead><tr>" : "\n<tr>");
     for (guint column = 0; column < table->spec->column_count; column++) {
       const EmColumn *described = &table->spec->columns[column];
-      if (page->report->is_anonymous && em_column_is_secret(described))
+      if ((page->report->is_anonymous && em_column_is_secret(described)) || is_blank(table, rows, column))
         continue;
       g_autofree char *text =
           line ? em_table_format(table, g_array_index(rows, EmShownRow, line - 1).row, column)
@@ -262,10 +271,8 @@ gboolean em_export_html(const EmHtmlReport *report, const char *path, GError **e
     em_secrets_hide_frames(stacks);
   add_selection(&page);
   add_findings(&page);
-  if (!add_charts(&page, error))
-    return FALSE;
   add_flame_graph(&page);
-  if (!add_tables(&page, error))
+  if (!add_charts(&page, error) || !add_tables(&page, error))
     return FALSE;
   add_task_info(&page);
   g_autoptr(EmOutput) output =
