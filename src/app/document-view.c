@@ -187,7 +187,8 @@ static void on_page_changed(EmDocumentView *self) {
   focus_page(self);
   /* If the last page had the focus, GTK 4.8 moves it on by one widget after the next frame. */
   if (clock)
-    g_signal_connect_object(clock, "after-paint", G_CALLBACK(focus_page_again), self, G_CONNECT_SWAPPED | G_CONNECT_AFTER);
+    g_signal_connect_object(clock, "after-paint", G_CALLBACK(focus_page_again), self,
+                            G_CONNECT_SWAPPED | G_CONNECT_AFTER);
   show_status(self);
 }
 

@@ -77,7 +77,9 @@ static void test_report(void) {
   EmWindow *window = open_page();
   g_autofree char *path = em_test_path("report.html");
   gtk_widget_activate_action(GTK_WIDGET(window), "win.export-report", NULL);
-  em_driver_click_label(GTK_WIDGET(em_driver_focus(GTK_TYPE_FILE_CHOOSER_DIALOG)), "Leave out command lines and host names", 1);
+  em_driver_click_label(GTK_WIDGET(em_driver_focus(GTK_TYPE_FILE_CHOOSER_DIALOG)),
+                        "Leave out command lines and host names", 1);
+  em_xdotool("key alt+n");
   em_driver_choose_file(path);
   em_wait_for(g_file_test(path, G_FILE_TEST_EXISTS));
   g_autofree char *page = em_test_read(path, NULL);
