@@ -8,6 +8,20 @@
 #define TEXT_CHARACTERS 17
 #define DEEPEST_INDENT 40
 
+static gboolean on_tooltip(GtkInscription *cell, int x, int y, gboolean by_keyboard, GtkTooltip *tooltip) {
+  const char *text = gtk_inscription_get_text(cell);
+  gtk_tooltip_set_text(tooltip, text);
+  return text && *text;
+}
+
+/* Setting a tooltip's text would ask the display for the pointer each time. */
+GtkWidget *em_text_cell_new(guint characters) {
+  GtkWidget *cell = g_object_new(GTK_TYPE_INSCRIPTION, "hexpand", TRUE, "min-chars", characters, "nat-chars", characters, "has-tooltip", TRUE,
+                              "text-overflow", GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_END, NULL);
+  g_signal_connect(cell, "query-tooltip", G_CALLBACK(on_tooltip), NULL);
+  return cell;
+}
+
 static void set_up_name(GtkListItemFactory *factory, GtkListItem *item) {
   GtkWidget *box = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 4), *expander = gtk_button_new();
   gtk_button_set_has_frame(GTK_BUTTON(expander), FALSE);
@@ -18,9 +32,7 @@ static void set_up_name(GtkListItemFactory *factory, GtkListItem *item) {
   gtk_actionable_set_detailed_action_name(GTK_ACTIONABLE(expander), "table.toggle(uint32 0)");
   gtk_box_append(GTK_BOX(box), expander);
   gtk_box_append(GTK_BOX(box), gtk_label_new(NULL));
-  gtk_box_append(GTK_BOX(box),
-                 g_object_new(GTK_TYPE_INSCRIPTION, "hexpand", TRUE, "min-chars", 15, "nat-chars", 15,
-                              "text-overflow", GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_END, NULL));
+  gtk_box_append(GTK_BOX(box), em_text_cell_new(15));
   gtk_list_item_set_child(item, box);
 }
 
@@ -37,8 +49,10 @@ void em_name_cell_show(GtkWidget *cell, const EmDigest *digest, const EmRowItem 
   gtk_widget_set_visible(expander, top_rows < item->table->links->len);
   gtk_widget_set_opacity(expander, children > 0);
   gtk_widget_set_can_target(expander, children > 0);
+  if (children > 0 || !gtk_button_get_icon_name(GTK_BUTTON(expander))) {
   gtk_button_set_icon_name(GTK_BUTTON(expander), is_open ? "pan-down-symbolic" : "pan-end-symbolic");
   gtk_actionable_set_action_target(GTK_ACTIONABLE(expander), "u", item->shown.row);
+}
 
   const EmPick owner =
       link->utid ? (EmPick){EM_PICK_THREAD, link->utid} : (EmPick){EM_PICK_PROCESS, link->upid};
@@ -48,8 +62,6 @@ void em_name_cell_show(GtkWidget *cell, const EmDigest *digest, const EmRowItem 
         GTK_LABEL(dot),
         em_label("<span color='#%06x'>●</span>", em_color_of_owner(em_current_theme(), digest, owner)).text);
   gtk_inscription_set_text(GTK_INSCRIPTION(name), text);
-  if (g_strcmp0(gtk_widget_get_tooltip_text(name), text) != 0)
-    gtk_widget_set_tooltip_text(name, text);
 }
 
 static void set_up_value(GtkListItemFactory *factory, GtkListItem *item, gpointer data) {

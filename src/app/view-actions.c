@@ -1,5 +1,6 @@
 #include "app/actions.h"
 #include "app/export-dialog.h"
+#include "app/live/live-page.h"
 #include "app/prompts.h"
 #include "app/symbol-jobs.h"
 #include "widgets/parts.h"
@@ -40,7 +41,8 @@ void em_enable_exports(EmWindow *self) {
 }
 
 static void focus_search(GtkWidget *widget, const char *action, GVariant *unused) {
-  GtkWidget *entry = em_find_mapped(GTK_WIDGET(em_window_view(EM_WINDOW(widget))), GTK_TYPE_SEARCH_ENTRY);
+  EmDocumentView *view = em_window_view(EM_WINDOW(widget));
+  GtkWidget *entry = em_find_mapped(view ? GTK_WIDGET(view) : em_find_mapped(widget, EM_TYPE_LIVE_PAGE), GTK_TYPE_SEARCH_ENTRY);
   if (entry)
     gtk_widget_grab_focus(entry);
 }

@@ -36,9 +36,9 @@ typedef enum {
 
 extern const EmTableSpec em_table_live;
 
-/* The cells of the table's next row. Texts that take work are made only for the `columns` that have a bit.
+/* The cells of the table's next row. Texts that take work are made only for the `wanted` columns.
  * `memory_kinds` is as in EmLiveView. */
-void em_live_fill_cells(EmTable *table, const EmLiveReading *reading, const EmLiveTask *task, guint32 columns,
+void em_live_fill_cells(EmTable *table, const EmLiveReading *reading, const EmLiveTask *task, guint32 wanted,
                         guint memory_kinds, EmCell cells[EM_N_TOP_COLUMNS]);
 /* In kB. A thread has its process's. */
 double em_live_memory(const EmLiveReading *reading, const EmLiveTask *task, guint memory_kinds);

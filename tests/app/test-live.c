@@ -3,6 +3,7 @@
 #include "tests/live/subject.h"
 
 #include "app/live/live-page.h"
+#include "app/live/toolbar.h"
 #include "app/state.h"
 #include "app/task-dialog.h"
 #include "widgets/parts.h"
@@ -75,7 +76,12 @@ static void test_page(void) {
   em_driver_click_label(root, "Live", 1);
   await_request(log);
 
+  GtkWidget *pause = gtk_widget_get_prev_sibling(gtk_widget_get_last_child(em_driver_find(window, EM_TYPE_LIVE_TOOLBAR)));
+  em_driver_click(pause, 1);
+  em_wait_for(em_driver_find_label(page, "Paused"));
+  await_silence(log);
   subject_clear(&subject);
+  em_xdotool("key F5");
   em_wait_for(em_driver_find_label(page, "This process has exited."));
   g_assert_false(gtk_widget_is_sensitive(em_driver_find_label(page, "Take Snapshot")));
   em_driver_close_window(window);

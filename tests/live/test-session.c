@@ -71,22 +71,19 @@ typedef struct {
   double cpu, seconds, resident, memory; /* Percent of one core; its CPU time; kB; and the machine's MiB. */
 } TopFrame;
 
-/* The columns are PID USER PR NI VIRT RES SHR S %CPU %MEM TIME+ COMMAND. */
+/* The columns are PID USER PR NI VIRT RES SHR S %CPU %MEM TIME+ COMMAND. A frame's last line has no end until the
+ * next begins. */
 static TopFrame read_top(GDataInputStream *output, const Subject *subject) {
-  TopFrame frame = {0};
-  for (;;) {
-    g_autofree char *line = g_data_input_stream_read_line(output, NULL, NULL, NULL);
-    g_assert_nonnull(line);
-    g_auto(GStrv) words = g_regex_split_simple("[ :]+", g_strstrip(line), 0, 0);
-    if (g_str_has_prefix(line, "MiB Mem"))
-      frame.memory = g_ascii_strtod(words[2], NULL);
-    if (g_strcmp0(words[0], subject->id) != 0)
-      continue;
-    frame.resident = g_ascii_strtod(words[5], NULL);
-    frame.cpu = g_ascii_strtod(words[8], NULL);
-    frame.seconds = 60 * g_ascii_strtod(words[10], NULL) + g_ascii_strtod(words[11], NULL);
-    return frame;
+  g_autoptr(GString) text = g_string_new(NULL);
+  while (!g_str_has_suffix(text->str, subject->name)) {
+    const guchar byte = g_data_input_stream_read_byte(output, NULL, NULL);
+    g_assert_cmpint(byte, !=, 0);
+    g_string_append_c(text, (char)byte);
   }
+  g_auto(GStrv) words = g_regex_split_simple("[ :]+", g_strchug(strrchr(text->str, '\n') + 1), 0, 0);
+  g_assert_cmpstr(words[0], ==, subject->id);
+  return (TopFrame){g_ascii_strtod(words[8], NULL), 60 * g_ascii_strtod(words[10], NULL) + g_ascii_strtod(words[11], NULL),
+                    g_ascii_strtod(words[5], NULL), g_ascii_strtod(strstr(text->str, "MiB Mem :") + strlen("MiB Mem :"), NULL)};
 }
 
 /* top begins its next frame at a signal, so both measure the same burst. However late either of them is, its
@@ -97,7 +94,7 @@ static void test_top(Watch *watch, gconstpointer is_remote) {
   read_now(watch);
   const gint64 earliest = g_get_monotonic_time();
   g_autoptr(GSubprocess) top = g_subprocess_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE, NULL, "top", "-b", "-n2",
-                                                "-d60", "-Em", "-p", subject.id, NULL);
+                                                "-d60", "-Em", "-w200", "-p", subject.id, NULL);
   g_autoptr(GDataInputStream) output = g_data_input_stream_new(g_subprocess_get_stdout_pipe(top));
   read_top(output, &subject);
   read_now(watch);

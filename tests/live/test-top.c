@@ -10,8 +10,7 @@
 #include <termios.h>
 
 #define ONCE "top", "--interval=0.1", "--count=1"
-#define ROWS(cells) "SELECT " cells " FROM json_each(?1, '$.rows') "
-#define OF(key) "(value ->> '" #key "')"
+#define FROM_ROWS " FROM json_each(?1, '$.rows') "
 
 /* What a shell command prints for the subject, whose pid is $1, with "|" for each run of spaces. */
 static char *ask_shell(const char *command, const Subject *subject) {
@@ -31,9 +30,10 @@ static void test_ps(gconstpointer is_remote) {
   g_autofree char *threads = ask_shell(
       "ps -wwLo tid=,ppid=,user:32=,priority=,ni=,psr=,s=,wchan:64=,tty=,rss=,comm=,args= -q $1 | sort -n",
       &subject);
-  assert_json(
-      ROWS(OF(tid) "," OF(ppid) "," OF(user) "," OF(priority) "," OF(nice) "," OF(cpu_id) "," OF(state) ", ifnull(" OF(
-          blocked_on) ", '-'), ifnull(" OF(terminal) ", '?')," OF(memory_kb) "," OF(name) ", replace(" OF(command) ", ' ', '|')"),
+  assert_json("SELECT value ->> 'tid', value ->> 'ppid', value ->> 'user', value ->> 'priority', "
+"value ->> 'nice', value ->> 'cpu_id', value ->> 'state', "
+"ifnull(ltrim(value ->> 'blocked_on', '_'), '-'), ifnull(value ->> 'terminal', '?'), "
+"value ->> 'memory_kb', value ->> 'name', replace(value ->> 'command', ' ', '|')" FROM_ROWS,
       threads, ONCE, "--json", "--node", node->name, "--pid", subject.id, "--threads", "--sort=tid");
 
   g_autofree char *family = ask_shell("ps -o pid=,s=,nlwp=,comm= -p $1 --ppid $1 --sort=s | cut -d '<' -f 1",
@@ -41,9 +41,9 @@ static void test_ps(gconstpointer is_remote) {
                   *started = ask_shell("date +%s -d \"$(ps -o lstart= -q $1)\"", &subject);
   em_assert_contains(family, "|Z|1|departed\n");
   g_autofree char *query =
-      g_strdup_printf(ROWS(OF(pid) "," OF(state) "," OF(threads) "," OF(name)) "WHERE %d IN (" OF(pid) "," OF(
-                          ppid) ") AND ?1 ->> 'zombies' > 0 AND abs(" OF(started) " - %s) <= 2 ORDER BY 2",
-                      subject.pid, started);
+      g_strdup_printf("SELECT value ->> 'pid', value ->> 'state', value ->> 'threads', value ->> 'name'" FROM_ROWS
+"WHERE %d IN (value ->> 'pid', value ->> 'ppid') AND ?1 ->> 'zombies' > 0 "
+"AND abs((value ->> 'started') - %s) <= 2 ORDER BY 2", subject.pid, started);
   assert_json(query, family, ONCE, "--json", "--node", node->name, "--tree");
 }
 
@@ -60,7 +60,7 @@ static void test_memory(void) {
   g_auto(Subject) subject = subject_start(NULL);
   for (guint i = 0; i < G_N_ELEMENTS(counts); i++) {
     g_autofree char *memory =
-        query_json(ROWS(OF(memory_kb)), (const char *const[]){ONCE, "--json", "--pid", subject.id, "--memory",
+        query_json("SELECT value ->> 'memory_kb'" FROM_ROWS, (const char *const[]){ONCE, "--json", "--pid", subject.id, "--memory",
                                                               counts[i].kinds, NULL});
     g_assert_cmpint(g_ascii_strtoll(memory, NULL, 10), >=, counts[i].least);
     g_assert_cmpint(g_ascii_strtoll(memory, NULL, 10), <=, counts[i].most);
@@ -69,9 +69,10 @@ static void test_memory(void) {
                       "pmap -qx $1 | awk '$2 ~ /^[0-9]+$/ { print $1, $2, $3, substr($5, 1, 3) }'", &subject),
                   *libraries = ask_shell("pmap -qp $1 | awk '$3 ~ /x/ && $4 ~ /^\\// { print $4 }' | sort -u",
                                          &subject);
-  assert_json(ROWS(OF(address) "," OF(size_kb) "," OF(resident_kb) ", substr(" OF(permissions) ", 1, 3)"),
+  assert_json("SELECT value ->> 'address', value ->> 'size_kb', value ->> 'resident_kb', "
+"substr(value ->> 'permissions', 1, 3)" FROM_ROWS,
               map, ONCE, "--json", "--pid", subject.id, "--show=map");
-  assert_json(ROWS(OF(path)) "ORDER BY 1", libraries, ONCE, "--json", "--process", subject.name,
+  assert_json("SELECT value ->> 'path'" FROM_ROWS "ORDER BY 1", libraries, ONCE, "--json", "--process", subject.name,
               "--show=libraries");
 }
 
@@ -86,8 +87,8 @@ static void test_batch(void) {
   assert_json("SELECT group_concat(key) FROM json_each(?1, '$.rows[0]')",
               "run_ms,run_pct,interval_pct,mem_pct\n", ONCE, "--json",
               "--columns=run_ms,run_pct,interval_pct,mem_pct");
-  assert_json(ROWS("count(*)"), "2\n", ONCE, "--json", "--top=2");
-  assert_json(ROWS("count(*)"), "0\n", ONCE, "--json", "--min-cpu=0.5%", "--pid", subject.id);
+  assert_json("SELECT count(*)" FROM_ROWS, "2\n", ONCE, "--json", "--top=2");
+  assert_json("SELECT count(*)" FROM_ROWS, "0\n", ONCE, "--json", "--min-cpu=0.5%", "--pid", subject.id);
 }
 
 static void test_mistakes(void) {

@@ -229,10 +229,6 @@ static void refresh(GtkWidget *widget, const char *action, GVariant *unused) {
   em_live_session_refresh(self->session);
 }
 
-static void search(GtkWidget *widget, const char *action, GVariant *unused) {
-  em_live_toolbar_focus_search(EM_LIVE_PAGE(widget)->toolbar);
-}
-
 static void on_unmap(EmLivePage *self) {
   if (self->session)
     em_live_session_set_active(self->session, FALSE);
@@ -277,7 +273,6 @@ static void em_live_page_class_init(EmLivePageClass *class) {
   gtk_widget_class_bind_template_callback(widget_class, wait_to_be_seen);
   gtk_widget_class_bind_template_callback(widget_class, on_unmap);
   gtk_widget_class_install_action(widget_class, "live.refresh", NULL, refresh);
-  gtk_widget_class_install_action(widget_class, "live.search", NULL, search);
   gtk_widget_class_install_action(widget_class, "live.close-pane", NULL, close_pane);
   gtk_widget_class_install_action(widget_class, "live.snapshot", "i", take_snapshot);
   gtk_widget_class_install_action(widget_class, "live.new-task", NULL, new_task);

@@ -6,7 +6,7 @@
 
 struct _EmSystemStrip {
   GtkBox parent_instance;
-  GtkLabel *load, *cpu_note, *memory, *memory_note, *processes, *threads, *uptime, *load_average;
+  GtkLabel *load, *cpu_note, *memory, *memory_note, *swap, *processes, *threads, *uptime, *load_average;
   EmHistoryGraph *cpu_graph, *memory_graph;
   GtkFlowBox *cores;
 };
@@ -60,13 +60,10 @@ void em_system_strip_show(EmSystemStrip *self, const EmLiveReading *reading) {
                               em_format_duration((double)reading->interval).text)
                          .text);
   gtk_label_set_text(self->memory, em_format_kilobytes(reading->memory_used).text);
-  gtk_label_set_text(self->memory_note,
-                     reading->swap > 0
-                         ? em_label(_("of %s; swap %s"), em_format_kilobytes(reading->memory).text,
-                                    em_format_kilobytes(reading->swap_used).text)
-                               .text
-                         : em_label(_("of %s"), em_format_kilobytes(reading->memory).text).text);
-  gtk_label_set_text(self->processes,
+  gtk_label_set_text(self->memory_note, em_label(_("of %s"), em_format_kilobytes(reading->memory).text).text);
+gtk_label_set_text(self->swap, em_label(_("Swap: %s of %s"), em_format_kilobytes(reading->swap_used).text, em_format_kilobytes(reading->swap).text).text);
+gtk_widget_set_visible(GTK_WIDGET(self->swap), reading->swap > 0);
+gtk_label_set_text(self->processes,
                      reading->zombie_count
                          ? em_label(_("%'u (%'u zombie)"), reading->process_count, reading->zombie_count).text
                          : em_format_count(reading->process_count).text);
@@ -87,6 +84,7 @@ static void em_system_strip_class_init(EmSystemStripClass *class) {
   gtk_widget_class_bind_template_child(widget_class, EmSystemStrip, cpu_note);
   gtk_widget_class_bind_template_child(widget_class, EmSystemStrip, memory);
   gtk_widget_class_bind_template_child(widget_class, EmSystemStrip, memory_note);
+  gtk_widget_class_bind_template_child(widget_class, EmSystemStrip, swap);
   gtk_widget_class_bind_template_child(widget_class, EmSystemStrip, processes);
   gtk_widget_class_bind_template_child(widget_class, EmSystemStrip, threads);
   gtk_widget_class_bind_template_child(widget_class, EmSystemStrip, uptime);

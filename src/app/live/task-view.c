@@ -2,16 +2,18 @@
 
 #include "app/live/history-graph.h"
 #include "base/error.h"
+#include "widgets/table-cell.h"
 
 #define READING "em-reading"
 #define TREE_WIDTH 260
+#define FILLER_CHARACTERS 12
 
 /* Fixed, so that columns stay in place whatever the rows hold. */
-static const guint16 widths[EM_N_TOP_COLUMNS] = {[EM_TOP_NAME] = 170,
+static const guint16 widths[EM_N_TOP_COLUMNS] = {[EM_TOP_NAME] = 150,
                                                  [EM_TOP_PID] = 76,
                                                  [EM_TOP_TID] = 76,
                                                  [EM_TOP_PARENT] = 76,
-                                                 [EM_TOP_USER] = 84,
+                                                 [EM_TOP_USER] = 76,
                                                  [EM_TOP_CPU] = 116,
                                                  [EM_TOP_CPU_OF_ALL] = 130,
                                                  [EM_TOP_HISTORY] = 76,
@@ -41,7 +43,7 @@ const EmLiveTask *em_task_view_task(EmTableView *self, guint32 row) {
 
 static void set_up_history(GtkListItemFactory *factory, GtkListItem *item) {
   gtk_list_item_set_child(
-      item, g_object_new(EM_TYPE_HISTORY_GRAPH, "height-request", 14, "valign", GTK_ALIGN_CENTER, NULL));
+      item, g_object_new(EM_TYPE_HISTORY_GRAPH, "width-request", 60, "height-request", 14, "valign", GTK_ALIGN_CENTER, NULL));
 }
 
 static void show_history(GtkWidget *cell, const EmRowItem *item, gpointer self) {
@@ -51,39 +53,41 @@ static void show_history(GtkWidget *cell, const EmRowItem *item, gpointer self) 
 
 /* Unlike a label, an inscription does not have the list measured again when its text changes. */
 static void set_up_value(GtkListItemFactory *factory, GtkListItem *item, gpointer column) {
-  GtkWidget *cell =
-      g_object_new(GTK_TYPE_INSCRIPTION, "xalign", em_column_is_text(column) ? 0.0 : 1.0, "wrap-mode",
-                   PANGO_WRAP_CHAR, "text-overflow", GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_END, NULL);
+  GtkWidget *cell = em_text_cell_new(FILLER_CHARACTERS);
+  g_object_set(cell, "xalign", em_column_is_text(column) ? 0.0 : 1.0, "wrap-mode", PANGO_WRAP_CHAR, "has-tooltip", em_column_is_text(column), NULL);
   gtk_widget_add_css_class(cell, "numeric");
   gtk_list_item_set_child(item, cell);
 }
 
 static void show_value(GtkWidget *cell, const EmRowItem *item, gpointer data) {
-  const guint column = GPOINTER_TO_UINT(data);
-  g_autofree char *text = em_table_format(item->table, item->shown.row, column);
-  if (g_strcmp0(text, gtk_inscription_get_text(GTK_INSCRIPTION(cell))) == 0)
-    return;
+  g_autofree char *text = em_table_format(item->table, item->shown.row, GPOINTER_TO_UINT(data));
   gtk_inscription_set_text(GTK_INSCRIPTION(cell), text);
-  if (em_table_live.columns[column].type <= EM_COLUMN_WORD)
-    gtk_widget_set_tooltip_text(cell, text);
 }
 
-static void set_up_column(EmTableView *self, guint index) {
-  GtkColumnViewColumn *column = em_table_view_column(self, index);
-  gtk_column_view_column_set_fixed_width(column, widths[index]);
-  gtk_column_view_column_set_expand(column, index == EM_TOP_COMMAND);
-  if (index == EM_TOP_NAME)
-    return;
-  g_autoptr(GtkListItemFactory) factory = gtk_signal_list_item_factory_new();
+static GtkListItemFactory *new_factory(EmTableView *self, guint index) {
+  GtkListItemFactory *factory = gtk_signal_list_item_factory_new();
   if (index == EM_TOP_HISTORY) {
     g_signal_connect(factory, "setup", G_CALLBACK(set_up_history), NULL);
     em_row_factory_follow(factory, show_history, self);
-    gtk_column_view_column_set_sorter(column, NULL);
   } else {
     g_signal_connect(factory, "setup", G_CALLBACK(set_up_value), (gpointer)&em_table_live.columns[index]);
     em_row_factory_follow(factory, show_value, GUINT_TO_POINTER(index));
   }
-  gtk_column_view_column_set_factory(column, factory);
+  return factory;
+}
+
+/* GTK makes the cells of hidden columns too, so a column gets its factory when it is first shown. The last takes the room that is left,
+ * which one of a fixed width does not. */
+static void show_column(EmTableView *self, guint index, guint32 columns) {
+  GtkColumnViewColumn *column = em_table_view_column(self, index);
+  const gboolean is_shown = (columns >> index & 1) != 0, is_last = columns >> index == 1;
+  if (is_shown && !gtk_column_view_column_get_factory(column)) {
+    g_autoptr(GtkListItemFactory) factory = new_factory(self, index);
+    gtk_column_view_column_set_factory(column, factory);
+  }
+  gtk_column_view_column_set_visible(column, is_shown);
+  if (gtk_column_view_column_get_expand(column) != is_last)
+    g_object_set(column, "expand", is_last, "fixed-width", is_last ? -1 : widths[index], NULL);
 }
 
 static void show_columns(EmTableView *self, const EmLiveView *view) {
@@ -92,8 +96,7 @@ static void show_columns(EmTableView *self, const EmLiveView *view) {
               cpu = view->is_of_all_cores ? EM_TOP_CPU_OF_ALL : EM_TOP_CPU;
   GtkColumnViewColumn *name = em_table_view_column(self, EM_TOP_NAME);
   for (guint i = 0; i < EM_N_TOP_COLUMNS; i++)
-    gtk_column_view_column_set_visible(em_table_view_column(self, i), columns >> i & 1);
-  gtk_column_view_column_set_expand(name, !(columns >> EM_TOP_COMMAND & 1));
+    show_column(self, i, columns);
   if (gtk_column_view_column_get_fixed_width(name) == (view->is_tree ? widths[EM_TOP_NAME] : TREE_WIDTH))
     gtk_column_view_column_set_fixed_width(name, view->is_tree ? TREE_WIDTH : widths[EM_TOP_NAME]);
   if (sorted != cpu && (sorted == EM_TOP_CPU || sorted == EM_TOP_CPU_OF_ALL))
@@ -114,7 +117,11 @@ void em_task_view_show(EmTableView *self, EmLiveReading *reading, const EmLiveVi
 
 GtkWidget *em_task_view_new(void) {
   GtkWidget *self = em_table_view_new(NULL, &em_table_live);
-  for (guint i = 0; i < EM_N_TOP_COLUMNS; i++)
-    set_up_column(EM_TABLE_VIEW(self), i);
+  for (guint i = 0; i < EM_N_TOP_COLUMNS; i++) {
+GtkColumnViewColumn *column = em_table_view_column(EM_TABLE_VIEW(self), i);
+g_object_set(column, "fixed-width", widths[i], "expand", FALSE, NULL);
+if (i != EM_TOP_NAME) gtk_column_view_column_set_factory(column, NULL);
+}
+  gtk_column_view_column_set_sorter(em_table_view_column(EM_TABLE_VIEW(self), EM_TOP_HISTORY), NULL);
   return self;
 }

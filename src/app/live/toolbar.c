@@ -44,10 +44,6 @@ gboolean em_live_toolbar_is_paused(EmLiveToolbar *self) {
   return gtk_toggle_button_get_active(self->pause);
 }
 
-void em_live_toolbar_focus_search(EmLiveToolbar *self) {
-  gtk_widget_grab_focus(GTK_WIDGET(self->search));
-}
-
 /* What the popover hides, but the rows depend on. */
 static void show_note(EmLiveToolbar *self, const EmLiveView *view) {
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();

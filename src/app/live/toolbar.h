@@ -13,4 +13,3 @@ EmLiveView em_live_toolbar_view(EmLiveToolbar *self);
 /* In nanoseconds. */
 gint64 em_live_toolbar_interval(EmLiveToolbar *self);
 gboolean em_live_toolbar_is_paused(EmLiveToolbar *self);
-void em_live_toolbar_focus_search(EmLiveToolbar *self);

@@ -97,7 +97,7 @@ static void refuse(EmTopScreen *screen, const char *answer) {
 gboolean em_top_parse_interval(const char *text, gint64 *interval, GError **error) {
   gint64 value = 0;
   if (!em_parse_duration(text, &value) || value < EM_LIVE_INTERVAL_MIN || value > EM_LIVE_INTERVAL_MAX)
-    return em_fail(error, EM_ERROR_USAGE, _("The interval must be from 0.1 s to 24 h."));
+    return em_fail(error, EM_ERROR_USAGE, _("The interval must be from 0.1 s to 24 h, written like 2, 0.5 or 500ms."));
   *interval = value;
   return TRUE;
 }
@@ -244,14 +244,18 @@ static void forward_signal(int number) {
   errno = cause;
 }
 
+static void handle(int number, void (*handler)(int)) {
+  sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
+}
+
 static gboolean on_signal(int fd, GIOCondition condition, gpointer data) {
   EmTopScreen *screen = data;
   char number = SIGWINCH;
   if (read(fd, &number, 1) == 1 && number == SIGTSTP) {
     em_terminal_leave();
-    signal(SIGTSTP, SIG_DFL);
+    handle(SIGTSTP, SIG_DFL);
     raise(SIGTSTP);
-    signal(SIGTSTP, forward_signal);
+    handle(SIGTSTP, forward_signal);
   }
   if (number == SIGTSTP || number == SIGCONT)
     em_terminal_enter();
@@ -281,7 +285,7 @@ EmTopScreen *em_top_screen_new(EmLiveSession *session, EmTopSettings *settings) 
   *screen = (EmTopScreen){session, settings, .answer = g_string_new(NULL)};
   g_unix_open_pipe(signal_pipe, FD_CLOEXEC, NULL);
   for (guint i = 0; i < G_N_ELEMENTS(caught); i++)
-    signal(caught[i], forward_signal);
+    handle(caught[i], forward_signal);
   screen->sources[0] = g_unix_fd_add(STDIN_FILENO, G_IO_IN, on_input, screen);
   screen->sources[1] = g_unix_fd_add(signal_pipe[0], G_IO_IN, on_signal, screen);
   g_signal_connect_swapped(session, "signalled", G_CALLBACK(on_signalled), screen);
@@ -292,7 +296,7 @@ EmTopScreen *em_top_screen_new(EmLiveSession *session, EmTopSettings *settings) 
 void em_top_screen_free(EmTopScreen *screen) {
   em_terminal_leave();
   for (guint i = 0; i < G_N_ELEMENTS(caught); i++)
-    signal(caught[i], SIG_DFL);
+    handle(caught[i], SIG_DFL);
   for (guint i = 0; i < G_N_ELEMENTS(screen->sources); i++) {
     g_clear_handle_id(&screen->sources[i], g_source_remove);
     close(signal_pipe[i]);

@@ -81,7 +81,7 @@ void em_top_append_summary(GString *out, const EmTopList *list, guint width, gui
                          reading->process_count, reading->running_count, reading->zombie_count,
                          reading->thread_count);
   g_string_append_printf(
-      out, _("Memory: %s of %s; swap: %s of %s; rows count: %s\n"),
+      out, _("Memory: %s of %s; swap: %s of %s; Memory column: %s\n"),
       em_format_kilobytes(reading->memory_used).text, em_format_kilobytes(reading->memory).text,
       em_format_kilobytes(reading->swap_used).text, em_format_kilobytes(reading->swap).text, memory);
   g_string_append_printf(out, _("CPUs: %u; %s load, %s idle, %s waiting for IO, over %s\n"),
