@@ -23,7 +23,7 @@ static const char task_info[] =
     "find vma failed\n" IN_USER("_ZN4Pool4takeEi") IN_USER("start_thread") LABEL("pool worker")
         CHAIN PROCESS("serve --tag (a) ##") PROCESS("init") "##\n";
 static const char task_stack[] =
-    "CGROUP:[pod [a] 1];init;serve --tag (a) ##;pool worker;start_thread;Pool::take(int);sys_read;[unknown];disk_wait_[k] 1\n";
+    "CGROUP:[pod [a] 1];init;serve --tag (a) ##;pool worker;start_thread;Pool::take(int);sys_read;[kernel.kallsyms]+0xffffffff81000020;disk_wait_[k] 1\n";
 
 static char *fold(const char *text) {
   g_autofree char *path = em_test_write(em_label("%x.log", g_str_hash(text)).text, text, -1);
