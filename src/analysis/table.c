@@ -1,6 +1,7 @@
 #include "analysis/table.h"
 
 #include "analysis/call-table.h"
+#include "analysis/findings/findings.h"
 #include "analysis/library-table.h"
 #include "analysis/metric-tables.h"
 #include "analysis/names.h"
@@ -52,8 +53,8 @@ gboolean em_table_spec_is_available(const EmTableSpec *spec, const EmRecording *
     return TRUE;
   if (spec == &em_table_thread_groups || spec == &em_table_threads)
     return em_catalog_is_snapshot(catalog);
-  if (spec == &em_table_slices && em_catalog_is_snapshot(catalog))
-    return FALSE; /* Its instants only carry facts. */
+  if ((spec == &em_table_slices || spec == &em_table_findings) && em_catalog_is_snapshot(catalog))
+    return FALSE; /* Its instants only carry facts, and no rule judges its stacks. */
   if (spec == &em_table_libraries && g_strcmp0(em_catalog_get(catalog, EM_KEY_FORMAT), "folded") == 0)
     return FALSE; /* The format has no place for them. */
   for (int kind = 0; kind < EM_N_TRACK_KINDS; kind++)

@@ -59,6 +59,24 @@ GtkWidget *em_document_view_table(EmDocumentView *self) {
   return focused ? focused : em_find_mapped(GTK_WIDGET(self->pages), EM_TYPE_TABLE_VIEW);
 }
 
+/* A snapshot with one look at each thread. */
+static gboolean is_one_moment(const EmCatalog *catalog) {
+  return em_catalog_is_snapshot(catalog) &&
+         em_catalog_count_rows(catalog, EM_TRACK_SAMPLE) < em_catalog_count(catalog, EM_THREADS);
+}
+
+/* Without a time bar, only chips are worth the room. A query is about the whole recording, whatever is
+ * selected. */
+static void show_top(EmDocumentView *self) {
+  const EmDigest *digest = em_document_digest(self->document);
+  const gboolean has_bar = em_recording_has_time(digest->recording) && !is_one_moment(digest->catalog);
+  gtk_widget_set_visible(gtk_widget_get_first_child(GTK_WIDGET(self->top)), has_bar);
+  const gboolean has_chips = GTK_IS_BUTTON(gtk_widget_get_first_child(GTK_WIDGET(self->chips)));
+  gtk_widget_set_visible(GTK_WIDGET(self->top),
+                         (has_bar || has_chips) &&
+                             g_strcmp0(gtk_stack_get_visible_child_name(self->pages), "query") != 0);
+}
+
 static void show_selection(EmDocumentView *self) {
   const EmSelection *selection = em_document_selection(self->document);
   const EmDigest *digest = em_document_digest(self->document);
@@ -80,6 +98,7 @@ static void show_selection(EmDocumentView *self) {
       g_strdup_printf(_("All %s. Drag on the time bar to narrow every page."), length.text);
   if (!gtk_widget_get_first_child(GTK_WIDGET(self->chips)))
     gtk_box_append(self->chips, em_label_new(hint, "dim-label"));
+  show_top(self);
   gtk_widget_action_set_enabled(GTK_WIDGET(self), "document.back", em_document_can_go(self->document, -1));
   gtk_widget_action_set_enabled(GTK_WIDGET(self), "document.forward", em_document_can_go(self->document, 1));
 }
@@ -162,13 +181,6 @@ static void show_status(EmDocumentView *self) {
   gtk_spinner_set_spinning(self->spinner, em_document_is_busy(self->document) && !digest->is_growing);
 }
 
-/* A query is about the whole recording, whatever is selected. */
-static void show_time_bar(EmDocumentView *self) {
-  gtk_widget_set_visible(GTK_WIDGET(self->top),
-                         em_recording_has_time(em_document_digest(self->document)->recording) &&
-                             g_strcmp0(gtk_stack_get_visible_child_name(self->pages), "query") != 0);
-}
-
 static void focus_page(EmDocumentView *self) {
   GtkWidget *picture = em_document_view_picture(self),
             *query = em_find_mapped(GTK_WIDGET(self->pages), EM_TYPE_QUERY_PAGE);
@@ -183,7 +195,7 @@ static void focus_page_again(EmDocumentView *self, GdkFrameClock *clock) {
 
 static void on_page_changed(EmDocumentView *self) {
   GdkFrameClock *clock = gtk_widget_get_frame_clock(GTK_WIDGET(self));
-  show_time_bar(self);
+  show_top(self);
   focus_page(self);
   /* If the last page had the focus, GTK 4.8 moves it on by one widget after the next frame. */
   if (clock)
@@ -283,12 +295,6 @@ static GtkToggleButton *make_drawer_button(void) {
   return button;
 }
 
-/* A snapshot with one look at each thread. */
-static gboolean is_one_moment(const EmCatalog *catalog) {
-  return em_catalog_is_snapshot(catalog) &&
-         em_catalog_count_rows(catalog, EM_TRACK_SAMPLE) < em_catalog_count(catalog, EM_THREADS);
-}
-
 static void offer_new_pages(EmDocumentView *self) {
   const EmDigest *digest = em_document_digest(self->document);
   gboolean has_tables = adw_bin_get_child(self->nodes) != NULL;
@@ -338,7 +344,7 @@ static void follow_digest(EmDocumentView *self) {
   /* Samples may come before the first readings. */
   self->has_chosen_page =
       has_chosen_page || !digest->is_growing || em_catalog_count_rows(digest->catalog, EM_TRACK_METRIC) > 0;
-  show_time_bar(self);
+  show_top(self);
   /* Chips stay as they are, in case one is being clicked. */
   if (!GTK_IS_BUTTON(gtk_widget_get_first_child(GTK_WIDGET(self->chips))))
     show_selection(self);

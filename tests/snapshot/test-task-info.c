@@ -97,6 +97,7 @@ static void check_deadlock(const char *node) {
   g_assert_cmpstr(name, ==, "teller\n");
   em_assert_contains(cgroups, cgroup);
   g_assert_cmpint(teller->pid, ==, subject.pid);
+  g_assert_cmpint(teller->inner_tid, ==, EM_UNKNOWN);
   g_assert_cmpstr(teller->state, ==, "S");
   g_assert_cmpint(teller->realtime, >=, before);
   g_assert_cmpint(teller->realtime, <=, g_get_real_time() * EM_MICROSECOND);
@@ -271,6 +272,37 @@ static void test_killed(void) {
   }
 }
 
+/* It ends before, during or after the snapshot, and each has its message. */
+static void test_exit_meanwhile(void) {
+  for (int i = 0; i < 3; i++) {
+    const Subject subject = subject_start("", "crowd");
+    g_autofree char *option = tgid_option(subject.pid), *program = em_test_build_path("emberline"), *out = NULL, *err = NULL;
+    g_autoptr(GSubprocess) taker = g_subprocess_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_PIPE, NULL, program, "task-info", option, NULL);
+    g_usleep(g_test_rand_int_range(0, 200000));
+    g_subprocess_force_exit(subject.process);
+    g_subprocess_wait(subject.process, NULL, NULL);
+    g_assert_true(g_subprocess_communicate_utf8(taker, NULL, NULL, &out, &err, NULL));
+    if (!g_subprocess_get_successful(taker))
+      em_assert_contains(err, "No process has the pid");
+    else if (!strstr(out, "\n200 threads\n"))
+      em_assert_contains(err, "exited before");
+    g_object_unref(subject.output);
+    g_object_unref(subject.process);
+  }
+}
+
+/* Two hundred threads that sleep in one place are not a hot function, and a parent is no function at all. */
+static void test_tables(void) {
+  g_auto(Subject) subject = subject_start("", "crowd");
+  g_autoptr(EmLooks) looks = take(subject.pid);
+  g_autofree char *path = find_latest(), *findings = print_of("report", path, "--table=findings", "--json"),
+                  *functions = print_of("report", path, "--table=functions", "--csv"), *overview = print_of("report", path, NULL, NULL);
+  g_assert_null(strstr(findings, "hot-function"));
+  g_assert_null(strstr(overview, "Findings"));
+  em_assert_contains(functions, "\nwait_for_work,");
+  g_assert_null(strstr(functions, "[process]"));
+}
+
 static void test_churn(void) {
   g_auto(Subject) subject = subject_start("", "churn");
   for (int i = 0; i < 3; i++) {
@@ -336,6 +368,8 @@ int main(int argc, char **argv) {
   g_test_add_func("/task-info/traced", test_traced);
   g_test_add_func("/task-info/signals", test_signals);
   g_test_add_func("/task-info/killed", test_killed);
+  g_test_add_func("/task-info/exit-meanwhile", test_exit_meanwhile);
+  g_test_add_func("/task-info/tables", test_tables);
   g_test_add_func("/task-info/churn", test_churn);
   g_test_add_func("/task-info/exited", test_exited);
   g_test_add_func("/task-info/privileges", test_privileges);

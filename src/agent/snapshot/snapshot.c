@@ -58,11 +58,13 @@ static void send_processes(Snapshot *snapshot) {
   }
 }
 
-/* The last on a line such as "NSpid:\t4120\t7", or 0. */
+/* The last on a line such as "NSpid:\t4120\t7"; 0 outside a container, where there is only one. */
 static uint64_t find_inner_id(const char *status, const char *label) {
   const char *at = status ? strstr(status, label) : NULL;
   const char *end = at ? strchr(at + 1, '\n') : NULL;
   uint64_t id = 0;
+  if (end)
+    em_procfs_take_number(&at);
   while (end && at < end)
     id = em_procfs_take_number(&at);
   return id;

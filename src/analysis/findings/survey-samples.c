@@ -5,6 +5,7 @@
 #include "analysis/events.h"
 #include "analysis/sample-walk.h"
 #include "base/id-map.h"
+#include "store/snapshot.h"
 
 #define JUDGED (1U << 15)
 #define OF_INNERMOST (EM_TRAIT_IN_KERNEL | EM_TRAIT_UNNAMED)
@@ -122,7 +123,7 @@ static void survey_event(Survey *survey, EmStringId event, gboolean are_waits) {
     inquiry->sample_time = time / weight;
 }
 
-/* Whichever event is shown, the findings are those of the main one. */
+/* Whichever event is shown, the findings are those of the main one. A snapshot's threads need not have run. */
 void em_survey_samples(EmInquiry *inquiry) {
   g_autoptr(GArray) events = em_events_list(inquiry->catalog);
   for (guint i = 0; i < events->len; i++) {
@@ -130,7 +131,7 @@ void em_survey_samples(EmInquiry *inquiry) {
     const char *name = em_catalog_text(inquiry->catalog, event);
     if (g_strcmp0(name, "off-cpu") == 0)
       inquiry->wait_event = event;
-    else if (i == 0 && !em_event_is_tracepoint(name))
+    else if (i == 0 && !em_event_is_tracepoint(name) && !em_catalog_is_snapshot(inquiry->catalog))
       inquiry->event = event;
   }
   if (!inquiry->event && !inquiry->wait_event)

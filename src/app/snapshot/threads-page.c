@@ -10,7 +10,7 @@
 #include "widgets/updater.h"
 
 #define KEY "em-threads-page"
-#define DETAILS_WIDTH 340
+#define DETAILS_WIDTH 420
 /* Of a deeper stack the middle is left out, since each frame costs widgets. */
 #define STEPS_SHOWN 200
 
@@ -200,7 +200,7 @@ GtkWidget *em_threads_page_new(EmDocument *document) {
   GtkWidget *side = g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", page->details, "hscrollbar-policy",
                                  GTK_POLICY_NEVER, "width-request", DETAILS_WIDTH, NULL);
   GtkWidget *widget = g_object_new(GTK_TYPE_PANED, "start-child", make_list(page, document), "end-child",
-                                   side, "shrink-start-child", FALSE, "shrink-end-child", FALSE, NULL);
+                                   side, "resize-end-child", FALSE, "shrink-start-child", FALSE, "shrink-end-child", FALSE, NULL);
   g_object_set_data_full(G_OBJECT(widget), KEY, page, free_page);
   g_signal_connect_object(page->view, "row-selected", G_CALLBACK(show_row), widget, G_CONNECT_SWAPPED);
   em_updater_attach(widget, document, &updates, NULL, NULL);

@@ -30,20 +30,22 @@ static void write_steps(FILE *stream, const EmThreadLook *look, EmStepKind kind,
 }
 
 static void write_threads(FILE *stream, const EmLooks *looks, EmLookGroup group) {
-  enum { COLUMNS = 6, NUMBERS = 0x3 };
+  enum { COLUMNS = 5 };
+  const gboolean has_inner = em_looks_get(looks, group.first)->inner_tid != EM_UNKNOWN;
   g_autoptr(GStrvBuilder) cells = g_strv_builder_new();
   g_autofree char *first = g_strconcat("  ", _("TID"), NULL);
-  g_strv_builder_add_many(cells, first, _("Inner TID"), _("Thread"), _("State"), _("Time"), _("Cgroup"),
-                          NULL);
+  g_strv_builder_add_many(cells, first, has_inner ? _("Inner TID") : NULL, NULL);
+  g_strv_builder_add_many(cells, _("Thread"), _("State"), _("Time"), _("Cgroup"), NULL);
   for (guint32 i = group.first; i < group.first + group.count; i++) {
     const EmThreadLook *look = em_looks_get(looks, i);
     g_autofree char *time = em_look_time(look);
-    g_strv_builder_add_many(cells, em_label("  %s", format_id(look->tid).text).text,
-                            format_id(look->inner_tid).text, look->name ? look->name : "",
-                            em_state_label(look->state), time ? time : "", look->cgroup ? look->cgroup : "",
-                            NULL);
+    g_strv_builder_add(cells, em_label("  %s", format_id(look->tid).text).text);
+    if (has_inner)
+      g_strv_builder_add(cells, format_id(look->inner_tid).text);
+    g_strv_builder_add_many(cells, look->name ? look->name : "", em_state_label(look->state), time ? time : "",
+                            look->cgroup ? look->cgroup : "", NULL);
   }
-  em_write_aligned(stream, cells, COLUMNS, NUMBERS);
+  em_write_aligned(stream, cells, COLUMNS + has_inner, has_inner ? 0x3 : 0x1);
 }
 
 static void write_group(FILE *stream, const EmLooks *looks, EmLookGroup group) {

@@ -140,6 +140,8 @@ static gboolean has_form(EmSpan word, EmCellForm form) {
   case EM_CELL_PERCENT:
     return em_is_digit(*word.start) && word.end[-1] == '%';
   case EM_CELL_STATE:
+    if (em_span_is(word, "-"))
+      return TRUE;
     for (const char *at = word.start; at < word.end; at++)
       if (!g_ascii_isalpha(*at) && *at != '_')
         return FALSE;

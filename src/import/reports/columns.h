@@ -38,7 +38,7 @@ typedef enum {
   EM_CELL_FIGURE,  /* Starts with a digit or a minus. */
   EM_CELL_TIGHT,   /* A figure that may touch the next one, of five characters. */
   EM_CELL_PERCENT, /* Ends with its sign. */
-  EM_CELL_STATE,   /* Letters, the first a capital. */
+  EM_CELL_STATE,   /* Letters, the first a capital; or a dash. */
 } EmCellForm;
 
 typedef struct {

@@ -140,6 +140,14 @@ static void test_listings(void) {
                "Processor1,1091555459 Cortex-A72 1500MHz FPU\nRelease,7.1.0\nThreads,4\n");
 }
 
+static void test_long_ps(void) {
+  g_autoptr(EmRecording) recording = open_report(FORMAT,
+    "       F S   UID        PID       PPID  C PRI  NI ADDR    SZ WCHAN TTY          TIME CMD\n"
+    "00000200 -     0       4099          1  -  10   0    -  148K -     ?        00:00:00 slogger2 -s 2\n"
+    "00000200 S   100       8197       4099  -  10   0    -  148K -     ?        00:00:01 pipe\n");
+  em_assert_rows(recording, PROCESSES, "4099|slogger2|slogger2 -s 2\n8197|pipe|pipe\n");
+}
+
 static void test_times(void) {
 #define TIMES(second, first_row, second_row)                                                                 \
   "Sat May 18 12:00:" second " GMT 2024\n"                                                                   \
@@ -202,6 +210,7 @@ void add_qnx_tests(void) {
   g_test_add_func("/qnx/old-hogs", test_old_hogs);
   g_test_add_func("/qnx/without-header", test_without_header);
   g_test_add_func("/qnx/listings", test_listings);
+  g_test_add_func("/qnx/long-ps", test_long_ps);
   g_test_add_func("/qnx/times", test_times);
   g_test_add_func("/qnx/top", test_top);
   g_test_add_func("/qnx/top-names", test_top_names);
