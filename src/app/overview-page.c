@@ -101,7 +101,8 @@ static void follow_digest(GtkWidget *sections) {
   gboolean is_first = TRUE;
   for (GtkWidget *box = gtk_widget_get_first_child(sections); box; box = gtk_widget_get_next_sibling(box)) {
     Section *section = section_of(box);
-    gtk_widget_set_visible(section->findings, !em_catalog_is_snapshot(em_document_digest(section->document)->catalog));
+    gtk_widget_set_visible(section->findings,
+                           !em_catalog_is_snapshot(em_document_digest(section->document)->catalog));
     if (!section->view &&
         em_table_spec_is_available(section->spec, em_document_digest(section->document)->recording))
       fill_section(GTK_BOX(box), section);

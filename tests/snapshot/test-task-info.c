@@ -276,8 +276,11 @@ static void test_killed(void) {
 static void test_exit_meanwhile(void) {
   for (int i = 0; i < 3; i++) {
     const Subject subject = subject_start("", "crowd");
-    g_autofree char *option = tgid_option(subject.pid), *program = em_test_build_path("emberline"), *out = NULL, *err = NULL;
-    g_autoptr(GSubprocess) taker = g_subprocess_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_PIPE, NULL, program, "task-info", option, NULL);
+    g_autofree char *option = tgid_option(subject.pid), *program = em_test_build_path("emberline"),
+                    *out = NULL, *err = NULL;
+    g_autoptr(GSubprocess) taker =
+        g_subprocess_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_PIPE, NULL, program,
+                         "task-info", option, NULL);
     g_usleep(g_test_rand_int_range(0, 200000));
     g_subprocess_force_exit(subject.process);
     g_subprocess_wait(subject.process, NULL, NULL);
@@ -296,7 +299,8 @@ static void test_tables(void) {
   g_auto(Subject) subject = subject_start("", "crowd");
   g_autoptr(EmLooks) looks = take(subject.pid);
   g_autofree char *path = find_latest(), *findings = print_of("report", path, "--table=findings", "--json"),
-                  *functions = print_of("report", path, "--table=functions", "--csv"), *overview = print_of("report", path, NULL, NULL);
+                  *functions = print_of("report", path, "--table=functions", "--csv"),
+                  *overview = print_of("report", path, NULL, NULL);
   g_assert_null(strstr(findings, "hot-function"));
   g_assert_null(strstr(overview, "Findings"));
   em_assert_contains(functions, "\nwait_for_work,");

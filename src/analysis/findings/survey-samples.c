@@ -123,7 +123,8 @@ static void survey_event(Survey *survey, EmStringId event, gboolean are_waits) {
     inquiry->sample_time = time / weight;
 }
 
-/* Whichever event is shown, the findings are those of the main one. A snapshot's threads need not have run. */
+/* Whichever event is shown, the findings are those of the main one. A snapshot's threads need not have run.
+ */
 void em_survey_samples(EmInquiry *inquiry) {
   g_autoptr(GArray) events = em_events_list(inquiry->catalog);
   for (guint i = 0; i < events->len; i++) {

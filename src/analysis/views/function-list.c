@@ -53,8 +53,8 @@ static void add_rows(EmTable *table, const EmCosts *costs, EmFunctionListKind ki
   for (guint32 id = 1; id < costs->functions->len; id++) {
     const EmCost cost = calls ? calls[id] : totals[id];
     const double count = costs->is_summed ? cost.total : (double)cost.samples;
-    if (cost.samples == 0 || em_library_is_context(em_costs_function(costs, id)->library) || count < (double)costs->min_samples ||
-        (costs->max_samples && count > (double)costs->max_samples))
+    if (cost.samples == 0 || em_library_is_context(em_costs_function(costs, id)->library) ||
+        count < (double)costs->min_samples || (costs->max_samples && count > (double)costs->max_samples))
       continue;
     const EmCell cells[] = {{.text = em_table_keep(table, em_costs_function(costs, id)->name)},
                             {em_share(cost.total, whole)},

@@ -199,8 +199,9 @@ GtkWidget *em_threads_page_new(EmDocument *document) {
   gtk_widget_add_css_class(GTK_WIDGET(page->details), "details");
   GtkWidget *side = g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", page->details, "hscrollbar-policy",
                                  GTK_POLICY_NEVER, "width-request", DETAILS_WIDTH, NULL);
-  GtkWidget *widget = g_object_new(GTK_TYPE_PANED, "start-child", make_list(page, document), "end-child",
-                                   side, "resize-end-child", FALSE, "shrink-start-child", FALSE, "shrink-end-child", FALSE, NULL);
+  GtkWidget *widget =
+      g_object_new(GTK_TYPE_PANED, "start-child", make_list(page, document), "end-child", side,
+                   "resize-end-child", FALSE, "shrink-start-child", FALSE, "shrink-end-child", FALSE, NULL);
   g_object_set_data_full(G_OBJECT(widget), KEY, page, free_page);
   g_signal_connect_object(page->view, "row-selected", G_CALLBACK(show_row), widget, G_CONNECT_SWAPPED);
   em_updater_attach(widget, document, &updates, NULL, NULL);

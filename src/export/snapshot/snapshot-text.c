@@ -42,8 +42,8 @@ static void write_threads(FILE *stream, const EmLooks *looks, EmLookGroup group)
     g_strv_builder_add(cells, em_label("  %s", format_id(look->tid).text).text);
     if (has_inner)
       g_strv_builder_add(cells, format_id(look->inner_tid).text);
-    g_strv_builder_add_many(cells, look->name ? look->name : "", em_state_label(look->state), time ? time : "",
-                            look->cgroup ? look->cgroup : "", NULL);
+    g_strv_builder_add_many(cells, look->name ? look->name : "", em_state_label(look->state),
+                            time ? time : "", look->cgroup ? look->cgroup : "", NULL);
   }
   em_write_aligned(stream, cells, COLUMNS + has_inner, has_inner ? 0x3 : 0x1);
 }

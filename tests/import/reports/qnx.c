@@ -141,10 +141,11 @@ static void test_listings(void) {
 }
 
 static void test_long_ps(void) {
-  g_autoptr(EmRecording) recording = open_report(FORMAT,
-    "       F S   UID        PID       PPID  C PRI  NI ADDR    SZ WCHAN TTY          TIME CMD\n"
-    "00000200 -     0       4099          1  -  10   0    -  148K -     ?        00:00:00 slogger2 -s 2\n"
-    "00000200 S   100       8197       4099  -  10   0    -  148K -     ?        00:00:01 pipe\n");
+  g_autoptr(EmRecording) recording = open_report(
+      FORMAT,
+      "       F S   UID        PID       PPID  C PRI  NI ADDR    SZ WCHAN TTY          TIME CMD\n"
+      "00000200 -     0       4099          1  -  10   0    -  148K -     ?        00:00:00 slogger2 -s 2\n"
+      "00000200 S   100       8197       4099  -  10   0    -  148K -     ?        00:00:01 pipe\n");
   em_assert_rows(recording, PROCESSES, "4099|slogger2|slogger2 -s 2\n8197|pipe|pipe\n");
 }
 
