@@ -21,7 +21,11 @@ static void print_help(void) {
       "%s\n  emberline %s\n  emberline %s\n\n%s\n\n%s\n", _("Usage:"), _("[FILE…]"),
       _("COMMAND [OPTION…] ARGUMENT…"),
       _("Finds out why a program or machine is slow. Without a command, opens the window.\n"
-        "FILE is a recording, perf.data, perf script text, folded stacks or ftrace text; - is standard input."),
+        "\n"
+        "FILE is a recording or one of these, also compressed or in an archive; - is standard input.\n"
+        "  Profiles  perf.data, hiperf, simpleperf, perf script, folded stacks, pprof, speedscope, .cpuprofile\n"
+        "  Traces    ftrace, systrace, trace.dat, Perfetto, htrace, Chrome JSON, QNX .kev and traceprinter\n"
+        "  Reports   pidstat, top -b, strace, diagnose-tools, QNX hogs, pidin, ps, top and ttop"),
       _("Commands:"));
   for (guint i = 0; i < G_N_ELEMENTS(commands); i++)
     printf("  %-9s %s\n", commands[i]->name, _(commands[i]->summary));

@@ -63,6 +63,8 @@ static const struct {
     {BYTES("{\"snapshot\":{\"meta\":"), NULL, N_("a V8 heap snapshot"), "node --heap-prof"},
     {BYTES("JAVA PROFILE 1."), NULL, N_("a Java heap dump"), NULL,
      N_("record with async-profiler’s “-o collapsed” instead")},
+    {BYTES(""), "  calls      function", N_("a summary of ltrace"), "strace -c -f -o calls.txt PROGRAM"},
+    {BYTES(""), "    VSS     RSS PCY ", N_("the output of top on Android 7 or older"), "busybox top -b"},
     {BYTES("\177ELF"), NULL, N_("a program, a library or a core dump"), NULL,
      N_("record a program with “emberline record -- PROGRAM”, or add its symbols with Import Symbols or --symbols")},
     {BYTES("7z\xbc\xaf\x27\x1c"), NULL, N_("a 7-Zip archive"), "7z x FILE"},

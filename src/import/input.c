@@ -76,6 +76,7 @@ void em_input_restart(EmInput *top, EmInput *layer) {
     close(layer->fd);
   g_clear_error(&layer->error);
   *layer = (EmInput){.modified = layer->modified,
+                     .path = layer->path,
                      .inner = layer->inner,
                      .source = layer->source,
                      .progress = layer->progress,

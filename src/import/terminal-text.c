@@ -35,6 +35,8 @@ static gsize read_mended(EmInputSource *source, EmInput *input, char *buffer, gs
       /* Terminals get a shift to the usual characters after each colour. */
       if (c == '\n' || (self->place == IN_TEXT && c != ESCAPE && c != '\017'))
         buffer[written++] = c;
+      else if (self->place == IN_CONTROL && c == 'H') /* The cursor goes to another line. */
+        buffer[written++] = '\n';
       self->place = step(self->place, c);
     }
     em_input_skip(input->inner, taken);

@@ -103,8 +103,15 @@ static const char *next_member(struct archive *archive) {
 
 static gsize read_archive(EmInputSource *source, EmInput *input, char *buffer, gsize size) {
   Archive *self = (Archive *)source;
-  const la_ssize_t got = self->member ? archive_read_data(self->archive, buffer, MIN(size, 16384)) : -1;
-  input->is_cut = got < 0;
+  const la_ssize_t got = self->member ? archive_read_data(self->archive, buffer, MIN(size, 16384)) : 0;
+  const char *cause = archive_error_string(self->archive);
+  input->is_cut = got < 0 || (!self->member && cause);
+  if (input->is_cut && !input->offset && !input->inner->error)
+    em_fail(&input->error, EM_ERROR_INPUT,
+            archive_read_has_encrypted_entries(self->archive) > 0
+                ? _("it is encrypted; unpack it with its password first")
+                : _("it is cut off, damaged, or packed in a way that cannot be read (%s)"),
+            cause ? cause : "?");
   return MAX(got, 0);
 }
 
@@ -120,6 +127,8 @@ static EmInput *open_archive(EmInput *inner) {
   archive_read_support_filter_lz4(self->archive);
   archive_read_support_filter_zstd(self->archive);
   archive_read_support_filter_xz(self->archive);
+
+  archive_read_support_format_empty(self->archive);
   archive_read_support_format_zip_streamable(self->archive);
   archive_read_support_format_tar(self->archive);
   archive_read_support_format_raw(self->archive);
@@ -165,9 +174,11 @@ static const struct {
     {"TRACE:\n\x78", 0, 7, open_zlib},
     {"capturing trace... done\nTRACE:\n\x78", 0, 31, open_zlib},
     {"\x28\xb5\x2f\xfd", 0, 0, open_archive},
+    {"\x50\x2a\x4d\x18", 0, 0, open_archive}, /* pzstd's. */
     {"\3757zXZ", 0, 0, open_archive},
     {"1AY&SY", 4, 0, open_archive},
     {"\x04\x22\x4d\x18", 0, 0, open_archive},
+    {"\x02\x21\x4c\x18", 0, 0, open_archive}, /* lz4's older frames. */
     {"PK\x03\x04", 0, 0, open_archive},
     {"ustar", 257, 0, open_archive},
     {"\xff\xfe", 0, 0, open_utf16},

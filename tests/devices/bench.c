@@ -126,14 +126,23 @@ static void write_htrace(const Bench *bench) {
   write_bytes(bench, "trace.htrace", out->str, out->len);
 }
 
-/* The process runs for a quarter of a second, and then waits for a message. */
+/* The process runs for a quarter of a second, in which it replies for a millisecond, and then waits for a
+ * message. */
 static void write_kev(const Bench *bench) {
-  enum { TIME = 1 << 10 | 1, RUNNING = 4 << 10 | 1, RECEIVE = 4 << 10 | 5 };
+  enum {
+    TIME = 1 << 10 | 1,
+    RUNNING = 4 << 10 | 1,
+    RECEIVE = 4 << 10 | 5,
+    CALL = 2 << 10 | 15,
+    EXIT = CALL | 128
+  };
   g_autoptr(GString) out =
       g_string_new("TRACE_HEADER_BEGIN::TRACE_LITTLE_ENDIAN::TRUETRACE_CYCLES_PER_SEC::1000000"
                    "TRACE_CPU_NUM::1TRACE_SYSPAGE_LEN::0TRACE_HEADER_END::");
   add(out, SLOT(TIME, 90000000, 0, 90000000));
   add(out, SLOT(RUNNING, 90000000, PID, 1));
+  add(out, SLOT(CALL, 90100000, 0, 0));
+  add(out, SLOT(EXIT, 90101000, 0, 0));
   add(out, SLOT(RECEIVE, 90250000, PID, 1));
   add(out, SLOT(RUNNING, 90250000, 1, 1));
   write_bytes(bench, "trace.kev", out->str, out->len);

@@ -238,7 +238,8 @@ static void test_qnx_tools(void) {
   assert_property(recording, EM_KEY_INTERVAL, "1000000000");
   assert_property(recording, EM_KEY_END_REASON, "duration");
 
-  g_autoptr(EmRecording) full = record("--node=ecu", "--collect=sched", "--max-size=1");
+  g_autoptr(EmRecording) full = record("--node=ecu", "--collect=syscalls", "--max-size=1");
+  em_assert_rows(full, "SELECT name, calls, seconds FROM syscall", "MSG_REPLYV|1|0.001\n");
   assert_has(bench, "calls", "tracelogger -w -n 64 -s 60 -f FILE.kev\n");
   assert_property(full, EM_KEY_END_REASON, "size");
 }

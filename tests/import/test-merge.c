@@ -81,6 +81,34 @@ static void test_wall_clock(void) {
   em_assert_rows(recording, "SELECT name, ts / 1000000 FROM slice ORDER BY ts", "first|6000\nsecond|66000\n");
 }
 
+#define CALL(time) "7 " time " close(3) = 0 <0.000005>\n"
+#define TOP_ROWS "  PID %CPU     TIME+ COMMAND\n    7  5.0   0:00.10 web\n"
+#define TOP(time) "top - " time " up 1 min\n" TOP_ROWS
+#define CALL_AFTER_READING "SELECT ((SELECT ts FROM slice) - min(ts)) / 1000000 FROM metric"
+
+/* 1798156800 is a midnight of UTC, and 08:00 in China. */
+static void test_time_of_day(void) {
+  const char *const zone = g_intern_string(g_getenv("TZ"));
+  g_setenv("TZ", "CST-8", TRUE);
+  g_autoptr(EmRecording) printed = merge(TOP("23:59:59") TOP("00:00:02"), CALL("00:00:00.250000"), NULL);
+  em_assert_rows(printed, CALL_AFTER_READING, "1250\n");
+  em_assert_rows(printed, WARNINGS, "clocks_assumed|1\n");
+  g_autoptr(EmRecording) dated = merge(CALL("1798156800.500000"), TOP("08:00:00") TOP("08:00:03"), NULL);
+  em_assert_rows(dated, CALL_AFTER_READING, "500\n");
+  g_auto(EmTestRun) other_zone = run_merge(CALL("1798156800.500000"), TOP("08:30:00") TOP("08:30:03"), NULL);
+  em_assert_contains(other_zone.err, "cannot be related");
+  g_setenv("TZ", zone ? zone : "UTC", TRUE);
+}
+
+static void test_own_starts(void) {
+  g_auto(EmTestRun) run = run_merge(TOP_ROWS, TOP_ROWS, NULL);
+  em_assert_contains(run.err, "cannot be related");
+  g_autoptr(EmRecording) recording = merge(TOP_ROWS, TOP_ROWS, "--offset=2=3s");
+  g_autofree char *output = em_test_path("out");
+  g_auto(EmTestRun) info = em_test_run("info", "--json", output);
+  em_assert_contains(info.out, "\"merged_from\": \"a, b (+3s)\"");
+}
+
 static void test_without_time(void) {
   g_autoptr(EmRecording) recording = merge("a;b 1\n", "c 4\na;b 2\n", NULL);
   em_assert_rows(recording, FOLDED, "a;b|3\nc|4\n");
@@ -89,21 +117,50 @@ static void test_without_time(void) {
   em_assert_contains(run.err, "has no times");
 }
 
+/* Runs a shell command in the test's folder, which makes the file "all". */
+static char *pack(const char *command) {
+  g_autofree char *folder = em_test_path("."), *script = g_strconcat("cd \"$0\" && ", command, NULL);
+  g_auto(EmTestRun) run = em_test_spawn(NULL, (const char *const[]){"sh", "-c", script, folder, NULL});
+  g_assert_cmpint(run.status, ==, 0);
+  return em_test_path("all");
+}
+
 static void test_archive(void) {
-  g_autofree char *folder = em_test_path(".");
   g_free(em_test_write("README", "Here is the trace.\n", -1));
   g_free(em_test_write("trace", TRACE, -1));
   g_free(em_test_write("profile", PROFILE, -1));
   g_free(em_test_write("stranger", SAMPLE(90000.0, "far"), -1));
-  g_auto(EmTestRun) run = em_test_spawn(
-      NULL, (const char *const[]){"sh", "-c",
-                                  "cd \"$0\" && gzip trace && tar -cJf all README trace.gz stranger profile",
-                                  folder, NULL});
-  g_autofree char *path = em_test_path("all");
+  g_autofree char *path = pack("gzip trace && tar -cJf all README trace.gz stranger profile");
   g_autoptr(EmRecording) recording = em_test_open(path);
   em_assert_rows(recording, RUNS, "100000|2000|7\n102000|1000|8\n");
   em_assert_rows(recording, FOLDED, "main;hash|5\nmain;parse|5\n");
   em_assert_rows(recording, WARNINGS, "clocks_assumed|1\nother_members|2\n");
+}
+
+/* Only its name gives the pid of a child of strace -ff. */
+static void test_names_of_members(void) {
+  g_free(em_test_write("calls.5", "10:00:00.100000 set_tid_address(0x1) = 5 <0.000005>\n", -1));
+  g_free(em_test_write("calls.6", "10:00:00.200000 set_robust_list(0x1, 24) = 0 <0.000005>\n", -1));
+  g_autofree char *path = pack("tar -czf all calls.5 calls.6");
+  g_autoptr(EmRecording) recording = em_test_open(path);
+  em_assert_rows(recording, "SELECT tid, slice.name FROM slice JOIN thread USING (utid) ORDER BY 1",
+                 "5|set_tid_address\n6|set_robust_list\n");
+}
+
+static void test_refused_archives(void) {
+  static const char *const cases[][2] = {
+      {"mkdir folder && tar -cf all folder", "it is empty"},
+      {"xz </dev/null >all", "it is empty"},
+      {"xz <trace | head -c 40 >all", "cut off"},
+      {"zstd --long=31 <trace | cat >all", "packed in a way that cannot be read"},
+      {"python3 -m zipfile -c all trace && printf '\\1' | dd of=all bs=1 seek=6 conv=notrunc", "encrypted"}};
+  g_free(em_test_write("trace", TRACE, -1));
+  for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autofree char *path = pack(cases[i][0]);
+    g_auto(EmTestRun) run = em_test_run("info", path);
+    g_assert_cmpint(run.status, ==, 1);
+    em_assert_contains(run.err, cases[i][1]);
+  }
 }
 
 /* Every table of a stored recording, in terms that do not depend on its ids. */
@@ -176,7 +233,11 @@ int main(int argc, char **argv) {
   g_test_add_func("/merge/offset", test_offset);
   g_test_add_func("/merge/wall-clock", test_wall_clock);
   g_test_add_func("/merge/without-time", test_without_time);
+  g_test_add_func("/merge/time-of-day", test_time_of_day);
+  g_test_add_func("/merge/own-starts", test_own_starts);
   g_test_add_func("/merge/archive", test_archive);
+  g_test_add_func("/merge/names-of-members", test_names_of_members);
+  g_test_add_func("/merge/refused-archives", test_refused_archives);
   g_test_add_data_func("/merge/keeps-everything/1", "format-1.emberline", test_keeps_everything);
   g_test_add_data_func("/merge/keeps-everything/2", "format-2.emberline", test_keeps_everything);
   g_test_add_data_func("/merge/keeps-everything/3", "format-3.emberline", test_keeps_everything);

@@ -10,7 +10,8 @@
 #define ROUNDING 2
 
 const EmTitle em_pidstat_titles[] = {
-    {"UID|USER", EM_FIELD_USER, EM_CELL_WORD},
+    {"UID", EM_FIELD_USER, EM_CELL_INTEGER},
+    {"USER", EM_FIELD_USER, EM_CELL_WORD},
     {"PID|TGID", EM_FIELD_PID, EM_CELL_INTEGER},
     {"TID", EM_FIELD_TID, EM_CELL_INTEGER},
     {"%usr|%user|usr", EM_METRIC_USER, EM_CELL_FIGURE},

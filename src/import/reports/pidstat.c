@@ -2,8 +2,12 @@
  * with the time at which its interval ended, and a header, except with -h, with that at which it began. */
 #include "import/reports/pidstat.h"
 
+#include "base/error.h"
 #include "base/units.h"
 #include "import/formats.h"
+
+#define USER_WIDTH 8
+#define MOST_TIME_WORDS 4
 
 typedef struct {
   EmPidstat pidstat;
@@ -17,6 +21,7 @@ typedef struct {
   guint empty;         /* Iterations without rows or times since the last. */
   guint iterations;    /* Since the banner. */
   gboolean is_instant; /* The first of them began when it ended. */
+  gboolean has_rows, has_timeless_rows;
 } Decoder;
 
 static gboolean parse_header(EmHeader *header, EmSpan line) {
@@ -90,6 +95,16 @@ static void read_banner(Decoder *decoder, EmSpan line, const char *start) {
     em_catalog_set_int(catalog, EM_KEY_CPUS, decoder->pidstat.cpus = (gint64)cpus);
 }
 
+/* Some locales start a time with the zone, such as "EET" or "+03". */
+static EmSpan skip_zone(EmSpan line) {
+  EmSpan rest = line;
+  const EmSpan word = em_span_take_word(&rest);
+  gboolean is_zone = em_span_length(word) > 2;
+  for (const char *at = word.start; at < word.end; at++)
+    is_zone &= *word.start == '+' || *word.start == '-' || g_ascii_isupper(*at);
+  return is_zone ? rest : line;
+}
+
 static void read_header(Decoder *decoder, EmSpan line) {
   const guint32 metrics = em_pidstat_metrics(&decoder->header);
   gint64 from = 0;
@@ -109,35 +124,54 @@ static void read_header(Decoder *decoder, EmSpan line) {
   decoder->pidstat.tables |= metrics;
 }
 
-/* Some locales end a time with words of their own, such as the zone. */
-static gboolean split_row(Decoder *decoder, EmSpan cells) {
-  for (int words = 0; words < 3; words++) {
+/* Some locales end a time with words of their own, such as the zone. They follow a single blank, whereas a
+ * short user name is padded. */
+static EmSpan skip_time_words(EmSpan cells) {
+  for (EmSpan rest = cells;; cells = rest) {
+    const EmSpan word = em_span_take_word(&rest);
+    if (em_span_is_empty(word) || word.start != cells.start + 1 || em_is_digit(*word.start) ||
+        em_span_is(word, "-") || (em_span_length(word) >= USER_WIDTH && (guchar)*word.start < 0x80))
+      return cells;
+  }
+}
+
+/* Finds the cells after a few words. `past_numbers` lets those be any. */
+static gboolean split_after_words(Decoder *decoder, EmSpan cells, gboolean past_numbers) {
+  for (int words = 0; words < MOST_TIME_WORDS; words++) {
     if (em_row_split(&decoder->row, &decoder->header, cells))
       return TRUE;
     const EmSpan word = em_span_take_word(&cells);
-    if (em_span_is_empty(word) || em_is_digit(*word.start))
+    if (em_span_is_empty(word) || (em_is_digit(*word.start) && !past_numbers))
       break;
   }
   return FALSE;
 }
 
+static gboolean split_row(Decoder *decoder, EmSpan cells) {
+  return em_row_split(&decoder->row, &decoder->header, skip_time_words(cells)) ||
+         split_after_words(decoder, cells, FALSE);
+}
+
 /* FALSE for a line that starts like a row, but is none. */
 static gboolean read_line(Decoder *decoder, EmSpan whole) {
   const char *banner = find_banner(whole);
-  EmSpan line = em_prefix_strip(&decoder->prefix, whole);
+  EmSpan line = em_prefix_strip(&decoder->prefix, whole), timed = skip_zone(line);
   EmHeader header;
   gint64 to = 0;
   if (banner) {
     read_banner(decoder, whole, banner);
   } else if (parse_header(&header, line)) {
     decoder->header = header;
-    read_header(decoder, line);
+    read_header(decoder, timed);
   } else if (decoder->header.count) {
     EmWallClock clock = decoder->pidstat.readings.clock;
-    if (!em_wall_clock_take(&clock, &line, &to))
+    if (!em_wall_clock_take(&clock, &timed, &to)) {
+      decoder->has_timeless_rows |= !decoder->has_rows && split_after_words(decoder, line, TRUE);
       return TRUE;
-    if (!split_row(decoder, line))
+    }
+    if (!split_row(decoder, timed))
       return FALSE;
+    decoder->has_rows = TRUE;
     decoder->pidstat.readings.clock = clock;
     if (decoder->to && to != decoder->to) {
       close_iteration(decoder, decoder->to);
@@ -161,7 +195,11 @@ static gboolean decode(EmInput *input, EmIngest *ingest, GError **error) {
         em_skip_bad_line(input, ingest);
   close_run(decoder);
   em_readings_finish(&decoder->pidstat.readings);
-  return TRUE;
+  return decoder->has_rows || !decoder->has_timeless_rows ||
+         em_fail(
+             error, EM_ERROR_INPUT,
+             _("it is a report of pidstat with only averages, or with times that cannot be read; keep all of "
+               "the output, and record with LC_TIME=C"));
 }
 
 const EmFormat em_format_pidstat = {"pidstat", probe, decode};

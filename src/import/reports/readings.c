@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "ingest/merge/clocks.h"
 #include "store/listing.h"
 
 #define MOST_WAITING 1000
@@ -285,7 +286,7 @@ static gint64 place(EmReadings *readings, EmIteration *iteration) {
                (EmSpan){0});
   if (!state->has_clock && !state->shift)
     em_catalog_set(state->ingest->catalog, EM_KEY_CLOCK,
-                   em_span(readings->clock.is_dated ? "realtime" : "time of day"));
+                   em_span(readings->clock.is_dated ? "realtime" : EM_CLOCK_TIME_OF_DAY));
   if (!state->has_clock && readings->clock.is_dated)
     em_ingest_clock(state->ingest, "realtime", iteration->to + state->shift, iteration->to);
   state->has_clock = TRUE;

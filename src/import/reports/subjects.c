@@ -88,6 +88,11 @@ gboolean em_subjects_settle(EmSubjects *subjects, EmSubject *subject) {
   return is_new;
 }
 
+static gboolean has_option(EmSpan command) {
+  const char *dash = em_span_find(command, " -");
+  return dash && dash + 2 < command.end && !em_is_blank(dash[2]);
+}
+
 void em_subjects_set_command(EmSubjects *subjects, EmSubject *subject, EmSpan command, gboolean is_cmdline) {
   EmSpan rest = command, name = command;
   const gboolean is_path = em_span_has_prefix(command, "/") || em_span_has_prefix(command, "./");
@@ -96,7 +101,7 @@ void em_subjects_set_command(EmSubjects *subjects, EmSubject *subject, EmSpan co
   subject->cmdline = 0;
   if (*command.start == '[' && command.end[-1] == ']') {
     name = (EmSpan){command.start + 1, command.end - 1};
-  } else if (is_cmdline || is_path ||
+  } else if (is_cmdline || is_path || has_option(command) ||
              (em_span_length(command) > LONGEST_NAME && em_span_find_char(command, ' '))) {
     name = em_span_take_word(&rest);
     const char *slash = em_span_find_last_char(name, '/');

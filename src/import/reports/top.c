@@ -17,7 +17,7 @@ static const EmTitle titles[] = {
     {"PPID|FPID", EM_FIELD_PARENT, EM_CELL_INTEGER, EM_DETAIL_PARENT},
     {"USER|UTIL.|UTILIZ.|USUARIO|UŻYTK.|КОР.|NG_DÙNG|ANVÄNDARE|用户", OTHER, EM_CELL_WORD, EM_DETAIL_USER},
     {"PR|PRI", OTHER, EM_CELL_WORD, EM_DETAIL_PRIORITY},
-    {"STAT", OTHER, EM_CELL_TEXT, EM_DETAIL_STATE},
+    {"STAT|STATUS", OTHER, EM_CELL_TEXT, EM_DETAIL_STATE},
     {"NI|SHR|WSP|M.PART|DELT|%VSZ|UID", OTHER, EM_CELL_FIGURE, ""},
     {"VIRT|WIRT", EM_METRIC_VSZ, EM_CELL_FIGURE},
     {"VSZ", EM_METRIC_VSZ, EM_CELL_TIGHT},
@@ -172,14 +172,17 @@ static void read_header(Decoder *decoder, const EmHeader *header) {
   decoder->prefix = header->prefix;
   decoder->has_header = TRUE;
   if (!decoder->summary_lines)
-    decoder->maker = em_header_find(header, "STAT") >= 0 ? BUSYBOX : decoder->maker;
+    decoder->maker = em_header_find(header, "STAT") >= 0 || em_header_find(header, "STATUS") >= 0
+                         ? BUSYBOX
+                         : decoder->maker;
   /* One Chinese translation leaves the title of the state blank. */
   const int shared = em_header_find(header, "SHR"), cpu = header->places[EM_METRIC_CPU] - 1;
   if (shared >= 0 && cpu == shared + 1 && header->columns[cpu].start - header->columns[shared].end > 2 &&
       em_header_find(header, "S") < 0)
     em_header_insert(&decoder->header, cpu, &titles[0]);
   /* Old versions of busybox call the share of virtual memory %MEM. */
-  if (decoder->maker == BUSYBOX && em_header_has(header, EM_METRIC_MEMORY)) {
+  if (decoder->maker == BUSYBOX && em_header_has(header, EM_METRIC_MEMORY) &&
+      em_header_has(header, EM_METRIC_VSZ)) {
     decoder->header.columns[header->places[EM_METRIC_MEMORY] - 1].title = &vsz_share;
     decoder->header.places[EM_METRIC_MEMORY] = 0;
   }
@@ -245,6 +248,10 @@ static gboolean read_row(Decoder *decoder, EmSpan line) {
   return TRUE;
 }
 
+static gboolean starts_with_id(EmSpan text) {
+  return em_value_id(em_span_take_word(&text)) >= 0;
+}
+
 /* FALSE for a line that starts like a row, but is none. */
 static gboolean read_line(Decoder *decoder, EmSpan whole) {
   const EmSpan line = em_prefix_strip(&decoder->prefix, whole), text = em_span_trim(line);
@@ -254,7 +261,8 @@ static gboolean read_line(Decoder *decoder, EmSpan whole) {
   if (em_span_is_empty(text) || (decoder->has_header && read_row(decoder, line)))
     return TRUE;
   const char *summary = find_summary(whole, &maker);
-  if (summary && (maker != TOYBOX || decoder->has_header || !decoder->summary_lines)) {
+  if (summary &&
+      (maker != TOYBOX || decoder->maker == TOYBOX || decoder->has_header || !decoder->summary_lines)) {
     close_iteration(decoder);
     decoder->maker = maker;
     decoder->lists_threads = FALSE;
@@ -266,12 +274,15 @@ static gboolean read_line(Decoder *decoder, EmSpan whole) {
     close_iteration(decoder);
     decoder->to = date;
   } else if (decoder->summary_lines && !decoder->has_header) {
+    /* Without -b, procps redraws only the rows that have changed, and not their header. */
+    if (starts_with_id(text))
+      return FALSE;
     read_summary_line(decoder, text);
   } else if (!isnan(em_command_option(text, "top", 'd'))) {
     close_iteration(decoder);
     decoder->interval = llround(em_command_option(text, "top", 'd') * EM_SECOND);
   } else {
-    return !decoder->has_header || em_value_id(em_span_take_word(&(EmSpan){text.start, text.end})) < 0;
+    return !decoder->has_header || !starts_with_id(text);
   }
   return TRUE;
 }

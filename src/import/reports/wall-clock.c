@@ -2,9 +2,9 @@
 
 #include "base/units.h"
 #include "import/reports/values.h"
+#include "ingest/merge/clocks.h"
 #include "store/rows.h"
 
-#define DAY (86400 * EM_SECOND)
 #define LATEST_SECOND G_GINT64_CONSTANT(4000000000)
 
 /* Takes up to three numbers with a few other bytes between, and returns how many. */
@@ -26,8 +26,8 @@ static int take_numbers(EmSpan *text, gint64 numbers[3]) {
 
 /* Returns the hours that the half of the day adds, or -1. */
 static int take_half(EmSpan *text) {
-  static const char *const halves[] = {"AM",    "PM",   "am",   "pm",   "a.m.", "p.m.", "a. m.",
-                                       "p. m.", "上午", "下午", "午前", "午後", "오전", "오후"};
+  static const char *const halves[] = {"AM",   "PM",   "am",   "pm",   "a.m.", "p.m.", "a. m.", "p. m.",
+                                       "上午", "下午", "午前", "午後", "오전", "오후", "ص",     "م"};
   EmSpan rest = *text;
   em_span_skip_blanks(&rest);
   em_span_take(&rest, "\u202f");
@@ -49,7 +49,7 @@ gboolean em_wall_clock_take(EmWallClock *clock, EmSpan *text, gint64 *ts) {
   const int count = take_numbers(&rest, parts);
   if (count == 1 && parts[0] >= 100000000 && parts[0] < LATEST_SECOND) {
     *ts = parts[0] * EM_SECOND;
-    *clock = (EmWallClock){*ts - *ts % DAY, *ts, TRUE};
+    *clock = (EmWallClock){*ts - *ts % EM_DAY, *ts, TRUE};
     *text = rest;
     return TRUE;
   }
@@ -61,9 +61,9 @@ gboolean em_wall_clock_take(EmWallClock *clock, EmSpan *text, gint64 *ts) {
   half = half < 0 ? take_half(&rest) : half;
   const gint64 hour = half < 0 ? parts[0] : parts[0] % 12 + half;
   const gint64 time = ((hour * 60 + parts[1]) * 60 + parts[2]) * EM_SECOND;
-  clock->midnight = MAX(clock->midnight, DAY);
-  if (clock->midnight + time <= clock->last - DAY / 2 && clock->midnight < LATEST_SECOND * EM_SECOND)
-    clock->midnight += DAY;
+  clock->midnight = MAX(clock->midnight, EM_DAY);
+  if (clock->midnight + time <= clock->last - EM_DAY / 2 && clock->midnight < LATEST_SECOND * EM_SECOND)
+    clock->midnight += EM_DAY;
   *ts = clock->last = clock->midnight + time;
   *text = rest;
   return TRUE;
@@ -74,8 +74,8 @@ gboolean em_wall_clock_take_earlier(EmWallClock *clock, EmSpan *text, gint64 *ts
   if (!em_wall_clock_take(clock, text, ts))
     return FALSE;
   if (before.last >= before.midnight && before.last && clock->midnight == before.midnight &&
-      *ts > before.last + DAY / 2) {
-    *ts -= DAY;
+      *ts > before.last + EM_DAY / 2) {
+    *ts -= EM_DAY;
     *clock = before;
   }
   return TRUE;
@@ -87,7 +87,7 @@ static void set_day(EmWallClock *clock, gint64 year, gint64 month, gint64 day) {
   if ((clock->last && !clock->is_dated) || year < 1970 || year > 2095 || month > 12 || day > 31)
     return;
   g_autoptr(GDateTime) midnight = g_date_time_new_local((int)year, (int)month, (int)day, 0, 0, 0);
-  if (!midnight || g_date_time_to_unix(midnight) * EM_SECOND < DAY)
+  if (!midnight || g_date_time_to_unix(midnight) * EM_SECOND < EM_DAY)
     return;
   clock->midnight = g_date_time_to_unix(midnight) * EM_SECOND;
   clock->is_dated = TRUE;

@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "ingest/merge/clocks.h"
 #include "ingest/slices.h"
 
-#define DAY (EM_SECOND * 24 * 60 * 60)
 /* Bytes of a call's arguments, and of its result, that are kept. */
 #define TEXT_MAX 160
 /* In place of a duration. */
@@ -112,8 +112,8 @@ static void advance(EmStraceLog *log, const EmStraceLine *line) {
     return;
   log->clock = line->clock;
   log->is_coarse = line->is_coarse;
-  if (line->clock == EM_STRACE_TIME_OF_DAY && line->time + log->days < log->now - DAY / 2)
-    log->days += DAY;
+  if (line->clock == EM_STRACE_TIME_OF_DAY && line->time + log->days < log->now - EM_DAY / 2)
+    log->days += EM_DAY;
   log->now = MIN(line->time + (line->clock == EM_STRACE_RELATIVE ? log->now : log->days), EM_TIME_MAX / 2);
   em_ingest_note_time(log->ingest, log->now);
 }
@@ -342,7 +342,7 @@ void em_strace_log_finish(EmStraceLog *log) {
     complete_thread(log, utid);
   if (log->clock == EM_STRACE_EPOCH || log->clock == EM_STRACE_TIME_OF_DAY)
     em_catalog_set(log->ingest->catalog, EM_KEY_CLOCK,
-                   em_span(log->clock == EM_STRACE_EPOCH ? "realtime" : "time-of-day"));
+                   em_span(log->clock == EM_STRACE_EPOCH ? "realtime" : EM_CLOCK_TIME_OF_DAY));
   if (log->is_coarse)
     em_warn_as(
         &log->ingest->warnings, "whole_seconds",

@@ -4,6 +4,7 @@
 #include "import/strace/log.h"
 #include "import/strace/summary.h"
 #include "import/syscall-names.h"
+#include "import/wrappers.h"
 
 #define PROBED_LINES 200
 
@@ -38,7 +39,8 @@ static int probe(EmSpan head) {
 }
 
 static gboolean decode(EmInput *input, EmIngest *ingest, GError **error) {
-  g_autoptr(EmStraceLog) log = em_strace_log_new(ingest, input->path);
+  const char *member = em_input_member_name(input);
+  g_autoptr(EmStraceLog) log = em_strace_log_new(ingest, member ? member : input->path);
   g_autoptr(EmStraceSummary) summary = em_strace_summary_new(ingest);
   for (EmSpan text; em_input_line(input, &text);) {
     if (em_strace_summary_read(summary, text))

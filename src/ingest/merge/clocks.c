@@ -1,7 +1,5 @@
 #include "ingest/merge/clocks.h"
 
-#include "base/units.h"
-
 /* A clock that counts from a boot says nothing of which boot, so recordings this far apart are taken for
  * strangers. */
 #define MOST_APART (3600 * EM_SECOND)
@@ -9,6 +7,8 @@
 #define NEAR_ZERO (10 * EM_SECOND)
 /* Reports print the wall clock in whole seconds. */
 #define WALL_CLOCK_SLACK (2 * EM_SECOND)
+/* Less than lies between two time zones. */
+#define MOST_APART_IN_A_DAY (600 * EM_SECOND)
 
 /* What the clock `name` reads, less the recording's own time. */
 static gboolean find_lead(const EmCatalog *catalog, const char *name, gint64 *lead) {
@@ -35,6 +35,33 @@ static gboolean link_by(const EmCatalog *first, const EmCatalog *second, const c
 static double distance(const EmRecording *first, const EmRecording *second, gint64 shift) {
   const EmRange a = em_recording_span(first), b = em_recording_span(second);
   return MAX((double)a.from - (double)b.to - (double)shift, (double)b.from + (double)shift - (double)a.to);
+}
+
+/* Of the recording's start. A wall clock is read in this machine's zone. */
+static gboolean find_time_of_day(const EmRecording *recording, gint64 *time) {
+  const EmCatalog *catalog = em_recording_catalog(recording);
+  const gboolean is_printed = find_lead(catalog, EM_CLOCK_TIME_OF_DAY, time);
+  if (!is_printed && !find_lead(catalog, "realtime", time))
+    return FALSE;
+  *time += em_recording_span(recording).from;
+  g_autoptr(GDateTime) date = is_printed ? NULL : g_date_time_new_from_unix_local(*time / EM_SECOND);
+  *time = (*time % EM_DAY + (date ? g_date_time_get_utc_offset(date) * EM_MICROSECOND : 0)) % EM_DAY;
+  return TRUE;
+}
+
+/* Takes the day that brings the starts closest. */
+static gboolean link_by_time_of_day(const EmRecording *first, const EmRecording *second, gint64 *shift) {
+  gint64 starts[2];
+  if (!find_time_of_day(first, &starts[0]) || !find_time_of_day(second, &starts[1]))
+    return FALSE;
+  const gint64 later = (starts[1] - starts[0] + 2 * EM_DAY + EM_DAY / 2) % EM_DAY - EM_DAY / 2;
+  *shift = em_recording_span(first).from + later - em_recording_span(second).from;
+  return distance(first, second, *shift) < MOST_APART_IN_A_DAY;
+}
+
+static gboolean counts_from_own_start(const EmRecording *recording) {
+  return em_recording_span(recording).from == 0 &&
+         !em_catalog_get(em_recording_catalog(recording), EM_KEY_CLOCK);
 }
 
 static gboolean counts_from_boot(const EmRecording *recording) {
@@ -72,6 +99,10 @@ EmClockLink em_clocks_link(const EmRecording *first, const EmRecording *second) 
       return (EmClockLink){EM_CLOCKS_RELATED, shift};
   if (has_wall)
     return (EmClockLink){EM_CLOCKS_RELATED, wall};
+  if (link_by_time_of_day(first, second, &shift))
+    return (EmClockLink){EM_CLOCKS_ASSUMED, shift};
+  if (counts_from_own_start(first) && counts_from_own_start(second))
+    return (EmClockLink){EM_CLOCKS_UNRELATED};
 
   const double apart = distance(first, second, 0);
   const gboolean fits = agree_on(a, b, EM_KEY_FORMAT) && agree_on(a, b, EM_KEY_CLOCK)

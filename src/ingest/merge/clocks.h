@@ -1,7 +1,12 @@
 /* Relates the clocks of recordings. */
 #pragma once
 
+#include "base/units.h"
 #include "store/recording.h"
+
+/* The clock of a file that prints times without their date. It counts from some midnight. */
+#define EM_CLOCK_TIME_OF_DAY "time-of-day"
+#define EM_DAY (86400 * EM_SECOND)
 
 typedef enum {
   EM_CLOCKS_UNRELATED,

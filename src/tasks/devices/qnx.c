@@ -61,9 +61,6 @@ static const EmDeviceLimit limits[] = {
      EM_PART_LIMITED,
      {"hogs_totals", N_("hogs gives only the CPU time and private memory of whole processes, at most once a "
                         "second")}},
-    {EM_COLLECT_SYSCALLS,
-     EM_PART_LIMITED,
-     {"tracelogger_calls", N_("tracelogger gives kernel calls as slices in the timeline, not as totals")}},
     {EM_COLLECT_IO | EM_COLLECT_SWITCHES | EM_COLLECT_GPU,
      EM_PART_UNAVAILABLE,
      {"no_device_tool", N_("QNX’s own tools do not count this for each process")}},

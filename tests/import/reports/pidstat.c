@@ -75,6 +75,37 @@ static void test_locales(void) {
   }
 }
 
+/* A zone must not pass for the user, which moves every cell of a row without a dash. */
+static void test_zones(void) {
+  static const char *const times[] = {"04:00:0%d PM IST", "04:00:0%d PM +0545", "16:00:0%d -03",
+                                      "+03 04:00:0%d م",  "EET 04:00:0%d PM",   "16:00:0%d अपराह्न IST"};
+  static const char *const users[][2] = {{"UID", "0"}, {"USER", "ADMIN"}, {"USER", "a-long-name"}};
+  for (guint i = 0; i < G_N_ELEMENTS(times) * G_N_ELEMENTS(users); i++) {
+    g_auto(GStrv) time = g_strsplit(times[i / G_N_ELEMENTS(users)], "%d", 2);
+    const char *const *user = users[i % G_N_ELEMENTS(users)];
+    g_autofree char *text =
+        g_strdup_printf(BANNER("24/12/26") "%s1%s %8s  TGID  TID  VSZ  RSS  %%MEM  Command\n"
+                                           "%s3%s %8s     7    -  900  300     1  web 2\n",
+                        time[0], time[1], user[0], time[0], time[1], user[1]);
+    g_autoptr(EmRecording) recording = open_report(FORMAT, text);
+    em_assert_rows(recording, READINGS("rss_kb"), "0|2|7|NULL|300\n");
+    em_assert_rows(recording, "SELECT DISTINCT time(ts / 1000000000, 'unixepoch') FROM metric", "16:00:03\n");
+    em_assert_rows(recording, WARNINGS, "");
+  }
+}
+
+static void test_without_times(void) {
+  static const char *const starts[] = {"Average:", "۱۶:۰۰:۰۱"};
+  for (guint i = 0; i < G_N_ELEMENTS(starts); i++) {
+    g_autofree char *text = g_strconcat(starts[i], " UID PID" CPU_TITLES, starts[i],
+                                        " 0 1 0.01 0.02 0.00 0.00 0.03 0 init\n", NULL);
+    g_autofree char *path = em_test_write("report", text, -1);
+    g_auto(EmTestRun) run = em_test_run("info", path);
+    g_assert_cmpint(run.status, ==, 1);
+    em_assert_contains(run.err, "only averages, or with times that cannot be read");
+  }
+}
+
 /* --human with -I, and a date that could be either way round. */
 static void test_human(void) {
   g_autoptr(EmRecording) recording = open_report(
@@ -170,6 +201,8 @@ static void test_real(void) {
 void add_pidstat_tests(void) {
   g_test_add_func("/pidstat/threads", test_threads);
   g_test_add_func("/pidstat/locales", test_locales);
+  g_test_add_func("/pidstat/zones", test_zones);
+  g_test_add_func("/pidstat/without-times", test_without_times);
   g_test_add_func("/pidstat/human", test_human);
   g_test_add_func("/pidstat/reused-pid", test_reused_pid);
   g_test_add_func("/pidstat/children-and-boot", test_children_and_boot);

@@ -79,6 +79,26 @@ static void test_busybox(void) {
   assert_survives_logging(FORMAT, text);
 }
 
+/* Its %MEM is the resident share, and its state may hold a blank. */
+static void test_oldest_busybox(void) {
+  g_autoptr(EmRecording) recording =
+      open_report(FORMAT, "Mem: 1000K used, 3000K free, 0K shrd, 0K buff, 30K cached\n"
+                          "  PID USER     STATUS   RSS  PPID %CPU %MEM COMMAND\n"
+                          "   55 root     S N      400     1 13.7 10.0 sensor\n");
+  em_assert_rows(recording, "SELECT name, value FROM metric ORDER BY 1",
+                 "cpu_pct|13.7\nmem_pct|10\nrss_kb|400\n");
+}
+
+/* Rows that are redrawn on a terminal have no header, and must not be lost without a word. */
+static void test_screen(void) {
+  g_autoptr(EmRecording) recording = open_report(
+      FORMAT, "\033[H\033[2J" PROCPS("10:00:00", "Tasks") GERMAN
+      "      3 www       20   0    2000   1000   1244 S   1,0   0,1   0:00.02 web -v\033[K\033[H" PROCPS(
+          "10:00:03", "Tasks") IDLE_ROW);
+  em_assert_rows(recording, PROCESSES, "3|web|web -v\n");
+  em_assert_rows(recording, "SELECT count FROM warning WHERE kind = 'bad_line'", "1\n");
+}
+
 static void test_toybox(void) {
   const char *text =
       "phone:/ $ top -H -b -d 2\n"
@@ -113,6 +133,8 @@ void add_top_tests(void) {
   g_test_add_func("/top/columns", test_columns);
   g_test_add_func("/top/clock-set-back", test_clock_set_back);
   g_test_add_func("/top/busybox", test_busybox);
+  g_test_add_func("/top/oldest-busybox", test_oldest_busybox);
+  g_test_add_func("/top/screen", test_screen);
   g_test_add_func("/top/toybox", test_toybox);
   g_test_add_data_func("/top/real-procps", "top -b -n 2 -d 0.2 -p $pid", test_real);
   g_test_add_data_func("/top/real-busybox", "busybox top -b -n 1", test_real);
