@@ -195,11 +195,9 @@ static gboolean decode(EmInput *input, EmIngest *ingest, GError **error) {
         em_skip_bad_line(input, ingest);
   close_run(decoder);
   em_readings_finish(&decoder->pidstat.readings);
-  return decoder->has_rows || !decoder->has_timeless_rows ||
-         em_fail(
-             error, EM_ERROR_INPUT,
-             _("it is a report of pidstat with only averages, or with times that cannot be read; keep all of "
-               "the output, and record with LC_TIME=C"));
+  if (decoder->has_timeless_rows && !decoder->has_rows)
+    em_warn_as(&ingest->warnings, "no_readings", N_("The report has only averages, or times that cannot be read; keep all of the output, and record with LC_TIME=C"), 0, (EmSpan){0});
+  return TRUE;
 }
 
 const EmFormat em_format_pidstat = {"pidstat", probe, decode};

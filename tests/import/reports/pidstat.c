@@ -99,10 +99,8 @@ static void test_without_times(void) {
   for (guint i = 0; i < G_N_ELEMENTS(starts); i++) {
     g_autofree char *text = g_strconcat(starts[i], " UID PID" CPU_TITLES, starts[i],
                                         " 0 1 0.01 0.02 0.00 0.00 0.03 0 init\n", NULL);
-    g_autofree char *path = em_test_write("report", text, -1);
-    g_auto(EmTestRun) run = em_test_run("info", path);
-    g_assert_cmpint(run.status, ==, 1);
-    em_assert_contains(run.err, "only averages, or with times that cannot be read");
+    g_autoptr(EmRecording) recording = open_report(FORMAT, text);
+    em_assert_rows(recording, WARNINGS, "no_readings\n");
   }
 }
 
