@@ -196,7 +196,10 @@ static gboolean decode(EmInput *input, EmIngest *ingest, GError **error) {
   close_run(decoder);
   em_readings_finish(&decoder->pidstat.readings);
   if (decoder->has_timeless_rows && !decoder->has_rows)
-    em_warn_as(&ingest->warnings, "no_readings", N_("The report has only averages, or times that cannot be read; keep all of the output, and record with LC_TIME=C"), 0, (EmSpan){0});
+    em_warn_as(
+        &ingest->warnings, "no_readings",
+        N_("The report has only averages, or times that cannot be read; keep all of the output, and record with LC_TIME=C"),
+        0, (EmSpan){0});
   return TRUE;
 }
 
