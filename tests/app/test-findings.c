@@ -4,6 +4,7 @@
 #include "tests/support/support.h"
 #include "widgets/flame-graph.h"
 #include "widgets/parts.h"
+#include "widgets/timeline.h"
 
 static GtkWidget *find_marked(GtkWidget *root) {
   if (gtk_widget_get_mapped(root) && gtk_widget_has_css_class(root, "marked"))
@@ -60,6 +61,53 @@ static void test_show_me(void) {
   em_driver_close_window(window);
 }
 
+/* The calls that fail take the least time, so at first they are not among the top rows. */
+static void test_show_row(void) {
+  if (!em_driver_is_possible())
+    return;
+  g_autoptr(GString) text = g_string_new("% time     seconds  usecs/call     calls    errors syscall\n"
+                                         "------ ----------- ----------- --------- --------- ----------------\n");
+  for (int i = 0; i < 20; i++)
+    g_string_append_printf(text, "  5.00    1.000000     1000000         1           slow%d\n", i);
+  g_string_append(text, "  0.00    0.000900           1       900       800 openat\n");
+  g_autofree char *path = em_test_write("calls.txt", text->str, -1);
+  EmWindow *window = em_driver_open_window();
+  GtkWidget *root = GTK_WIDGET(window);
+  em_window_open_file(window, path);
+  em_wait_for(em_driver_find_label(root, "89% of the openat calls of the traced program fail.") &&
+              em_driver_find_label(root, "slow0"));
+  g_assert_null(find_marked(root));
+  em_driver_click_label(root, "Show Me", 1);
+  em_wait_for(find_marked(root));
+  g_assert_cmpstr(gtk_label_get_text(GTK_LABEL(find_marked(root))), ==, "800");
+  em_driver_close_window(window);
+}
+
+/* Each second "oven" is woken, and "hog" keeps its CPU for 100 ms; but in the third for 300 ms. */
+static void test_show_wait(void) {
+  if (!em_driver_is_possible())
+    return;
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (int second = 1; second <= 4; second++)
+    g_string_append_printf(
+        text,
+        "oven-10 [000] d..2. %1$d.000000: sched_switch: prev_comm=oven prev_pid=10 prev_prio=120 prev_state=S ==> next_comm=hog next_pid=20 next_prio=120\n"
+        "hog-20 [000] d..2. %1$d.500000: sched_wakeup: comm=oven pid=10 prio=120 target_cpu=000\n"
+        "hog-20 [000] d..2. %1$d.%2$d00000: sched_switch: prev_comm=hog prev_pid=20 prev_prio=120 prev_state=S ==> next_comm=oven next_pid=10 next_prio=120\n",
+        second, second == 3 ? 8 : 6);
+  g_autofree char *path = em_test_write("trace.txt", text->str, -1);
+  EmWindow *window = em_driver_open_window();
+  GtkWidget *root = GTK_WIDGET(window);
+  em_window_open_file(window, path);
+  em_driver_click_label(root, "Overview", 1);
+  em_wait_for(em_driver_find_label(root, "The thread oven 10 waits up to 300 ms for a CPU after it is woken."));
+  em_driver_click_label(root, "Show Me", 1);
+  const EmItem *item = em_timeline_item(EM_TIMELINE(em_driver_find(window, EM_TYPE_TIMELINE)));
+  g_assert_cmpint(item->ts, ==, 3500 * EM_MILLISECOND);
+  g_assert_cmpint(item->dur, ==, 300 * EM_MILLISECOND);
+  em_driver_close_window(window);
+}
+
 static void test_record_proof(void) {
   if (!em_driver_is_possible())
     return;
@@ -90,6 +138,8 @@ static void test_record_proof(void) {
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/findings-window/show-me", test_show_me);
+  g_test_add_func("/findings-window/show-row", test_show_row);
+  g_test_add_func("/findings-window/show-wait", test_show_wait);
   g_test_add_func("/findings-window/record-proof", test_record_proof);
   return g_test_run();
 }

@@ -116,11 +116,12 @@ void em_rule_cpu_saturation(EmInquiry *inquiry) {
   if (rivals.text)
     em_add_sentence(&finding->evidence, _("These ran instead: %s."), rivals.text);
   else if (busiest)
-    em_add_sentence(&finding->evidence, _("The busiest other processes were %s."), busiest);
+    em_add_sentence(&finding->evidence, _("The busiest other recorded processes were %s."), busiest);
   if (victims > 1)
     em_add_sentence(&finding->evidence, _("In all, %u processes waited %s."), victims,
                     em_format_duration(total).text);
   cite_machine(inquiry, finding, &worst);
+  em_cite_stay(inquiry, finding, worst.thread, rivals.longest);
   finding->place = (EmFindingPlace){rivals.text || !worst.actor->metrics ? "timeline" : "cpu", "cpu",
                                     "wait_pct", .setting = N_("CPUs")};
   em_ask_for(inquiry, finding, "sched");
@@ -142,7 +143,7 @@ void em_rule_single_thread_bound(EmInquiry *inquiry, EmActor *actor) {
   if (others > OTHER_THREADS || (!has_idle_threads && (100 - busy) * cpus < 50))
     return;
   EmFinding *finding =
-      em_raise(inquiry, thread, EM_SEVERITY_INFO, run.range, em_time_at(run.mean, run.range),
+      em_raise(inquiry, thread, EM_SEVERITY_INFO, run.range, em_time_at(fmin(run.mean, 100), run.range),
                _("%s is limited by one thread, which keeps a core busy."), em_actor_name(inquiry, actor));
   em_add_sentence(&finding->evidence, _("The thread %s ran %.0f%% of the time."),
                   em_actor_name(inquiry, thread), fmin(run.mean, 100));

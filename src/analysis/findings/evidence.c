@@ -82,7 +82,7 @@ static GString *list_frames(const EmInquiry *inquiry, EmStackId stack, gboolean 
   for (int cited = 0; stack && cited < CITED_FRAMES; stack = stacks->nodes[stack].parent) {
     const EmFrameRow *frame = &stacks->frames[stacks->nodes[stack].frame];
     const char *name = em_catalog_text(inquiry->catalog, frame->symbol);
-    if (!name || *name == '[' || ((frame->flags & EM_FRAME_KERNEL) != 0) != of_kernel)
+    if (!name || *name == '[' || g_str_has_prefix(name, EM_UNWINDING_ERROR) || ((frame->flags & EM_FRAME_KERNEL) != 0) != of_kernel)
       continue;
     g_string_append_printf(text, "%s%.*s%s", cited++ ? " ← " : "", LONGEST_NAME, name,
                            strlen(name) > LONGEST_NAME ? "…" : "");
@@ -103,6 +103,12 @@ void em_cite_stack(const EmInquiry *inquiry, EmFinding *finding, EmStackId stack
   g_autofree char *text = em_stack_text(inquiry, stack);
   if (text)
     em_add_sentence(&finding->evidence, _("The heaviest stack is %s."), text);
+}
+
+void em_cite_stay(const EmInquiry *inquiry, EmFinding *finding, const EmActor *thread, EmRange stay) {
+  const gint64 middle = stay.from + (stay.to - stay.from) / 2;
+  if (thread && thread->states && stay.from < stay.to)
+    finding->item = em_item_find(inquiry->recording, thread->states, (EmRange){middle, middle + 1});
 }
 
 const EmFrameRow *em_hottest_frame(const EmInquiry *inquiry, const GArray *totals, EmTraits wanted,

@@ -2,6 +2,7 @@
  * Findings do not change once they are made, so any thread may read them. */
 #pragma once
 
+#include "analysis/items.h"
 #include "analysis/table.h"
 
 typedef enum { EM_SEVERITY_INFO, EM_SEVERITY_WARNING, EM_SEVERITY_CRITICAL } EmSeverity;
@@ -30,6 +31,7 @@ typedef struct {
   EmRange range;          /* EM_ALL_TIME where the recording has no time. */
   EmStringId event;       /* The samples that prove it; or 0. */
   double nanoseconds, kb; /* What is at stake; NaN where it is not of that kind, or unknown. */
+  EmItem item; /* The worst wait, for the timeline to show; its track is 0 for none. */
   EmFindingPlace place;
   EmProof proof;
   double weight; /* Private. */

@@ -167,14 +167,15 @@ void em_inquiry_free(EmInquiry *inquiry) {
 
 const char *em_actor_name(const EmInquiry *inquiry, EmActor *actor) {
   if (!actor->name)
-    actor->name = actor->pick.id ? em_pick_label(inquiry->catalog, actor->pick) : g_strdup(_("the profile"));
+    actor->name = actor->pick.id ? em_pick_label(inquiry->catalog, actor->pick)
+                                 : g_strdup(actor->calls->len ? _("the traced program") : _("the profile"));
   return actor->name;
 }
 
 /* Most of the kernel's threads are named like "kworker/0:1" or "jbd2/vda-8". */
 static gboolean has_kernel_name(const char *name) {
   static const char *const prefixes[] = {"kswapd", "kcompactd", "khugepaged", "rcu_", "mmcqd", "xfsaild",
-                                         "f2fs_",  "flush-",    "dmcrypt",    "txg_", "btrfs-"};
+                                         "f2fs_",  "flush-",    "dmcrypt",    "txg_", "btrfs-", "usb-storage"};
   for (guint i = 0; name && i < G_N_ELEMENTS(prefixes); i++)
     if (g_str_has_prefix(name, prefixes[i]))
       return TRUE;

@@ -27,6 +27,9 @@ typedef enum {
 #define EM_REAL_TIME_PRIORITIES 100
 #define EM_NORMAL_PRIORITY 120
 
+/* Starts the name of the frame that Android's profiler puts where it cannot unwind further. */
+#define EM_UNWINDING_ERROR "ERROR "
+
 /* What a stack shows. */
 typedef enum {
   EM_TRAIT_IN_KERNEL = 1 << 0, /* Of its innermost frame, like the next. */
@@ -90,6 +93,7 @@ typedef struct {
   GArray *counters;             /* The EmTrackId of those that belong to no CPU. */
   EmStringId event, wait_event; /* Of `samples` and `waits`. */
   double sample_time;           /* Nanoseconds for a weight of 1; NaN where weights are no time. */
+  double sample_weight;         /* Of all `samples`. */
   GPtrArray *found;             /* EmFinding, of the present rule. */
   GPtrArray *owned;
 } EmInquiry;

@@ -151,7 +151,7 @@ static void judge_turns(EmInquiry *inquiry, EmActor *actor, GArray *waiters) {
   const EmEpisode run = em_episode_of(inquiry, actor, EM_MEASURE_CPU, LEAST_ONE_CORE, LEAST_ONE_CORE);
   double asleep = 0, used = 0;
   g_array_set_size(waiters, 0);
-  for (guint i = 0; run.is_high && run.mean <= MOST_ONE_CORE && i < actor->threads->len; i++) {
+  for (guint i = 0; em_episode_lasts(run) && run.mean <= MOST_ONE_CORE && i < actor->threads->len; i++) {
     const EmActor *thread = em_actor_at(actor->threads, i);
     const double cpu = em_mean_of(inquiry, thread, EM_MEASURE_CPU, run.range);
     if (!(cpu >= LEAST_TURN_CPU && cpu <= MOST_TURN_CPU &&

@@ -85,7 +85,8 @@ double em_mean_of(const EmInquiry *inquiry, const EmActor *actor, EmMeasure meas
   return value_in(&rollup.sum, measure, NAN) / rollup.known.values[parts[measure][0]];
 }
 
-/* The run of steps with the greatest sum of their excess. Time without a step counts as zero. */
+/* The run of steps with the greatest sum of their excess. Time without a step counts as zero. It starts and
+ * ends above the threshold, or the quiet after one spike would make that spike last. */
 static EmEpisode find_above(const GArray *steps, double threshold, double shortest) {
   EmEpisode best = {0};
   EmRange run = {0};
@@ -99,7 +100,7 @@ static EmEpisode find_above(const GArray *steps, double threshold, double shorte
     }
     run.to = step->range.to;
     excess += (step->value - threshold) * em_range_length(step->range);
-    if (excess >= 0 && excess > most && em_range_length(run) >= shortest) {
+    if (step->value >= threshold && excess >= 0 && excess > most && em_range_length(run) >= shortest) {
       most = excess;
       best = (EmEpisode){run, threshold + excess / em_range_length(run)};
     }
@@ -115,6 +116,10 @@ static EmEpisode find_episode(const EmInquiry *inquiry, const GArray *steps, dou
              ? episode
              : find_above(steps, low,
                           CLAMP(em_range_length(inquiry->range), SHORTEST_SELECTION, SHORTEST_EPISODE));
+}
+
+gboolean em_episode_lasts(EmEpisode episode) {
+  return em_range_length(episode.range) >= SHORTEST_HIGH_EPISODE;
 }
 
 /* Most tracks never reach the threshold, and their rollup says so. */

@@ -17,6 +17,9 @@ typedef struct {
       is_high; /* It passed the higher threshold for a quarter of the range: at least 1 s, at most 5 s. */
 } EmEpisode;
 
+/* Whether it took a second, which is enough for a suspicion however long the range is. */
+gboolean em_episode_lasts(EmEpisode episode);
+
 /* EmStep in time order, within the inquiry's range: from metrics if they have the measure, or else from
  * states or samples. */
 GArray *em_steps_of(const EmInquiry *inquiry, const EmActor *actor, EmMeasure measure);

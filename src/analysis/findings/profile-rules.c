@@ -8,6 +8,9 @@
 #define FEWEST_SAMPLES 50
 #define HOT_SHARE 0.4
 #define HOT_LEAD 1.5
+#define LEAST_SHARE_OF_ALL 0.05
+/* Beyond this, the two shares that the finding gives would look like an error. */
+#define NOTABLE_DIFFERENCE 0.01
 
 #define SOME_POOR_SHARE 0.2
 #define MANY_LOST 0.1
@@ -17,7 +20,7 @@ void em_rule_hot_function(EmInquiry *inquiry, EmActor *actor) {
   const EmStackTotal all = em_stacks_with(actor->samples, 0, 0);
   double weights[2];
   const EmFrameRow *frame =
-      all.count >= FEWEST_SAMPLES ? em_hottest_frame(inquiry, actor->samples, 0, weights) : NULL;
+      all.count >= FEWEST_SAMPLES && all.weight >= LEAST_SHARE_OF_ALL * inquiry->sample_weight ? em_hottest_frame(inquiry, actor->samples, 0, weights) : NULL;
   const char *name = frame ? em_catalog_text(inquiry->catalog, frame->symbol) : NULL;
   if (!name || *name == '[' || weights[0] < HOT_SHARE * all.weight || weights[0] < HOT_LEAD * weights[1])
     return;
@@ -37,6 +40,8 @@ void em_rule_hot_function(EmInquiry *inquiry, EmActor *actor) {
   em_add_sentence(&finding->evidence, _("It was running in %s of %s samples of “%s”."),
                   em_format_count(hot.count).text, em_format_count(all.count).text,
                   em_catalog_text(inquiry->catalog, inquiry->event));
+  if (fabs(hot.count / all.count - hot.weight / all.weight) > NOTABLE_DIFFERENCE)
+    em_add_sentence(&finding->evidence, _("The percentage goes by their weights, which differ."));
   em_cite_stack(inquiry, finding, hot.stack);
   em_add_sentence(
       &finding->advice,

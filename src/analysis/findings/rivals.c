@@ -25,8 +25,10 @@ static char *cite(const EmCatalog *catalog, EmTallies *tallies, double whole) {
     const double percent = 100 * (double)tally->total / whole;
     g_autofree char *name = em_pick_label(
         catalog, (EmPick){tally->key & OF_THREAD ? EM_PICK_THREAD : EM_PICK_PROCESS, (guint32)tally->key});
-    if (percent >= 1)
-      g_string_append_printf(text, "%s%s (%.0f%%)", i ? ", " : "", name, percent);
+    if (percent < 1)
+      break;
+    g_string_append(text, i ? ", " : "");
+    g_string_append_printf(text, tally->key & OF_THREAD ? _("thread %s (%.0f%%)") : "%s (%.0f%%)", name, percent);
   }
   return text->len ? g_strdup(text->str) : NULL;
 }
@@ -42,12 +44,13 @@ static void add_runs(const EmInquiry *inquiry, EmTrackId cpu, EmRange wait, EmTa
   }
 }
 
-static void add_waits(const EmInquiry *inquiry, EmUtid utid, EmRange range, EmTallies *threads) {
+/* Returns the longest. */
+static EmRange add_waits(const EmInquiry *inquiry, EmUtid utid, EmRange range, EmTallies *threads) {
   g_auto(EmIdMap) cpus = {0};
   const EmTrackId track = em_state_track(inquiry->catalog, utid);
+  EmRange wait = {0}, longest = {0};
   if (!track)
-    return;
-  EmRange wait = {0};
+    return longest;
   guint waits = 0;
   g_auto(EmScan) scan = em_scan(inquiry->recording, track, (EmRange){range.from, G_MAXINT64});
   for (const EmStateRow *row; waits < MOST_WAITS && (row = em_scan_next(&scan));) {
@@ -56,6 +59,7 @@ static void add_waits(const EmInquiry *inquiry, EmUtid utid, EmRange range, EmTa
         em_id_map_set(&cpus, row->cpu, em_cpu_track(inquiry->catalog, row->cpu) + 1);
       if (em_id_map_get(&cpus, row->cpu) > 1)
         add_runs(inquiry, em_id_map_get(&cpus, row->cpu) - 1, wait, threads);
+      longest = em_range_length(wait) > em_range_length(longest) ? wait : longest;
       waits++;
     }
     if (row->ts >= range.to)
@@ -64,14 +68,14 @@ static void add_waits(const EmInquiry *inquiry, EmUtid utid, EmRange range, EmTa
                ? (EmRange){MAX(row->ts, range.from), MIN(row->ts + row->dur, range.to)}
                : (EmRange){0};
   }
+  return longest;
 }
 
 EmRivals em_rivals_of(const EmInquiry *inquiry, EmUtid utid, EmRange range) {
   g_auto(EmTallies) threads = em_tallies_new(inquiry->recording, range),
                     owners = em_tallies_new(inquiry->recording, range);
   const EmUpid own = em_catalog_thread(inquiry->catalog, utid)->upid;
-  EmRivals rivals = {0};
-  add_waits(inquiry, utid, range, &threads);
+  EmRivals rivals = {.longest = add_waits(inquiry, utid, range, &threads)};
   g_array_sort(threads.list, compare_totals);
   for (guint i = 0; i < threads.list->len; i++) {
     const EmTally *tally = em_tallies_at(&threads, i);

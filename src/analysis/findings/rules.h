@@ -41,6 +41,8 @@ EmStackTotal em_stacks_with(const GArray *totals, EmTraits wanted, EmTraits unwa
 char *em_stack_text(const EmInquiry *inquiry, EmStackId stack);
 /* Adds "The heaviest stack is …" to the evidence, if there is one. */
 void em_cite_stack(const EmInquiry *inquiry, EmFinding *finding, EmStackId stack);
+/* Makes this stay of a thread the finding's item. It may be empty. */
+void em_cite_stay(const EmInquiry *inquiry, EmFinding *finding, const EmActor *thread, EmRange stay);
 /* The function with the most own weight among the samples with those traits, as a frame, or NULL; `weights`
  * gets its weight and that of the second. */
 const EmFrameRow *em_hottest_frame(const EmInquiry *inquiry, const GArray *totals, EmTraits wanted,
@@ -53,6 +55,7 @@ typedef struct {
   double waited, idle; /* Nanoseconds: all that is explained, and the part in which that CPU was idle. */
   EmUtid first;        /* The thread that ran longest, */
   gint64 priority;     /* and its priority. */
+  EmRange longest;     /* Of the waits. */
   char *text;          /* "a 1 (60%), b 2 (30%)"; NULL if nobody is known. */
 } EmRivals;
 

@@ -120,13 +120,14 @@ static void judge_delays(EmInquiry *inquiry, EmActor *thread) {
                   em_format_count((double)delays->count).text, em_format_count((double)delays->wakeups).text,
                   em_format_duration(total).text);
   em_add_sentence(&finding->evidence, _("During the longest, these ran instead: %s."), rivals.text);
+  em_cite_stay(inquiry, finding, thread, delays->longest);
   advise_priority(inquiry, finding, thread);
 }
 
 /* A thread that nearly always leaves its CPU by itself does its waiting after wakeups. */
 static void judge_mean_delay(EmInquiry *inquiry, EmActor *thread) {
   const EmEpisode wait = em_episode_of(inquiry, thread, EM_MEASURE_WAIT, SOME_WAIT, SOME_WAIT);
-  if (!wait.is_high)
+  if (!em_episode_lasts(wait))
     return;
   const double seconds = em_range_length(wait.range) / EM_SECOND, time = em_time_at(wait.mean, wait.range),
                switches = seconds * em_mean_of(inquiry, thread, EM_MEASURE_SWITCHES, wait.range),
@@ -222,5 +223,6 @@ void em_rule_priority_inversion(EmInquiry *inquiry) {
   em_add_sentence(
       &finding->advice,
       _("Let the lock pass priority on, with pthread_mutexattr_setprotocol(PTHREAD_PRIO_INHERIT), or raise the priority of the waker."));
+  em_cite_stay(inquiry, finding, sleeper, longest.range);
   finding->place.page = "timeline";
 }

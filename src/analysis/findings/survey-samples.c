@@ -30,7 +30,7 @@ static const struct {
      {"io_schedule", "jbd2_log_wait_commit", "folio_wait_", "wait_on_page_", "submit_bio_wait",
       "wait_on_buffer", "balance_dirty_pages", "xlog_wait", "blk_io_schedule"}},
     {EM_TRAIT_IDLE, {"do_idle", "cpu_idle", "cpuidle_enter", "default_idle", "intel_idle", "safe_halt"}},
-    {EM_TRAIT_TRUNCATED, {"[truncated]"}},
+    {EM_TRAIT_TRUNCATED, {"[truncated]", EM_UNWINDING_ERROR}},
 };
 
 typedef struct {
@@ -80,6 +80,13 @@ static void add_time(EmInquiry *inquiry, const EmWalkedSample *sample, EmTraits 
     em_actor_add(inquiry, inquiry->by_utid[sample->utid], EM_MEASURE_SYSTEM, when, time);
 }
 
+/* The period is a guess that suits the usual thread. None has run for longer than since its last sample. */
+static double estimate_time(const EmWalkedSample *sample, const EmWalkedSample *last, double period) {
+  return sample->utid && sample->utid == last->utid && sample->ts >= last->ts
+             ? fmin(period, (double)(sample->ts - last->ts))
+             : period;
+}
+
 static void survey_event(Survey *survey, EmStringId event, gboolean are_waits) {
   EmInquiry *inquiry = survey->inquiry;
   g_autoptr(EmStackOptions) options = em_stack_options_new();
@@ -91,6 +98,7 @@ static void survey_event(Survey *survey, EmStringId event, gboolean are_waits) {
   const gboolean is_time = weighing.unit == EM_UNIT_NANOSECONDS;
   const gboolean has_time =
       !are_waits && em_recording_has_time(inquiry->recording) && (is_time || weighing.period > 0);
+  EmWalkedSample last = {.ts = G_MAXINT64};
   double weight = 0, time = 0;
   for (const EmWalkedSample *sample; (sample = em_sample_walk_next(walk));) {
     if (sample->utid >= em_catalog_count(inquiry->catalog, EM_THREADS) || !inquiry->whole_of[sample->utid])
@@ -113,12 +121,16 @@ static void survey_event(Survey *survey, EmStringId event, gboolean are_waits) {
     em_range_join(&total->range,
                   (EmRange){start, start + (are_waits ? (gint64)MIN(sample->weight, 0x1p61) : 0) + 1});
     weight += sample->weight;
-    time += is_time ? sample->weight : weighing.period;
+    const double own_time = is_time ? sample->weight : estimate_time(sample, &last, weighing.period);
+    time += own_time;
+    last = *sample;
     if (has_time)
-      add_time(inquiry, sample, traits, is_time ? sample->weight : weighing.period);
+      add_time(inquiry, sample, traits, own_time);
   }
   if (has_time)
     inquiry->binned |= 1U << EM_MEASURE_CPU | 1U << EM_MEASURE_SYSTEM;
+  if (!are_waits)
+    inquiry->sample_weight = weight;
   if (!are_waits && time > 0)
     inquiry->sample_time = time / weight;
 }

@@ -77,6 +77,13 @@ static const char *title_at(int index) {
   return _(tabs[index].spec ? tabs[index].spec->title : tabs[index].title);
 }
 
+/* A notebook shows a tab's label only when it measures its tabs, and a page that appears does not make it do
+ * so. The tab would be missing, and arrows that have no place would be painted. */
+static void set_tab_visible(const Details *details, int index, gboolean is_visible) {
+  gtk_widget_set_visible(page_at(details, index), is_visible);
+  gtk_widget_set_visible(gtk_notebook_get_tab_label(details->notebook, page_at(details, index)), is_visible);
+}
+
 /* A bit for each EmLaneKind. */
 static guint find_lanes(const EmCatalog *catalog, const EmSelection *selection) {
   guint lanes = 0;
@@ -107,13 +114,13 @@ static void fit_tabs(GtkNotebook *notebook) {
               (!tabs[i].spec || em_table_spec_is_available(tabs[i].spec, digest->recording));
     first = fits[i] ? i : first;
     if (fits[i])
-      gtk_widget_set_visible(page_at(details, i), TRUE);
+      set_tab_visible(details, i, TRUE);
   }
   details->is_fitting = TRUE;
   if (current >= FIRST_TABLE && !fits[current])
     gtk_notebook_set_current_page(notebook, first);
   for (int i = FIRST_TABLE; i < (int)G_N_ELEMENTS(tabs); i++)
-    gtk_widget_set_visible(page_at(details, i), fits[i]);
+    set_tab_visible(details, i, fits[i]);
   details->is_fitting = FALSE;
 }
 
@@ -157,7 +164,7 @@ static void fill_page(AdwBin *page, Details *details) {
 /* NULL hides the tab. */
 static void set_item_tab(const Details *details, int index, GtkWidget *tab) {
   adw_bin_set_child(ADW_BIN(page_at(details, index)), tab);
-  gtk_widget_set_visible(page_at(details, index), tab != NULL);
+  set_tab_visible(details, index, tab != NULL);
   if (tab)
     gtk_notebook_set_current_page(details->notebook, index);
 }

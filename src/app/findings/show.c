@@ -3,6 +3,8 @@
 
 #include "analysis/events.h"
 #include "app/actions.h"
+#include "widgets/parts.h"
+#include "widgets/timeline.h"
 
 #define BUFFER_FACTOR 4
 
@@ -29,6 +31,9 @@ void em_finding_show(GtkWidget *widget, const EmFinding *finding) {
     gtk_widget_activate_action(widget, "document.show-function", "s", finding->place.row);
   else if (has_page(pages, page))
     gtk_stack_set_visible_child_name(pages, page);
+  GtkWidget *timeline = em_find_mapped(GTK_WIDGET(pages), EM_TYPE_TIMELINE);
+  if (timeline && finding->item.track)
+    em_timeline_reveal(EM_TIMELINE(timeline), &finding->item);
 }
 
 EmTaskItem *em_findings_task(GtkWidget *widget) {

@@ -75,6 +75,14 @@ static gboolean scroll_to(GtkWidget *table, GdkFrameClock *clock, gpointer docum
   return !was_idle;
 }
 
+/* Only its top rows are shown, so it is sorted by the column in question. */
+static void reveal(EmFindingsView *self, EmTableView *table, const EmTableSpec *spec, const char *key) {
+  for (guint column = 0; column < spec->column_count; column++)
+    if (g_str_equal(spec->columns[column].key, key))
+      em_table_view_sort(table, column, FALSE);
+  gtk_widget_add_tick_callback(GTK_WIDGET(table), scroll_to, self->document, NULL);
+}
+
 static void act(GtkWidget *widget, const char *action, GVariant *index) {
   EmFindingsView *self = EM_FINDINGS_VIEW(widget);
   g_autoptr(EmFindings) findings = em_findings_ref(self->findings);
@@ -88,7 +96,7 @@ static void act(GtkWidget *widget, const char *action, GVariant *index) {
   for (guint i = 0; g_str_equal(finding->place.page, "overview") && i < self->tables->len; i++) {
     const EmTable *table = em_table_view_table(g_ptr_array_index(self->tables, i));
     if (table && g_str_equal(table->spec->name, finding->place.table))
-      gtk_widget_add_tick_callback(g_ptr_array_index(self->tables, i), scroll_to, self->document, NULL);
+      reveal(self, g_ptr_array_index(self->tables, i), table->spec, finding->place.column);
   }
 }
 

@@ -1,6 +1,6 @@
 /* `faults MODE SECONDS [FILE]`: programs with one planted fault each, and with "+" before MODE their healthy
- * twins. Each prints its pid. They take a real-time priority where they may, so that other load does not
- * change what they do. */
+ * twins, which are made to run beside them. Each prints its pid. They take a real-time priority where they
+ * may, so that other load does not change what they do, and those that keep a CPU busy share the same one. */
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
@@ -60,9 +60,18 @@ static void take_priority(int policy, int priority) {
 
 static void keep_to_one_cpu(void) {
   cpu_set_t cpus;
-  CPU_ZERO(&cpus);
-  CPU_SET(sched_getcpu(), &cpus);
-  sched_setaffinity(0, sizeof cpus, &cpus);
+  CHECK(sched_getaffinity(0, sizeof cpus, &cpus) == 0);
+  for (int cpu = 0; CPU_COUNT(&cpus) > 1; cpu++)
+    CPU_CLR(cpu, &cpus);
+  CHECK(sched_setaffinity(0, sizeof cpus, &cpus) == 0);
+}
+
+/* A twin that would keep a second CPU from everything else does without its priority. */
+static void take_cpu_unless_healthy(void) {
+  if (is_healthy)
+    take_priority(SCHED_OTHER, 0);
+  else
+    keep_to_one_cpu();
 }
 
 static void start_threads(int count, void *(*run)(void *)) {
@@ -94,44 +103,54 @@ static void start_hog(void *(*run)(void *)) {
   _exit(0);
 }
 
+static void busy(void) {
+  keep_to_one_cpu();
+  spin(NULL);
+}
+
+/* The twin is on the same crowded CPU, but goes first. */
 static void crowd(void) {
-  if (!is_healthy) {
-    keep_to_one_cpu();
-    take_priority(SCHED_RR, 1);
-    start_hog(spin);
-    start_threads(1, spin);
-  }
+  take_priority(SCHED_RR, is_healthy ? 5 : 1);
+  keep_to_one_cpu();
+  for (; is_healthy && goes_on(); usleep(8000))
+    work_for(0.002);
+  if (is_healthy)
+    return;
+  start_hog(spin);
+  start_threads(1, spin);
   spin(NULL);
 }
 
 static void serial(void) {
-  keep_to_one_cpu();
-  take_priority(SCHED_RR, 1);
+  take_cpu_unless_healthy();
   start_threads(2, is_healthy ? spin : rest);
   usleep(1000);
   spin(NULL);
 }
 
-/* FILE lists the processes of a cgroup. */
+/* FILE is a cgroup, and this joins the one in it. */
 static void limited(void) {
-  FILE *processes = fopen(file, "we");
+  snprintf(buffer, sizeof buffer, "%s/inner/cgroup.procs", file);
+  FILE *processes = fopen(buffer, "we");
   take_priority(SCHED_OTHER, 0);
   CHECK(processes && fprintf(processes, "%d\n", getpid()) > 0 && fclose(processes) == 0);
-  spin(NULL);
+  for (; goes_on(); usleep(is_healthy ? 5000 : 0))
+    work_for(0.005);
 }
 
 /* FILE stands in for the cpu.stat of a cgroup. */
 static void mock_limited(void) {
   const int fd = open(file, O_WRONLY);
   for (int periods = 0; goes_on(); periods += 4) {
-    const int size = sprintf(buffer, "usage_usec 1\nnr_periods %9d\nnr_throttled %9d\n", periods,
-                             is_healthy ? 0 : periods / 4 * 3);
+    const int size =
+        sprintf(buffer, "usage_usec 1\nnr_periods %9d\nnr_throttled %9d\n", periods, periods / 4 * 3);
     CHECK(pwrite(fd, buffer, size, 0) == size);
     work_for(0.01);
   }
 }
 
 static void kernel(void) {
+  take_cpu_unless_healthy();
   for (const int fd = open("/dev/zero", O_RDONLY); goes_on();) {
     CHECK(read(fd, buffer, MEGABYTE) > 0);
     work_for(is_healthy ? 0.002 : 0);
@@ -174,7 +193,7 @@ static void *answer(void *unused) {
 }
 
 static void ping_pong(void) {
-  keep_to_one_cpu();
+  take_cpu_unless_healthy();
   CHECK(pipe(there) == 0 && pipe(back) == 0);
   start_threads(1, answer);
   for (char byte = 0; goes_on(); work_for(is_healthy ? 0.002 : 0))
@@ -189,9 +208,10 @@ static void *burst(void *unused) {
 }
 
 static void late(void) {
-  keep_to_one_cpu();
-  start_hog(burst);
   take_priority(SCHED_FIFO, is_healthy ? 20 : 1);
+  keep_to_one_cpu();
+  if (!is_healthy)
+    start_hog(burst);
   while (goes_on())
     usleep(10000);
 }
@@ -211,10 +231,11 @@ static void invert(void) {
   pthread_mutexattr_init(&attributes);
   pthread_mutexattr_setprotocol(&attributes, is_healthy ? PTHREAD_PRIO_INHERIT : PTHREAD_PRIO_NONE);
   pthread_mutex_init(&lock, &attributes);
-  keep_to_one_cpu();
   take_priority(SCHED_FIFO, 30);
+  keep_to_one_cpu();
   start_threads(1, hold_lock);
-  start_hog(burst);
+  if (!is_healthy)
+    start_hog(burst);
   for (; goes_on(); usleep(10000)) {
     pthread_mutex_lock(&lock);
     pthread_mutex_unlock(&lock);
@@ -265,8 +286,8 @@ static void look_up(void) {
 }
 
 static void hot(void) {
-  while (goes_on()) {
-    work_for(0.0005);
+  for (keep_to_one_cpu(); goes_on(); sched_yield()) {
+    work_for(is_healthy ? 0.0025 : 0.0005);
     for (const double until = now() + (is_healthy ? 0 : 0.002); now() < until;)
       knead();
   }
@@ -280,11 +301,12 @@ int main(int argc, char **argv) {
                {"mock", mock_limited},   {"kernel", kernel},   {"contend", contend},
                {"ping-pong", ping_pong}, {"late", late},       {"invert", invert},
                {"leak", leak},           {"fault", fault},     {"save", save_records},
-               {"dribble", dribble},     {"look-up", look_up}, {"hot", hot}};
+               {"dribble", dribble},     {"look-up", look_up}, {"hot", hot},
+               {"busy", busy}};
   CHECK(argc >= 3);
   is_healthy = argv[1][0] == '+';
   file = argv[3];
-  printf("pid=%d\n", getpid());
+  printf("%s=%d\n", is_healthy ? "twin" : "fault", getpid());
   fflush(stdout);
   take_priority(SCHED_FIFO, 1);
   end = now() + strtod(argv[2], NULL);

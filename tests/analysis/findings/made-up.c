@@ -93,6 +93,29 @@ static void test_shapes_of_growth(void) {
     g_assert_cmpint(severity_in(MAKE(shapes[i].plant), "memory-growth", PID), ==, shapes[i].severity);
 }
 
+static void test_spike_is_no_alarm(void) {
+  g_assert_cmpint(severity_in(MAKE({PID, EM_METRIC_VOLUNTARY, 5, 6, 500000}), "switch-storm", PID), ==,
+                  EM_SEVERITY_INFO);
+  g_assert_cmpint(severity_in(MAKE({PID, EM_METRIC_VOLUNTARY, 5, 11, 20000}), "switch-storm", PID), ==,
+                  EM_SEVERITY_WARNING);
+}
+
+/* Cycles are sampled every 20 ms of "slow", but every 1 ms in the 60 ms that "brief" lives. */
+static void test_burst_of_cycles(void) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (int ms = 0; ms < 4000; ms++) {
+    if (ms % 20 == 0)
+      g_string_append_printf(text, "slow 10/10 %d.%03d000: 900 cycles:\n\t10 rise (/opt/slow)\n\n",
+                             5 + ms / 1000, ms % 1000);
+    if (ms < 60)
+      g_string_append_printf(text, "brief 20/20 5.%03d000: 900 cycles:\n\t10 stir (/opt/brief)\n\n", ms);
+  }
+  g_autoptr(EmRecording) recording = em_test_open_text(text->str);
+  g_autoptr(EmFindings) findings = find_in(recording, NULL);
+  g_assert_nonnull(finding_of(findings, "single-thread-bound", 10));
+  g_assert_null(finding_of(findings, "single-thread-bound", 20));
+}
+
 static void test_lost_events(void) {
   static const char trace[] =
       "a-1 [000] d..2. 1.000000: sched_switch: prev_comm=a prev_pid=1 prev_prio=120 prev_state=S ==> next_comm=b next_pid=2 next_prio=120\n"
@@ -154,6 +177,8 @@ void add_made_up_tests(void) {
   g_test_add_func("/findings/swapping", test_swapping);
   g_test_add_func("/findings/storage-by-metrics", test_storage);
   g_test_add_func("/findings/shapes-of-growth", test_shapes_of_growth);
+  g_test_add_func("/findings/spike-is-no-alarm", test_spike_is_no_alarm);
+  g_test_add_func("/findings/burst-of-cycles", test_burst_of_cycles);
   g_test_add_func("/findings/lost-events", test_lost_events);
   g_test_add_func("/findings/range-rank-and-selection", test_range_rank_and_selection);
   g_test_add_func("/findings/command-line", test_command_line);
