@@ -65,8 +65,9 @@ static void test_show_me(void) {
 static void test_show_row(void) {
   if (!em_driver_is_possible())
     return;
-  g_autoptr(GString) text = g_string_new("% time     seconds  usecs/call     calls    errors syscall\n"
-                                         "------ ----------- ----------- --------- --------- ----------------\n");
+  g_autoptr(GString) text =
+      g_string_new("% time     seconds  usecs/call     calls    errors syscall\n"
+                   "------ ----------- ----------- --------- --------- ----------------\n");
   for (int i = 0; i < 20; i++)
     g_string_append_printf(text, "  5.00    1.000000     1000000         1           slow%d\n", i);
   g_string_append(text, "  0.00    0.000900           1       900       800 openat\n");
@@ -100,7 +101,8 @@ static void test_show_wait(void) {
   GtkWidget *root = GTK_WIDGET(window);
   em_window_open_file(window, path);
   em_driver_click_label(root, "Overview", 1);
-  em_wait_for(em_driver_find_label(root, "The thread oven 10 waits up to 300 ms for a CPU after it is woken."));
+  em_wait_for(
+      em_driver_find_label(root, "The thread oven 10 waits up to 300 ms for a CPU after it is woken."));
   em_driver_click_label(root, "Show Me", 1);
   const EmItem *item = em_timeline_item(EM_TIMELINE(em_driver_find(window, EM_TYPE_TIMELINE)));
   g_assert_cmpint(item->ts, ==, 3500 * EM_MILLISECOND);

@@ -82,7 +82,8 @@ static GString *list_frames(const EmInquiry *inquiry, EmStackId stack, gboolean 
   for (int cited = 0; stack && cited < CITED_FRAMES; stack = stacks->nodes[stack].parent) {
     const EmFrameRow *frame = &stacks->frames[stacks->nodes[stack].frame];
     const char *name = em_catalog_text(inquiry->catalog, frame->symbol);
-    if (!name || *name == '[' || g_str_has_prefix(name, EM_UNWINDING_ERROR) || ((frame->flags & EM_FRAME_KERNEL) != 0) != of_kernel)
+    if (!name || *name == '[' || g_str_has_prefix(name, EM_UNWINDING_ERROR) ||
+        ((frame->flags & EM_FRAME_KERNEL) != 0) != of_kernel)
       continue;
     g_string_append_printf(text, "%s%.*s%s", cited++ ? " ← " : "", LONGEST_NAME, name,
                            strlen(name) > LONGEST_NAME ? "…" : "");

@@ -31,7 +31,7 @@ typedef struct {
   EmRange range;          /* EM_ALL_TIME where the recording has no time. */
   EmStringId event;       /* The samples that prove it; or 0. */
   double nanoseconds, kb; /* What is at stake; NaN where it is not of that kind, or unknown. */
-  EmItem item; /* The worst wait, for the timeline to show; its track is 0 for none. */
+  EmItem item;            /* The worst wait, for the timeline to show; its track is 0 for none. */
   EmFindingPlace place;
   EmProof proof;
   double weight; /* Private. */

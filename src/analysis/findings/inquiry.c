@@ -174,8 +174,9 @@ const char *em_actor_name(const EmInquiry *inquiry, EmActor *actor) {
 
 /* Most of the kernel's threads are named like "kworker/0:1" or "jbd2/vda-8". */
 static gboolean has_kernel_name(const char *name) {
-  static const char *const prefixes[] = {"kswapd", "kcompactd", "khugepaged", "rcu_", "mmcqd", "xfsaild",
-                                         "f2fs_",  "flush-",    "dmcrypt",    "txg_", "btrfs-", "usb-storage"};
+  static const char *const prefixes[] = {"kswapd",  "kcompactd", "khugepaged", "rcu_",
+                                         "mmcqd",   "xfsaild",   "f2fs_",      "flush-",
+                                         "dmcrypt", "txg_",      "btrfs-",     "usb-storage"};
   for (guint i = 0; name && i < G_N_ELEMENTS(prefixes); i++)
     if (g_str_has_prefix(name, prefixes[i]))
       return TRUE;

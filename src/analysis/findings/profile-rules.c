@@ -20,7 +20,9 @@ void em_rule_hot_function(EmInquiry *inquiry, EmActor *actor) {
   const EmStackTotal all = em_stacks_with(actor->samples, 0, 0);
   double weights[2];
   const EmFrameRow *frame =
-      all.count >= FEWEST_SAMPLES && all.weight >= LEAST_SHARE_OF_ALL * inquiry->sample_weight ? em_hottest_frame(inquiry, actor->samples, 0, weights) : NULL;
+      all.count >= FEWEST_SAMPLES && all.weight >= LEAST_SHARE_OF_ALL * inquiry->sample_weight
+          ? em_hottest_frame(inquiry, actor->samples, 0, weights)
+          : NULL;
   const char *name = frame ? em_catalog_text(inquiry->catalog, frame->symbol) : NULL;
   if (!name || *name == '[' || weights[0] < HOT_SHARE * all.weight || weights[0] < HOT_LEAD * weights[1])
     return;

@@ -28,7 +28,8 @@ static char *cite(const EmCatalog *catalog, EmTallies *tallies, double whole) {
     if (percent < 1)
       break;
     g_string_append(text, i ? ", " : "");
-    g_string_append_printf(text, tally->key & OF_THREAD ? _("thread %s (%.0f%%)") : "%s (%.0f%%)", name, percent);
+    g_string_append_printf(text, tally->key & OF_THREAD ? _("thread %s (%.0f%%)") : "%s (%.0f%%)", name,
+                           percent);
   }
   return text->len ? g_strdup(text->str) : NULL;
 }

@@ -77,11 +77,17 @@ static const char *title_at(int index) {
   return _(tabs[index].spec ? tabs[index].spec->title : tabs[index].title);
 }
 
-/* A notebook shows a tab's label only when it measures its tabs, and a page that appears does not make it do
- * so. The tab would be missing, and arrows that have no place would be painted. */
+/* A notebook does not measure its row of tabs again when a page appears or goes, and a resize of a tab that
+ * was never shown stops there. The tab would be missing, and arrows that have no place would be painted. */
 static void set_tab_visible(const Details *details, int index, gboolean is_visible) {
-  gtk_widget_set_visible(page_at(details, index), is_visible);
-  gtk_widget_set_visible(gtk_notebook_get_tab_label(details->notebook, page_at(details, index)), is_visible);
+  GtkWidget *page = page_at(details, index), *label = gtk_notebook_get_tab_label(details->notebook, page);
+  if (gtk_widget_get_visible(page) == is_visible)
+    return;
+  gtk_widget_set_visible(page, is_visible);
+  gtk_widget_set_visible(label, is_visible);
+  for (GtkWidget *part = label; part && part != GTK_WIDGET(details->notebook);
+       part = gtk_widget_get_parent(part))
+    gtk_widget_queue_resize(part);
 }
 
 /* A bit for each EmLaneKind. */

@@ -297,11 +297,21 @@ int main(int argc, char **argv) {
   static const struct {
     const char *name;
     void (*run)(void);
-  } modes[] = {{"crowd", crowd},         {"serial", serial},   {"limited", limited},
-               {"mock", mock_limited},   {"kernel", kernel},   {"contend", contend},
-               {"ping-pong", ping_pong}, {"late", late},       {"invert", invert},
-               {"leak", leak},           {"fault", fault},     {"save", save_records},
-               {"dribble", dribble},     {"look-up", look_up}, {"hot", hot},
+  } modes[] = {{"crowd", crowd},
+               {"serial", serial},
+               {"limited", limited},
+               {"mock", mock_limited},
+               {"kernel", kernel},
+               {"contend", contend},
+               {"ping-pong", ping_pong},
+               {"late", late},
+               {"invert", invert},
+               {"leak", leak},
+               {"fault", fault},
+               {"save", save_records},
+               {"dribble", dribble},
+               {"look-up", look_up},
+               {"hot", hot},
                {"busy", busy}};
   CHECK(argc >= 3);
   is_healthy = argv[1][0] == '+';

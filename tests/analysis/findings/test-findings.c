@@ -91,7 +91,8 @@ static Case cases[] = {
      "(?s)^(?=.*without symbols.* is in bare-faults\\.).*cut short.*--call-graph dwarf", "0.5", STRIPPED},
     {"major-faults", "memory-pressure", "fault", METRICS, "major page faults", "1.5",
      IN_BACKGROUND | ON_STORAGE},
-    {"storage", "io-bound", "save", METRICS ",off-cpu", "for storage .*fdatasync", "1.5", IN_BACKGROUND | ON_STORAGE},
+    {"storage", "io-bound", "save", METRICS ",off-cpu", "for storage .*fdatasync", "1.5",
+     IN_BACKGROUND | ON_STORAGE},
     {"cheap-calls", "syscall-heavy", "dribble", "syscalls", "cheap write calls", "0.5"},
     {"failing-calls", "failing-syscalls", "look-up", "syscalls", "^warning: 100% of the faccessat", "2",
      IN_BACKGROUND},
@@ -102,8 +103,9 @@ static Case cases[] = {
 static gboolean has_priority(void) {
   static int is_possible = -1;
   if (is_possible < 0)
-    is_possible = geteuid() == 0 && g_get_num_processors() > 1 &&
-                  succeeds(WORDS("chrt", "-f", "1", "perf", "stat", "-a", "-e", "sched:sched_switch", "true"));
+    is_possible =
+        geteuid() == 0 && g_get_num_processors() > 1 &&
+        succeeds(WORDS("chrt", "-f", "1", "perf", "stat", "-a", "-e", "sched:sched_switch", "true"));
   return is_possible;
 }
 
@@ -162,8 +164,8 @@ static EmFindings *check(const Case *test, const char *out) {
   g_autofree char *path = path_of(test, ".emberline");
   g_autoptr(EmRecording) recording = em_test_open(path);
   g_autoptr(EmSelection) selection = em_selection_new();
-  const double upid = em_test_sql_number(
-      recording, em_label("SELECT max(upid) FROM process WHERE pid = %d", (int)twin).text);
+  const double upid =
+      em_test_sql_number(recording, em_label("SELECT max(upid) FROM process WHERE pid = %d", (int)twin).text);
   em_selection_add(selection, (EmPick){EM_PICK_PROCESS, (EmUpid)upid});
   g_autoptr(EmFindings) both = find_in(recording, NULL), alone = find_in(recording, selection);
   g_autofree char *raised = describe(both, test->id, read_pid(out, "fault=")),
@@ -270,16 +272,17 @@ static void test_throttled_v2(void) {
     g_test_skip("needs mount and cgroup namespaces");
     return;
   }
-  g_autoptr(EmRecording) recording = record_under(WORDS("unshare", "-mC", "sh", "-c", script, folder),
-                                                  WORDS("--interval=0.1", "--", program, "mock", "1", stat), &out);
+  g_autoptr(EmRecording) recording =
+      record_under(WORDS("unshare", "-mC", "sh", "-c", script, folder),
+                   WORDS("--interval=0.1", "--", program, "mock", "1", stat), &out);
   g_autoptr(EmFindings) findings = find_in(recording, NULL);
   g_autofree char *raised = describe(findings, "cpu-throttled", read_pid(out, "fault="));
   assert_match("quota of 1.50 CPUs in 75%", raised, TRUE);
 }
 
 int main(int argc, char **argv) {
-  const gboolean runs_all = !g_strv_contains((const char *const *)argv, "-p") &&
-                            !g_strv_contains((const char *const *)argv, "-l");
+  const gboolean runs_all =
+      !g_strv_contains((const char *const *)argv, "-p") && !g_strv_contains((const char *const *)argv, "-l");
   em_test_init(&argc, &argv);
   add_made_up_tests();
   g_test_add_func("/findings/merely-busy", test_merely_busy);
