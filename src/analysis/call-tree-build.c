@@ -291,6 +291,24 @@ static EmCallTree *tree_new(EmRecording *recording, EmWeighing weighing) {
   return tree;
 }
 
+EmCallTree *em_call_tree_assemble(EmRecording *recording, EmWeighing weighing, const GArray *functions,
+                                  GArray *nodes, const EmStackOptions *options) {
+  Builder builder = {
+      .tree = tree_new(recording, weighing), .options = options, .draft = {g_array_ref(nodes)}};
+  for (guint i = 0; i < functions->len; i++) {
+    EmFunction function = g_array_index(functions, EmFunction, i);
+    function.name = g_string_chunk_insert(builder.tree->texts, function.name);
+    function.library =
+        function.library ? g_string_chunk_insert_const(builder.tree->texts, function.library) : NULL;
+    g_array_append_val(builder.tree->functions, function);
+  }
+  if (options->min_samples || options->max_samples)
+    draft_replace(&builder.draft, limit_counts(&builder, FALSE));
+  lay_out(builder.tree, &builder.draft);
+  draft_replace(&builder.draft, (Draft){0});
+  return builder.tree;
+}
+
 EmCallTree *em_call_tree_build(EmRecording *recording, const EmSelection *selection,
                                const EmStackOptions *options) {
   const EmStacks *stacks = em_recording_stacks(recording);

@@ -7,6 +7,7 @@
 static void clear(gpointer data) {
   EmCallTree *tree = data;
   g_free(tree->nodes);
+  g_free(tree->changes);
   g_free(tree->thread_totals);
   g_free(tree->process_totals);
   g_array_unref(tree->functions);

@@ -32,10 +32,15 @@ typedef struct EmCallTree {
   guint32 node_count, max_depth;
   GArray *functions; /* EmFunction */
   GStringChunk *texts;
+  struct EmChange *changes; /* By node, in a comparison's tree; otherwise NULL. */
 } EmCallTree;
 
 EmCallTree *em_call_tree_build(EmRecording *recording, const EmSelection *selection,
                                const EmStackOptions *options);
+/* From nodes (EmCallNode) that were added up elsewhere, each after its parent, and their functions, which are
+ * copied. Of the options, only the range of sample counts applies. */
+EmCallTree *em_call_tree_assemble(EmRecording *recording, EmWeighing weighing, const GArray *functions,
+                                  GArray *nodes, const EmStackOptions *options);
 EmCallTree *em_call_tree_ref(EmCallTree *tree);
 void em_call_tree_unref(EmCallTree *tree);
 

@@ -1,6 +1,7 @@
 analysis_deps = [store_dep]
 analysis_sources = []
 subdir('reports')
+subdir('compare')
 subdir('findings')
 subdir('snapshot')
 subdir('timeline')

@@ -36,11 +36,16 @@ static void load_series(EmSeries *series, const EmChart *chart, guint32 row, EmR
   }
 }
 
+EmChart *em_chart_new_blank(const EmChartSpec *spec, EmTable *ranking, guint most) {
+  EmChart *chart = g_atomic_rc_box_new(EmChart);
+  *chart = (EmChart){*spec, em_table_ref(ranking), 0, g_new(EmSeries, most)};
+  return chart;
+}
+
 EmChart *em_chart_new(const EmChartSpec *spec, EmTable *ranking, EmRange range, const GArray *owners) {
   g_autoptr(GArray) top = owners ? NULL : em_ranking_top(ranking, spec->top);
   const GArray *wanted = owners ? owners : top;
-  EmChart *chart = g_atomic_rc_box_new(EmChart);
-  *chart = (EmChart){*spec, em_table_ref(ranking), 0, g_new(EmSeries, wanted->len)};
+  EmChart *chart = em_chart_new_blank(spec, ranking, wanted->len);
   for (guint i = 0; i < wanted->len; i++) {
     guint32 row = 0;
     while (row < ranking->links->len &&

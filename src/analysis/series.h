@@ -33,6 +33,8 @@ typedef struct {
 /* A line for each of `owners` (EmPick) that is in the ranking, in their order; for NULL, the spec's top.
  * `range` is the one that was ranked. */
 EmChart *em_chart_new(const EmChartSpec *spec, EmTable *ranking, EmRange range, const GArray *owners);
+/* Without lines, but with room for `most`, which the caller adds before anyone reads it. */
+EmChart *em_chart_new_blank(const EmChartSpec *spec, EmTable *ranking, guint most);
 /* Ranks the selection and takes its top. */
 EmChart *em_chart_build(const EmChartSpec *spec, EmRecording *recording, const EmSelection *selection);
 EmChart *em_chart_ref(EmChart *chart);

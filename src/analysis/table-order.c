@@ -10,6 +10,8 @@ typedef struct {
 static int compare_cells(const EmColumn *column, EmCell x, EmCell y) {
   if (em_column_aligns_left(column))
     return g_ascii_strcasecmp(x.text, y.text);
+  if (column->type == EM_COLUMN_CHANGE || column->type == EM_COLUMN_CHANGE_PERCENT)
+    return (fabs(x.number) > fabs(y.number)) - (fabs(x.number) < fabs(y.number));
   if (column->type != EM_COLUMN_LITERAL)
     return (x.number > y.number) - (x.number < y.number);
   gint64 a = 0, b = 0;

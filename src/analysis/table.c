@@ -146,6 +146,8 @@ EmLabel em_format_cell(EmColumnType type, double number) {
     return em_label("%'.6f", number);
   case EM_COLUMN_PERCENT:
     return em_label("%.1f%%", number);
+  case EM_COLUMN_CHANGE_PERCENT:
+    return fabs(number) < 0.05 ? em_label("%.1f%%", 0.0) : em_label("%+.1f%%", number);
   case EM_COLUMN_KILOBYTES:
     return em_format_kilobytes(round(number));
   case EM_COLUMN_NANOSECONDS:
@@ -172,6 +174,8 @@ char *em_table_format(const EmTable *table, guint32 row, guint column) {
     return em_text_printable(!cell.text                ? column ? "" : "–"
                              : type == EM_COLUMN_STATE ? em_state_label(cell.text)
                                                        : cell.text);
+  if (type == EM_COLUMN_CHANGE && !isnan(cell.number))
+    return g_strdup(em_format_change(table->unit, cell.number).text);
   if (type == EM_COLUMN_WEIGHT && !isnan(cell.number))
     return g_strdup(em_format_weight(table->unit, cell.number).text);
   return g_strdup(em_format_cell(type, cell.number).text);

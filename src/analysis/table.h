@@ -20,6 +20,8 @@ typedef enum {
   EM_COLUMN_NANOSECONDS,
   EM_COLUMN_SECONDS,
   EM_COLUMN_WEIGHT, /* Of samples: in the table's unit. */
+  EM_COLUMN_CHANGE, /* A difference of weights. Like the next, it has a sign, and sorts by its size. */
+  EM_COLUMN_CHANGE_PERCENT,
 } EmColumnType;
 
 typedef struct {

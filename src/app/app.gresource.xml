@@ -3,6 +3,7 @@
   <gresource prefix="/io/github/emberline/Emberline">
     <file>collect-form.ui</file>
     <file>command-dialog.ui</file>
+    <file alias="compare-page.ui">compare/compare-page.ui</file>
     <file>document-view.ui</file>
     <file>merge-dialog.ui</file>
     <file>node-dialog.ui</file>

@@ -3,12 +3,14 @@ app_resources = gnome.compile_resources('app-resources', 'app.gresource.xml',
   c_name: 'em_app',
   source_dir: ['.', '../../data'],
 )
+subdir('compare')
 subdir('details')
 subdir('live')
 subdir('profile')
 subdir('query')
 subdir('snapshot')
 app_lib = static_library('app',
+  compare_sources,
   details_sources,
   live_page_sources,
   profile_sources,

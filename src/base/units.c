@@ -118,6 +118,14 @@ EmLabel em_format_weight(EmUnit unit, double weight) {
                              : em_format_kilobytes(weight / 1024);
 }
 
+EmLabel em_format_change(EmUnit unit, double change) {
+  return em_label("%s%s",
+                  change > 0   ? "+"
+                  : change < 0 ? "-"
+                               : "",
+                  em_format_weight(unit, fabs(change)).text);
+}
+
 gboolean em_parse_duration(const char *text, gint64 *nanoseconds) {
   static const struct {
     const char *name;

@@ -43,5 +43,8 @@ const char *em_unit_name(EmUnit unit);
 EmUnit em_parse_unit(EmSpan name, double *factor);
 EmLabel em_format_weight(EmUnit unit, double weight);
 
+/* A difference of weights, with its sign. */
+EmLabel em_format_change(EmUnit unit, double change);
+
 /* Reads "1.5s", "200ms", "3us", "7ns", "2m", "1h", or bare seconds. */
 gboolean em_parse_duration(const char *text, gint64 *nanoseconds);

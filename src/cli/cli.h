@@ -11,13 +11,14 @@ struct EmCommand {
   const char *name;
   const char *arguments; /* For the usage line; marked with N_(). */
   const char *summary;   /* Marked with N_(). */
-  /* `*argv` starts with the command's name. EM_ERROR_USAGE exits with 2, and any other error with 1. */
+  /* `*argv` starts with the command's name. EM_ERROR_USAGE exits with 2, EM_ERROR_REGRESSION with 3, and any
+   * other error with 1. */
   gboolean (*run)(const EmCommand *command, char ***argv, GError **error);
 };
 
 extern const EmCommand em_command_info, em_command_import, em_command_record, em_command_report,
-    em_command_tree, em_command_flame, em_command_chart, em_command_export, em_command_sql, em_command_task,
-    em_command_task_info, em_command_node, em_command_top;
+    em_command_tree, em_command_flame, em_command_diff, em_command_chart, em_command_export, em_command_sql,
+    em_command_task, em_command_task_info, em_command_node, em_command_top;
 
 /* A parser with the command's own options, which may be NULL. Declare text as G_OPTION_ARG_FILENAME, which
  * passes bytes through whatever the locale. */

@@ -9,12 +9,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { EXIT_OK, EXIT_FAILED, EXIT_USAGE };
+enum { EXIT_OK, EXIT_FAILED, EXIT_USAGE, EXIT_REGRESSION };
 
 static const EmCommand *const commands[] = {
-    &em_command_record, &em_command_task,   &em_command_node,  &em_command_top,   &em_command_task_info,
-    &em_command_info,   &em_command_report, &em_command_tree,  &em_command_flame, &em_command_chart,
-    &em_command_export, &em_command_sql,    &em_command_import};
+    &em_command_record, &em_command_task,   &em_command_node, &em_command_top,   &em_command_task_info,
+    &em_command_info,   &em_command_report, &em_command_tree, &em_command_flame, &em_command_diff,
+    &em_command_chart,  &em_command_export, &em_command_sql,  &em_command_import};
 
 static void print_help(void) {
   printf(
@@ -46,6 +46,8 @@ static int run_command(const EmCommand *command, char **arguments) {
   if (command->run(command, &argv, &error))
     return finish_output();
   em_cli_say("%s", error->message);
+  if (g_error_matches(error, EM_ERROR, EM_ERROR_REGRESSION))
+    return finish_output() == EXIT_OK ? EXIT_REGRESSION : EXIT_FAILED;
   if (!g_error_matches(error, EM_ERROR, EM_ERROR_USAGE))
     return EXIT_FAILED;
   em_cli_say(_("See “emberline %s --help”."), command->name);

@@ -220,6 +220,8 @@ static gboolean add_symbols(const char *path, const char *const *files, GError *
 }
 
 static gboolean open_with_symbols(EmQuestion *question, const char *path, GError **error) {
+  if (question->recording)
+    return TRUE;
   return (!question->symbols || add_symbols(path, (const char *const *)question->symbols, error)) &&
          (!question->debuginfod || add_symbols(path, NULL, error)) &&
          (question->recording = em_cli_open(path, error));

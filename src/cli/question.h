@@ -22,6 +22,7 @@ void em_question_add_selection_options(EmQuestion *question, GOptionContext *opt
 /* em_cli_options() with the selection options and the stack options too. */
 GOptionContext *em_question_stack_options(EmQuestion *question, const EmCommand *command,
                                           const GOptionEntry *entries);
+/* A recording that is already set is kept, and `path` is not read. */
 gboolean em_question_open(EmQuestion *question, const char *path, GError **error);
 /* Says on standard error when the tree is empty, and which event it shows where there is a choice. */
 EmCallTree *em_question_build_tree(const EmQuestion *question, GError **error);

@@ -3,11 +3,10 @@
 #include "analysis/timeline/tables.h"
 #include "analysis/views/function-list.h"
 #include "analysis/views/profile-tables.h"
-#include "base/text.h"
 #include "cli/overview.h"
+#include "cli/print-table.h"
 #include "cli/question.h"
 #include "export/findings-text.h"
-#include "export/table-text.h"
 
 #define OVERVIEW_ROWS 10
 
@@ -26,32 +25,11 @@ static void print_table(const Report *report, const EmProfileTable *built, gbool
                            : built->order;
   order.top = top;
   order.open_all = report->threads || em_timeline_table_find(table->spec->name);
-  g_autoptr(GArray) rows = em_table_order(table, &order);
-  guint count = 0;
-  em_table_children(table, EM_NO_ROW, &count);
-  if (report->json) {
-    printf("%s\"%s\": ", is_first ? "{" : ",\n", table->spec->name);
-    em_write_table_json(stdout, table, rows);
-    return;
-  }
-  if (!is_first)
-    putchar('\n');
-  if (report->csv) {
-    em_write_table_csv(stdout, table, rows);
-    return;
-  }
-  if (top && count > top)
-    printf(_("%s (top %u of %u)\n"), _(table->spec->title), top, count);
-  else
-    puts(_(table->spec->title));
-  g_autofree char *subject = built->subject ? em_text_printable(built->subject) : NULL;
-  if (subject)
-    puts(subject);
-  g_autofree char *description = table->spec->describe ? table->spec->describe(table->recording) : NULL;
-  if (count || !description)
-    em_write_table_text(stdout, table, rows);
-  if (description)
-    puts(description);
+  em_cli_print_table(table, order, built->subject,
+                     report->json  ? EM_PRINT_JSON
+                     : report->csv ? EM_PRINT_CSV
+                                   : EM_PRINT_TEXT,
+                     is_first);
 }
 
 static void print_findings(const Report *report, const EmProfileQuestion *question, gboolean is_first) {

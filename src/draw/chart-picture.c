@@ -291,8 +291,9 @@ void em_chart_paint_hover(EmPainter *painter, const EmChartPicture *picture, dou
                                 em_color_of_rank(painter->theme, look_of(picture, reading->line)->rank)};
   }
   const int hit = find_line(picture, &panel, ts, y);
-  g_autofree char *hint =
-      hit < 0 ? NULL : g_strdup_printf(_("Click to select %s"), picture->chart->lines[hit].label);
+  g_autofree char *hint = hit < 0 || picture->chart->lines[hit].owner.kind == EM_PICK_CPU
+                              ? NULL
+                              : g_strdup_printf(_("Click to select %s"), picture->chart->lines[hit].label);
   if (hint)
     lines[count++] = (EmCardLine){.name = hint, .value = ""};
   g_autofree char *title = g_strdup_printf(_("%s at %s"), _(panel.column->title),

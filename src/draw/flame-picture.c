@@ -1,5 +1,7 @@
 #include "draw/flame-picture.h"
 
+#include "analysis/compare/noise.h"
+#include "analysis/table.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -73,6 +75,35 @@ EmColor em_flame_color(const EmTheme *theme, const EmFunction *function) {
              : em_color_mix(em_color_of_state(theme, state), theme->background, 0.45);
 }
 
+EmColor em_flame_node_color(const EmTheme *theme, const EmCallTree *tree, guint32 id) {
+  if (!tree->changes)
+    return em_flame_color(theme, em_call_tree_function(tree, id));
+  const EmChange *change = &tree->changes[id];
+  const EmColor grey = em_color_mix(theme->background, theme->text, 0.15);
+  if (!em_verdict_is_change(change->verdict))
+    return grey;
+  const double size = em_change_size(change),
+               share = fabs(size) / MAX(change->sides[EM_BEFORE].weight, change->sides[EM_AFTER].weight);
+  return em_color_mix(grey, size > 0 ? 0xff5340 : 0x3d9bff, 0.2 + 0.8 * sqrt(share));
+}
+
+const char *em_flame_key(const EmCallTree *tree) {
+  return tree->changes
+             ? _("Red grew, blue shrank, and grey is within noise. Each stack is as wide as on its heavier side.")
+             : NULL;
+}
+
+char *em_flame_figures(const EmCallTree *tree, guint32 id) {
+  const double total = tree->nodes[id].total;
+  if (!tree->changes)
+    return g_strdup_printf("%s, %.2f%%", em_call_tree_format(tree, total).text,
+                           em_call_tree_percent(tree, total));
+  const EmChange *change = &tree->changes[id];
+  return g_strdup_printf("%s → %s, %s", em_call_tree_format(tree, change->sides[EM_BEFORE].weight).text,
+                         em_call_tree_format(tree, change->sides[EM_AFTER].weight).text,
+                         _(em_verdict_name(MAX(change->verdict, EM_VERDICT_NOISE))));
+}
+
 void em_flame_paint(EmPainter *painter, const EmFlamePicture *picture) {
   const EmTheme *theme = painter->theme;
   g_autoptr(GArray) visible = em_flame_visible(picture, LEAST_WIDTH);
@@ -84,7 +115,7 @@ void em_flame_paint(EmPainter *painter, const EmFlamePicture *picture) {
     if (box.y + box.height < picture->area.y || box.y > picture->area.y + picture->area.height)
       continue;
     const EmFunction *function = em_call_tree_function(picture->tree, node);
-    EmColor color = em_flame_color(theme, function);
+    EmColor color = em_flame_node_color(theme, picture->tree, node);
     if (picture->matches)
       color = picture->matches[picture->tree->nodes[node].function]
                   ? theme->match
@@ -105,6 +136,17 @@ static void add_share(GArray *facts, const char *name, double weight, double who
     em_facts_add(facts, name, em_label("%.2f%%", 100 * weight / whole).text);
 }
 
+static GArray *add_change(GArray *facts, const EmCallTree *tree, const EmChange *change) {
+  const double before = change->sides[EM_BEFORE].weight, size = em_change_size(change);
+  em_facts_add(facts, _("Before"), em_call_tree_format(tree, before).text);
+  em_facts_add(facts, _("After"), em_call_tree_format(tree, change->sides[EM_AFTER].weight).text);
+  em_facts_add(facts, _("Change"), em_format_change(tree->unit, size).text);
+  em_facts_add(facts, _("Relative"),
+               before > 0 ? em_format_cell(EM_COLUMN_CHANGE_PERCENT, 100 * size / before).text : NULL);
+  em_facts_add(facts, _("Verdict"), _(em_verdict_name(MAX(change->verdict, EM_VERDICT_NOISE))));
+  return facts;
+}
+
 GArray *em_flame_facts(const EmCallTree *tree, guint32 id) {
   const EmFunction *function = em_call_tree_function(tree, id);
   const EmCallNode *node = &tree->nodes[id];
@@ -112,6 +154,8 @@ GArray *em_flame_facts(const EmCallTree *tree, guint32 id) {
   GArray *facts = em_facts_new();
   em_facts_add(facts, _("Function"), function->name);
   em_facts_add(facts, _("Library"), em_text_basename(function->library));
+  if (tree->changes)
+    return add_change(facts, tree, &tree->changes[id]);
   if (node->frame && address != EM_UNKNOWN)
     em_facts_add(facts, _("Address"), em_label("0x%" G_GINT64_MODIFIER "x", address).text);
   if (function->flags)

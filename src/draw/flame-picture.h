@@ -26,6 +26,12 @@ double em_flame_height(const EmFlamePicture *picture);
 gboolean em_flame_node_at(const EmFlamePicture *picture, double x, double y, guint32 *found);
 
 EmColor em_flame_color(const EmTheme *theme, const EmFunction *function);
+/* The same, or in a comparison's tree the colour of the node's change. */
+EmColor em_flame_node_color(const EmTheme *theme, const EmCallTree *tree, guint32 id);
+/* How to read a comparison's tree, translated; NULL for any other. */
+const char *em_flame_key(const EmCallTree *tree);
+/* A node's weight and its share, or its change; to be freed. */
+char *em_flame_figures(const EmCallTree *tree, guint32 id);
 void em_flame_paint(EmPainter *painter, const EmFlamePicture *picture);
 /* A node's name, library, address and weights. It has a share of a thread or process if it is of one alone.
  */

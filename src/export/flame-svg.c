@@ -34,16 +34,15 @@ static void append_frame(GString *out, const EmFlamePicture *picture, guint32 id
                   *library = escape(function->library ? em_text_basename(function->library) : "");
   const glong room = (glong)((box.width - 6) / CHARACTER_WIDTH), length = g_utf8_strlen(printable, -1);
   g_autofree char *start = g_utf8_substring(printable, 0, length <= room ? length : room < 4 ? 0 : room - 1);
-  g_autofree char *label = escape(start);
+  g_autofree char *label = escape(start), *figures = em_flame_figures(tree, id), *escaped = escape(figures);
   g_string_append_printf(
       out,
-      "<g data-name=\"%s\" data-start=\"%s\" data-weight=\"%s\"><title>%s (%s, %.2f%%)%s%s</title>"
+      "<g data-name=\"%s\" data-start=\"%s\" data-weight=\"%s\"><title>%s (%s)%s%s</title>"
       "<rect x=\"%s\" y=\"%d\" width=\"%s\" height=\"%d\" fill=\"#%06x\"/><text x=\"%s\" y=\"%d\">%s%s</text></g>\n",
-      name, em_format_exact(node->start).text, em_format_exact(node->total).text, name,
-      em_call_tree_format(tree, node->total).text, em_call_tree_percent(tree, node->total),
+      name, em_format_exact(node->start).text, em_format_exact(node->total).text, name, escaped,
       *library ? " " : "", library, coordinate(box.x).text, (int)box.y,
       coordinate(box.width - (box.width > 3)).text, (int)box.height,
-      em_flame_color(&em_theme_light, function), coordinate(box.x + 3).text, (int)box.y + 14, label,
+      em_flame_node_color(&em_theme_light, tree, id), coordinate(box.x + 3).text, (int)box.y + 14, label,
       *label && length > room ? "…" : "");
 }
 
@@ -79,6 +78,7 @@ void em_write_flame_svg(FILE *stream, const EmCallTree *tree, gboolean is_icicle
   const gboolean is_partial = frames->len && frames->len < tree->node_count;
   g_autofree char *note = g_strdup_printf(_("%s narrow frames are left out."),
                                           em_format_count(tree->node_count - frames->len).text);
+  g_autofree char *footer = g_strjoin(" ", is_partial ? note : "", em_flame_key(tree), NULL);
   g_autofree char *matched = escape(is_partial ? _("Matched at least") : _("Matched"));
 
   g_autoptr(GString) out = g_string_new(NULL);
@@ -93,9 +93,7 @@ void em_write_flame_svg(FILE *stream, const EmCallTree *tree, gboolean is_icicle
   append_text(out, "reset", right - 80, 27, _("Reset Zoom"));
   append_text(out, "search", right, 27, _("Search"));
   append_text(out, "details", MARGIN, height - 10,
-              !frames->len ? _("No samples in the selection")
-              : is_partial ? note
-                           : "");
+              !frames->len ? _("No samples in the selection") : g_strstrip(footer));
   append_text(out, "matched", right, height - 10, "");
   g_string_append(out, "<g id=\"frames\">\n");
   for (guint i = 0; i < frames->len; i++) {

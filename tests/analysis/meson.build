@@ -5,3 +5,4 @@ endforeach
 subdir('views')
 subdir('timeline')
 subdir('findings')
+subdir('compare')
