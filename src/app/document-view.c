@@ -3,6 +3,7 @@
 #include "analysis/events.h"
 #include "analysis/lanes.h"
 #include "analysis/series.h"
+#include "app/compare/compare-page.h"
 #include "app/pages.h"
 #include "app/profile-page.h"
 #include "app/query/query-page.h"
@@ -49,7 +50,9 @@ GtkStack *em_document_view_pages(EmDocumentView *self) {
 }
 
 GtkWidget *em_document_view_picture(EmDocumentView *self) {
-  return em_find_mapped(GTK_WIDGET(self->pages), EM_TYPE_CANVAS);
+  GtkWidget *compare = em_find_mapped(GTK_WIDGET(self->pages), EM_TYPE_COMPARE_PAGE);
+  return em_find_mapped(compare ? em_compare_page_results(EM_COMPARE_PAGE(compare)) : GTK_WIDGET(self->pages),
+                        EM_TYPE_CANVAS);
 }
 
 GtkWidget *em_document_view_table(EmDocumentView *self) {
@@ -263,6 +266,7 @@ static void add_places(EmDocumentView *self) {
   add_place(self, "threads", _("Threads"));
   add_place(self, "timeline", _("Timeline"));
   add_place(self, "profile", _("Profile"));
+  add_place(self, "compare", _("Compare"));
   add_place(self, "query", _("Query"));
   g_signal_connect_object(add_place(self, "info", _("Task Info")), "map", G_CALLBACK(on_info_shown), self,
                           G_CONNECT_SWAPPED);
@@ -312,6 +316,8 @@ static void offer_new_pages(EmDocumentView *self) {
     offer(self, "timeline", em_timeline_page_new(self->document));
   if (!page_named(self, "profile") && em_catalog_count_rows(digest->catalog, EM_TRACK_SAMPLE) > 0)
     offer(self, "profile", em_profile_page_new(self->document));
+  if (!page_named(self, "compare") && has_tables && !is_one_moment(digest->catalog))
+    offer(self, "compare", em_compare_page_new(self->document));
   if (!page_named(self, "query"))
     offer(self, "query", em_query_page_new(self->document));
   if (!page_named(self, "info"))

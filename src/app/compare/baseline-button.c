@@ -4,6 +4,7 @@
 #include "app/window.h"
 #include "base/error.h"
 #include "base/paths.h"
+#include "base/units.h"
 
 #define ITSELF (-1)
 #define LABEL_CHARACTERS 40

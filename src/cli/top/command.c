@@ -257,7 +257,7 @@ static gboolean run(const EmCommand *command, char ***argv, GError **error) {
       {"columns", 0, 0, text, &options.columns, N_("Columns, such as pid,name,run_ms; or all"), N_("LIST")},
       {"memory", 0, 0, text, &options.memory, N_("Count only these mappings: elf, stack, shared, private"),
        N_("LIST")},
-      {"cpu-scale", 0, 0, text, &options.scale, N_("Whether 100% is one core, the default, or all"),
+      {"cpu-scale", 0, 0, text, &options.scale, N_("What makes 100%: one core, the default, or all"),
        "core|all"},
       {NULL}};
   g_autoptr(GOptionContext) parser = em_cli_options(command, entries);
