@@ -299,6 +299,17 @@ static void em_window_class_init(EmWindowClass *class) {
   gtk_widget_class_add_binding_action(widget_class, GDK_KEY_q, GDK_CONTROL_MASK, "window.close", NULL);
 }
 
+/* All the pages' names fit into 1,024 pixels only if they stand close. */
+static void fit_switcher(EmWindow *self) {
+  const gboolean is_narrow = gdk_surface_get_width(gtk_native_get_surface(GTK_NATIVE(self))) < 1200;
+  (is_narrow ? gtk_widget_remove_css_class : gtk_widget_add_css_class)(GTK_WIDGET(self->switcher), "roomy");
+}
+
+static void on_realize(EmWindow *self) {
+  g_signal_connect_object(gtk_native_get_surface(GTK_NATIVE(self)), "notify::width", G_CALLBACK(fit_switcher),
+                          self, G_CONNECT_SWAPPED);
+}
+
 static void em_window_init(EmWindow *self) {
   gtk_widget_init_template(GTK_WIDGET(self));
   self->views = g_hash_table_new_full(NULL, NULL, g_object_unref, g_object_unref);
@@ -314,6 +325,7 @@ static void em_window_init(EmWindow *self) {
   g_signal_connect_swapped(self->tasks, "task-changed", G_CALLBACK(on_task_changed), self);
   g_signal_connect_swapped(self->tasks, "failed", G_CALLBACK(em_say), self);
   g_signal_connect(self, "notify::is-active", G_CALLBACK(on_activity_changed), NULL);
+  g_signal_connect(self, "realize", G_CALLBACK(on_realize), NULL);
   em_accept_dropped_files(self);
   g_signal_connect_swapped(gtk_menu_button_get_popover(GTK_MENU_BUTTON(self->export_button)), "show",
                            G_CALLBACK(em_enable_exports), self);

@@ -15,9 +15,25 @@ gboolean em_driver_is_possible(void) {
   return FALSE;
 }
 
+void em_driver_save_picture(GtkWidget *window, const char *path) {
+  g_autoptr(GdkPaintable) paintable = gtk_widget_paintable_new(window);
+  GtkSnapshot *snapshot = gtk_snapshot_new();
+  gdk_paintable_snapshot(paintable, snapshot, gdk_paintable_get_intrinsic_width(paintable),
+                         gdk_paintable_get_intrinsic_height(paintable));
+  g_autoptr(GskRenderNode) node = gtk_snapshot_free_to_node(snapshot);
+  g_autoptr(GdkTexture) texture =
+      node ? gsk_renderer_render_texture(gtk_native_get_renderer(GTK_NATIVE(window)), node, NULL) : NULL;
+  if (texture)
+    g_assert_true(gdk_texture_save_to_png(texture, path));
+}
+
 void em_driver_spin(gint64 deadline, const char *what) {
-  if (g_get_monotonic_time() > deadline)
+  if (g_get_monotonic_time() > deadline) {
+    GtkWindow *window = application ? gtk_application_get_active_window(GTK_APPLICATION(application)) : NULL;
+    if (window)
+      em_driver_save_picture(GTK_WIDGET(window), g_test_get_filename(G_TEST_BUILT, "gave-up.png", NULL));
     g_error("Gave up waiting for %s", what);
+  }
   if (!g_main_context_iteration(NULL, FALSE))
     g_usleep(2000);
 }
@@ -108,7 +124,7 @@ void em_driver_drag(GtkWidget *widget, double from_x, double to_x, double y) {
   em_xdotool("mouseup 1");
 }
 
-GtkWidget *em_driver_find_label(GtkWidget *root, const char *text) {
+static GtkWidget *find_label(GtkWidget *root, const char *text, gboolean is_whole) {
   g_autoptr(GQueue) waiting = g_queue_new();
   for (GtkWidget *widget = root; widget; widget = g_queue_pop_head(waiting)) {
     if (!gtk_widget_get_mapped(widget) || gtk_widget_get_width(widget) == 0)
@@ -116,13 +132,24 @@ GtkWidget *em_driver_find_label(GtkWidget *root, const char *text) {
     const char *own = GTK_IS_LABEL(widget)         ? gtk_label_get_text(GTK_LABEL(widget))
                       : GTK_IS_INSCRIPTION(widget) ? gtk_inscription_get_text(GTK_INSCRIPTION(widget))
                                                    : NULL;
-    if (g_strcmp0(own, text) == 0)
+    if (own && (is_whole ? g_str_equal(own, text) : strstr(own, text) != NULL))
       return widget;
     for (GtkWidget *child = gtk_widget_get_first_child(widget); child;
          child = gtk_widget_get_next_sibling(child))
       g_queue_push_tail(waiting, child);
   }
   return NULL;
+}
+
+GtkWidget *em_driver_find_label(GtkWidget *root, const char *text) {
+  return find_label(root, text, TRUE);
+}
+
+GtkWidget *em_driver_wait_for_text(GtkWidget *root, const char *part) {
+  for (const gint64 deadline = g_get_monotonic_time() + 30 * G_TIME_SPAN_SECOND;
+       !find_label(root, part, FALSE);)
+    em_driver_spin(deadline, part);
+  return find_label(root, part, FALSE);
 }
 
 void em_driver_click_label(GtkWidget *root, const char *text, int clicks) {

@@ -11,7 +11,9 @@ GtkApplication *em_driver_application(void);
 EmWindow *em_driver_open_window(void);
 void em_driver_close_window(EmWindow *window);
 
-/* Runs the main loop a little; aborts once `deadline` (monotonic microseconds) has passed. */
+void em_driver_save_picture(GtkWidget *window, const char *path);
+/* Runs the main loop a little. Once `deadline` (monotonic microseconds) has passed it aborts, and leaves a
+ * picture of the window as tests/gave-up.png in the build tree. */
 void em_driver_spin(gint64 deadline, const char *what);
 
 #define em_wait_for(condition)                                                                               \
@@ -31,6 +33,8 @@ void em_driver_click(GtkWidget *widget, int button);
 void em_driver_click_label(GtkWidget *root, const char *text, int clicks);
 /* NULL if no label or inscription on the screen has this text. */
 GtkWidget *em_driver_find_label(GtkWidget *root, const char *text);
+/* Waits for a label on the screen whose text has `part` in it. */
+GtkWidget *em_driver_wait_for_text(GtkWidget *root, const char *part);
 /* Types a path into the file dialog that is opening, and accepts it. */
 void em_driver_choose_file(const char *path);
 /* Waits for a widget of that type to be on the screen and laid out, and for analyses to end. */

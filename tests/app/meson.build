@@ -1,11 +1,8 @@
 driver_deps = [support_dep, app_dep, dependency('gtk4-x11')]
 driver_lib = static_library('driver', 'driver.c', dependencies: driver_deps)
-foreach name : ['window', 'files', 'tasks', 'charts', 'profile', 'views', 'lanes', 'details', 'query']
-  source = 'test-' + name + '.c'
-  if import('fs').exists(source)
-    program = executable('test-' + name, source, link_with: driver_lib, dependencies: driver_deps)
-    test('app/' + name, program, kwargs: test_options)
-  endif
+foreach name : ['window', 'files', 'tasks', 'charts', 'profile', 'views', 'lanes', 'details', 'query', 'compare', 'tutorial']
+  program = executable('test-' + name, 'test-' + name + '.c', link_with: driver_lib, dependencies: driver_deps)
+  test('app/' + name, program, kwargs: test_options)
 endforeach
 test('app/symbols',
   executable('test-symbols', 'test-symbols.c', '../symbols/builds.c', link_with: driver_lib, dependencies: driver_deps),
