@@ -5,9 +5,17 @@ test_env = environment({
   'G_TEST_SRCDIR': meson.current_source_dir(),
   'G_TEST_BUILDDIR': meson.current_build_dir(),
   'DEBUGINFOD_URLS': '',
+  'G_DEBUG': 'fatal-warnings',
   'LC_ALL': 'C.UTF-8',
 })
-test_options = {'env': test_env, 'protocol': 'tap', 'depends': [emberline, agent, askpass], 'timeout': 180}
+test_options = {
+  'env': test_env,
+  'protocol': 'tap',
+  'depends': [emberline, agent, askpass],
+  'timeout': 180,
+  'is_parallel': false,
+}
+on_own_display = find_program('support/on-own-display')
 
 subdir('support')
 subdir('fixtures')

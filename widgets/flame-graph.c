@@ -10,7 +10,7 @@
 struct _EmFlameGraph {
   EmCanvas parent_instance;
   char *title;
-  EmCallTree *tree;
+  EmCallTree *tree, *sketch;
   guint8 *matches;
   guint32 zoomed, marked;
   double from, to;
@@ -75,7 +75,19 @@ void em_flame_graph_zoom_to(EmFlameGraph *self, guint32 node) {
     scroll_to(self, MAX(bottom - page / 3, 0));
 }
 
+void em_flame_graph_set_sketch(EmFlameGraph *self, EmCallTree *sketch) {
+  g_clear_pointer(&self->sketch, em_call_tree_unref);
+  if (!self->tree || self->to - self->from >= self->tree->nodes[0].total)
+    self->sketch = em_call_tree_ref(sketch);
+  em_canvas_invalidate(EM_CANVAS(self));
+}
+
+const EmCallTree *em_flame_graph_shown(EmFlameGraph *self) {
+  return self->sketch ? self->sketch : self->tree;
+}
+
 void em_flame_graph_set_tree(EmFlameGraph *self, EmCallTree *tree) {
+  g_clear_pointer(&self->sketch, em_call_tree_unref);
   g_autoptr(EmCallTree) old = self->tree;
   self->tree = em_call_tree_ref(tree);
   self->marked = 0;
@@ -127,7 +139,11 @@ void em_flame_graph_mark(EmFlameGraph *self, guint32 node) {
 }
 
 static void paint(EmCanvas *canvas, EmPainter *painter) {
-  const EmFlamePicture picture = picture_of(EM_FLAME_GRAPH(canvas));
+  const EmCallTree *sketch = EM_FLAME_GRAPH(canvas)->sketch;
+  EmFlamePicture picture = picture_of(EM_FLAME_GRAPH(canvas));
+  if (sketch)
+    picture = (EmFlamePicture){
+        sketch, 0, sketch->nodes[0].total, NULL, picture.area, picture.scroll, picture.is_icicle};
   em_paint_box(painter, em_canvas_box(canvas), painter->theme->background, 1);
   if (picture.tree)
     em_flame_paint(painter, &picture);
@@ -138,7 +154,7 @@ static void paint_overlay(EmCanvas *canvas, EmPainter *painter) {
   const EmFlamePicture picture = picture_of(self);
   double x = 0, y = 0;
   guint32 node = 0;
-  if (!self->tree)
+  if (!self->tree || self->sketch)
     return;
   const gboolean has_pointer = em_canvas_get_pointer(canvas, &x, &y);
   const EmBox marked = em_flame_box(&picture, self->marked);
@@ -261,7 +277,7 @@ static void on_drag_update(EmFlameGraph *self, double dx, double dy) {
 
 static void on_drag_end(GtkGestureDrag *gesture, double dx, double dy, EmFlameGraph *self) {
   const EmFlamePicture picture = picture_of(self);
-  const gboolean was_click = !self->is_dragging && self->tree;
+  const gboolean was_click = !self->is_dragging && self->tree && !self->sketch;
   double x = 0, y = 0;
   guint32 node = 0;
   self->is_dragging = FALSE;
@@ -286,6 +302,7 @@ static EmExportJob *export(EmCanvas *canvas) {
 static void finalize(GObject *object) {
   EmFlameGraph *self = EM_FLAME_GRAPH(object);
   g_clear_pointer(&self->tree, em_call_tree_unref);
+  g_clear_pointer(&self->sketch, em_call_tree_unref);
   g_free(self->matches);
   g_free(self->title);
   G_OBJECT_CLASS(em_flame_graph_parent_class)->finalize(object);

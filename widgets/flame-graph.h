@@ -19,6 +19,10 @@ void em_flame_graph_set_icicle(EmFlameGraph *self, gboolean is_icicle);
 /* Where a node is painted now. */
 EmBox em_flame_graph_box(EmFlameGraph *self, guint32 node);
 /* NULL until there is one. */
+/* Paints a sketch of the next tree until that is set, unless the graph is zoomed in. It takes no clicks. */
+void em_flame_graph_set_sketch(EmFlameGraph *self, EmCallTree *sketch);
+/* The sketch, or else the tree. */
+const EmCallTree *em_flame_graph_shown(EmFlameGraph *self);
 const EmCallTree *em_flame_graph_tree(EmFlameGraph *self);
 /* Outlines a node; 0 for none. */
 void em_flame_graph_mark(EmFlameGraph *self, guint32 node);

@@ -92,6 +92,10 @@ void em_updater_invalidate(EmUpdater *updater) {
   update(updater->widget);
 }
 
+gboolean em_updater_is_pending(const EmUpdater *updater) {
+  return updater->is_stale || updater->is_running;
+}
+
 static void on_selection_changed(GtkWidget *widget) {
   em_updater_invalidate(g_object_get_data(G_OBJECT(widget), KEY));
 }

@@ -32,3 +32,5 @@ typedef struct EmUpdater EmUpdater;
 EmUpdater *em_updater_attach(GtkWidget *widget, EmDocument *document, const EmUpdaterClass *class,
                              gconstpointer spec, const EmStackOptions *stacks);
 void em_updater_invalidate(EmUpdater *updater);
+/* Whether the answer to the present question is yet to be shown. */
+gboolean em_updater_is_pending(const EmUpdater *updater);

@@ -1,347 +1,277 @@
-/* From samples to a call tree. */
-#include "analysis/call-tree.h"
-#include "analysis/names.h"
-#include "base/error.h"
-#include "base/id-map.h"
-#include "store/snapshot.h"
+/* Grows a call tree from its leaves, level by level.
+ *
+ * A node of the newest level holds strands: bundles of leaves that have come the same way through the stack
+ * trie. Each strand takes one step, and those that reach the same function make a child. Inverted, a strand
+ * is one leaf on its way up. Otherwise it is a range of leaves on its way down, which their order by rank
+ * allows.
+ */
+#include "analysis/call-tree-parts.h"
+#include "base/sort.h"
+#include "store/stack-order.h"
 
-/* Keys of `Builder.by_key` start with an EmPickKind or one of these. */
-enum { BY_NAME = EM_PICK_CPU + 1, BY_STATE, BY_CODE };
-
-/* Where a node of the stack trie stands in the tree, under the root that it was last placed under. */
-typedef struct {
-  guint32 root, node;
-} Place;
-
-/* A tree in the making. A parent comes before its children. */
-typedef struct {
-  GArray *nodes;
-  EmIdMap children;
-} Draft;
+#define FEW_SIBLINGS 12
 
 typedef struct {
-  EmCallTree *tree;
-  const EmCatalog *catalog;
-  const EmStacks *stacks;
-  const EmStackOptions *options;
-  EmStackFilter *filter;
-  EmStrings *names;
-  EmIdMap by_key; /* The tree's functions. */
-  Place *places;
-  GArray *path;
-  Draft draft;
+  EmStackId node;     /* The last that it has passed; inverted, the next. */
+  guint32 first, end; /* Its leaves. */
+  guint32 owner : 30;
+  guint32 step : 2; /* How many of the owner's functions it has passed. */
+  gint64 samples;
+  double weight;
+} Strand;
+
+typedef EM_VECTOR(Strand) Strands;
+
+typedef struct {
+  Strand strand;
+  guint32 function;
+} Move;
+
+typedef struct {
+  EmLeaves leaves;
+  const EmStackOrder *order; /* NULL if the tree is inverted. */
+  guint32 *ranks;            /* By leaf. */
+  double least;              /* The weight of a sketch's lightest nodes. */
+
+  /* Until a node has children, `first_child` and `child_count` are its range of strands. */
+  EM_VECTOR(EmCallNode) nodes;
+  Strands level, next_level;
+
+  /* For the node that is being divided. */
+  EM_VECTOR(Move) moves;
+  EM_VECTOR(guint32) child_of; /* By function; ids of earlier nodes mean none. */
+  Strands hidden;
+  guint32 parent, first_child;
 } Builder;
 
-static Draft draft_new(void) {
-  return (Draft){g_array_set_size(g_array_new(FALSE, TRUE, sizeof(EmCallNode)), 1), {0}};
+static inline void add_strand(const Builder *builder, EmCallNode *node, const Strand *strand) {
+  const EmOwner *owner = &builder->leaves.owners.at[strand->owner];
+  node->upid = node->samples == 0 || node->upid == owner->upid ? owner->upid : 0;
+  node->utid = node->samples == 0 || node->utid == owner->utid ? owner->utid : 0;
+  node->total += strand->weight;
+  node->samples += strand->samples;
 }
 
-static void draft_replace(Draft *draft, Draft next) {
-  g_array_unref(draft->nodes);
-  em_id_map_clear(&draft->children);
-  *draft = next;
+static inline void add_own(Builder *builder, const Strand *strand) {
+  builder->nodes.at[builder->parent].self += strand->weight;
+  builder->nodes.at[builder->parent].self_samples += strand->samples;
 }
 
-static EmCallNode *node_at(const Draft *draft, guint32 id) {
-  return &g_array_index(draft->nodes, EmCallNode, id);
-}
-
-static guint32 add_node(Draft *draft, guint32 parent, guint32 function, guint32 frame) {
-  const EmCallNode node = {.parent = parent, .function = function, .frame = frame};
-  return g_array_append_val(draft->nodes, node)->len - 1;
-}
-
-static guint32 child_of(Builder *builder, Draft *draft, guint32 parent, guint32 function, guint32 frame) {
-  guint32 id = em_id_map_get(&draft->children, em_pair(parent, function));
-  if (!id)
-    em_id_map_set(&draft->children, em_pair(parent, function), id = add_node(draft, parent, function, frame));
-  const EmFrameRow *frames = builder->stacks->frames;
-  EmCallNode *node = node_at(draft, id);
-  if (frame != node->frame && (guint64)frames[frame].address < (guint64)frames[node->frame].address)
-    node->frame = frame;
-  return id;
-}
-
-/* Counts `part`'s total into `node`'s. */
-static void add_total(EmCallNode *node, const EmCallNode *part) {
-  node->upid = node->samples == 0 || node->upid == part->upid ? part->upid : 0;
-  node->utid = node->samples == 0 || node->utid == part->utid ? part->utid : 0;
-  node->total += part->total;
-  node->samples += part->samples;
-}
-
-/* Until add_up(), a node's total is its own weight. */
-static void add_own(EmCallNode *node, const EmCallNode *part) {
-  add_total(node, part);
-  node->self = node->total;
-  node->self_samples = node->samples;
-}
-
-static void add_up(const Draft *draft) {
-  for (guint32 id = draft->nodes->len; id-- > 1;)
-    add_total(node_at(draft, node_at(draft, id)->parent), node_at(draft, id));
-}
-
-static guint32 add_function(Builder *builder, guint64 key, EmFunction function) {
-  function.name = g_string_chunk_insert(builder->tree->texts, function.name);
-  const guint32 id = g_array_append_val(builder->tree->functions, function)->len - 1;
-  em_id_map_set(&builder->by_key, key, id);
-  return id;
-}
-
-static guint32 add_code(Builder *builder, guint32 parent, guint32 frame) {
-  const guint32 function = em_stack_filter_function_id(builder->filter, frame);
-  const guint64 key = em_pair(BY_CODE, builder->options->keeps_addresses ? frame : function);
-  guint32 id = em_id_map_get(&builder->by_key, key);
-  if (!id)
-    id = add_function(builder, key, em_stack_filter_function(builder->filter, function));
-  return child_of(builder, &builder->draft, parent, id, frame);
-}
-
-static char *label_owner(const Builder *builder, EmPick pick, const char *name) {
-  if (!builder->options->untranslated)
-    return em_pick_label(builder->catalog, pick);
-  const gboolean is_thread = pick.kind == EM_PICK_THREAD;
-  const gint64 id = is_thread ? em_catalog_thread(builder->catalog, pick.id)->tid
-                              : em_catalog_process(builder->catalog, pick.id)->pid;
-  const char *noun = is_thread ? "Thread" : "Process";
-  return id == EM_UNKNOWN ? g_strdup(name ? name : noun)
-                          : g_strdup_printf("%s %" G_GINT64_FORMAT, name ? name : noun, id);
-}
-
-static guint32 add_owner(Builder *builder, guint32 parent, EmPick pick) {
-  const gboolean is_thread = pick.kind == EM_PICK_THREAD;
-  const char *name =
-      is_thread ? em_thread_name(builder->catalog, pick.id) : em_process_name(builder->catalog, pick.id);
-  /* Where threads are hidden, one whose process is unknown is merged with its namesakes. */
-  const gboolean merges = name && (builder->options->roots_by_name ||
-                                   (is_thread && builder->options->roots == EM_ROOTS_PROCESSES));
-  const guint64 key = merges ? em_pair(BY_NAME, em_strings_intern(builder->names, em_span(name)))
-                             : em_pair(pick.kind, pick.id);
-  guint32 id = em_id_map_get(&builder->by_key, key);
-  if (!id) {
-    g_autofree char *label = merges ? g_strdup(name) : label_owner(builder, pick, name);
-    id = add_function(
-        builder, key,
-        (EmFunction){.name = label,
-                     .upid = is_thread ? em_catalog_thread(builder->catalog, pick.id)->upid : pick.id,
-                     .utid = is_thread ? pick.id : 0});
+static inline void move(Builder *builder, const Strand *strand, guint32 function, guint32 frame) {
+  while (G_UNLIKELY(function >= builder->child_of.count))
+    *em_vector_add(&builder->child_of) = 0;
+  guint32 *id = &builder->child_of.at[function];
+  if (*id < builder->first_child) {
+    *id = builder->nodes.count;
+    *em_vector_add(&builder->nodes) =
+        (EmCallNode){.parent = builder->parent, .function = function, .frame = frame};
   }
-  return child_of(builder, &builder->draft, parent, id, 0);
+  EmCallNode *child = &builder->nodes.at[*id];
+  const EmFrameRow *frames = builder->leaves.stacks->frames;
+  if (frame != child->frame && (guint64)frames[frame].address < (guint64)frames[child->frame].address)
+    child->frame = frame;
+  add_strand(builder, child, strand);
+  child->child_count++;
+  *em_vector_add(&builder->moves) = (Move){*strand, function};
 }
 
-static guint32 add_state(Builder *builder, guint32 parent, const char *state) {
-  const guint64 key = em_pair(BY_STATE, em_strings_intern(builder->names, em_span(state)));
-  guint32 id = em_id_map_get(&builder->by_key, key);
-  if (!id)
-    id = add_function(
-        builder, key,
-        (EmFunction){.name = builder->options->untranslated ? state : em_sample_state_label(state),
-                     .state = state});
-  return child_of(builder, &builder->draft, parent, id, 0);
+static inline void move_through(Builder *builder, const Strand *strand, EmStackId node) {
+  const guint32 frame = builder->leaves.stacks->nodes[node].frame;
+  move(builder, strand, em_leaves_function(&builder->leaves, frame), frame);
 }
 
-/* Where a thread's stacks start. A thread whose process is unknown stands for it. */
-static guint32 root_of(Builder *builder, EmUtid utid, const char *state) {
-  const EmStackOptions *options = builder->options;
-  const EmUpid upid = em_catalog_thread(builder->catalog, utid)->upid;
-  if (!utid || options->roots == EM_ROOTS_NONE || em_stack_options_have_focus(options))
-    return 0;
-  if (em_catalog_is_snapshot(builder->catalog)) /* Its stacks hold their process and thread. */
-    return 0;
-  const gboolean shows_thread = options->roots == EM_ROOTS_THREADS || !upid;
-  guint32 node = upid && !(shows_thread && options->roots_by_name)
-                     ? add_owner(builder, 0, (EmPick){EM_PICK_PROCESS, upid})
-                     : 0;
-  if (shows_thread)
-    node = add_owner(builder, node, (EmPick){EM_PICK_THREAD, utid});
-  return options->hide_states || options->roots_by_name ? node : add_state(builder, node, state);
-}
-
-static guint32 place(Builder *builder, guint32 root, EmStackId stack) {
-  Place *places = builder->places;
-  stack = em_stack_filter_innermost(builder->filter, stack);
-  if (places[stack].node && places[stack].root == root)
-    return places[stack].node;
-  g_array_set_size(builder->path, 0);
-  for (; stack && !(places[stack].node && places[stack].root == root);
-       stack = em_stack_filter_caller(builder->filter, stack))
-    g_array_append_val(builder->path, stack);
-  guint32 node = stack ? places[stack].node : root;
-  for (guint i = builder->path->len; i-- > 0;) {
-    stack = g_array_index(builder->path, EmStackId, i);
-    node = add_code(builder, node, builder->stacks->nodes[stack].frame);
-    places[stack] = (Place){root, node};
+static inline void step_up(Builder *builder, Strand strand) {
+  const EmOwner *owner = &builder->leaves.owners.at[strand.owner];
+  const EmStackId node = strand.node;
+  if (node) {
+    strand.node = em_stack_filter_caller(builder->leaves.filter, node);
+    move_through(builder, &strand, node);
+  } else if (strand.step < owner->function_count) {
+    strand.step++;
+    move(builder, &strand, owner->functions[owner->function_count - strand.step], 0);
+  } else {
+    add_own(builder, &strand);
   }
-  return node;
 }
 
-static void add_samples(Builder *builder, EmSampleWalk *walk) {
-  EmCallNode part = {.samples = 1};
-  const char *state = NULL;
-  guint32 root = 0;
-  for (const EmWalkedSample *sample; (sample = em_sample_walk_next(walk));) {
-    if (sample->utid != part.utid || sample->state != state) {
-      part.utid = sample->utid < em_catalog_count(builder->catalog, EM_THREADS) ? sample->utid : 0;
-      part.upid = em_catalog_thread(builder->catalog, part.utid)->upid;
-      part.upid = part.upid < em_catalog_count(builder->catalog, EM_PROCESSES) ? part.upid : 0;
-      root = root_of(builder, part.utid, state = sample->state);
+/* Takes the leaves at the start of `rest` that rank before `limit`. */
+static inline Strand take_leaves(const Builder *builder, Strand *rest, const Strand *whole, guint32 limit) {
+  Strand part = *rest;
+  if (rest->first == whole->first && builder->ranks[rest->end - 1] < limit) {
+    rest->first = rest->end;
+    return part;
+  }
+  part.samples = 0;
+  part.weight = 0;
+  for (; rest->first < rest->end && builder->ranks[rest->first] < limit; rest->first++) {
+    part.samples += builder->leaves.leaves.at[rest->first].samples;
+    part.weight += builder->leaves.leaves.at[rest->first].weight;
+  }
+  part.end = rest->first;
+  return part;
+}
+
+static inline void split(Builder *builder, const Strand *whole) {
+  const EmStackOrder *order = builder->order;
+  Strand rest = *whole;
+  const Strand own = take_leaves(builder, &rest, whole, order->ranks[whole->node] + 1);
+  add_own(builder, &own);
+  const EmStackId *child = order->children + order->first_child[whole->node],
+                  *const end = order->children + order->first_child[whole->node + 1];
+  for (; rest.first < rest.end; child++) {
+    for (const EmStackId *after = end; after - child > 1;) {
+      const EmStackId *middle = child + (after - child) / 2;
+      *(order->ranks[*middle] <= builder->ranks[rest.first] ? &child : &after) = middle;
     }
-    const guint32 node = place(builder, root, sample->stack);
-    part.total = sample->weight;
-    add_own(node_at(&builder->draft, node), &part);
-    builder->tree->thread_totals[part.utid] += part.total;
-    builder->tree->process_totals[part.upid] += part.total;
+    Strand part = take_leaves(builder, &rest, whole, child + 1 < end ? order->ranks[child[1]] : G_MAXUINT32);
+    part.node = *child;
+    if (em_stack_filter_innermost(builder->leaves.filter, *child) == *child)
+      move_through(builder, &part, *child);
+    else
+      *em_vector_add(&builder->hidden) = part;
   }
 }
 
-static Draft invert(Builder *builder) {
-  const Draft *draft = &builder->draft;
-  Draft inverted = draft_new();
-  for (guint32 id = 0; id < draft->nodes->len; id++) {
-    if (node_at(draft, id)->self_samples == 0)
-      continue;
-    guint32 leaf = 0;
-    for (guint32 up = id; up; up = node_at(draft, up)->parent)
-      leaf = child_of(builder, &inverted, leaf, node_at(draft, up)->function, node_at(draft, up)->frame);
-    add_own(node_at(&inverted, leaf), node_at(draft, id));
+static inline void step_down(Builder *builder, Strand strand) {
+  const EmOwner *owner = &builder->leaves.owners.at[strand.owner];
+  if (strand.step < owner->function_count) {
+    const guint32 function = owner->functions[strand.step++];
+    move(builder, &strand, function, 0);
+    return;
   }
-  em_id_map_clear(&inverted.children);
-  return inverted;
+  for (;; strand = builder->hidden.at[--builder->hidden.count]) {
+    split(builder, &strand);
+    if (!builder->hidden.count)
+      return;
+  }
 }
 
-/* A node with too few samples goes, and so does a function with too many; what remains beneath it moves up,
- * but is not merged there, so that every node keeps its count. */
-static Draft limit_counts(const Builder *builder, gboolean is_summed) {
-  const Draft *draft = &builder->draft;
-  const EmStackOptions *options = builder->options;
-  g_autofree guint32 *moved = g_new0(guint32, draft->nodes->len);
-  Draft limited = draft_new();
-  *node_at(&limited, 0) = *node_at(draft, 0);
-  for (guint32 id = 1; id < draft->nodes->len; id++) {
-    EmCallNode node = *node_at(draft, id);
-    const double count = is_summed ? node.total : (double)node.samples;
-    moved[id] = node.parent = moved[node.parent];
-    if (count < (double)options->min_samples ||
-        (options->max_samples && count > (double)options->max_samples &&
-         g_array_index(builder->tree->functions, EmFunction, node.function).is_code)) {
-      node_at(&limited, node.parent)->self += node.self;
-      node_at(&limited, node.parent)->self_samples += node.self_samples;
-    } else {
-      moved[id] = g_array_append_val(limited.nodes, node)->len - 1;
+static void sort_siblings(EmCallNode *nodes, gsize count, GArray *functions) {
+  if (count > FEW_SIBLINGS) {
+    g_qsort_with_data(nodes, (gint)count, sizeof *nodes, (GCompareDataFunc)em_call_nodes_compare, functions);
+    return;
+  }
+  for (gsize i = 1; i < count; i++) {
+    const EmCallNode node = nodes[i];
+    gsize place = i;
+    for (; place && em_call_nodes_compare(&node, &nodes[place - 1], functions) < 0; place--)
+      nodes[place] = nodes[place - 1];
+    nodes[place] = node;
+  }
+}
+
+static void leave_out_light(Builder *builder) {
+  gsize kept = builder->first_child;
+  for (gsize id = kept; id < builder->nodes.count; id++)
+    if (builder->nodes.at[id].total >= builder->least)
+      builder->nodes.at[kept++] = builder->nodes.at[id];
+    else
+      builder->child_of.at[builder->nodes.at[id].function] = 0;
+  builder->leaves.tree->lacks_nodes |= kept < builder->nodes.count;
+  builder->nodes.count = kept;
+}
+
+/* Orders the new children, and hands each its strands. */
+static void settle(Builder *builder) {
+  EmCallTree *tree = builder->leaves.tree;
+  EmCallNode *nodes = builder->nodes.at, *parent = &nodes[builder->parent];
+  if (builder->least > 0 && builder->nodes.count > EM_SKETCH_NODES)
+    leave_out_light(builder);
+  parent->first_child = builder->first_child;
+  parent->child_count = builder->nodes.count - builder->first_child;
+  sort_siblings(nodes + parent->first_child, parent->child_count, tree->functions);
+  em_vector_reserve(&builder->next_level, builder->moves.count);
+  double start = parent->start;
+  for (guint32 id = parent->first_child; id < builder->nodes.count; start += nodes[id++].total) {
+    builder->child_of.at[nodes[id].function] = id;
+    tree->max_depth = nodes[id].depth = parent->depth + 1;
+    nodes[id].start = start;
+    nodes[id].first_child = builder->next_level.count;
+    builder->next_level.count += nodes[id].child_count;
+    nodes[id].child_count = 0;
+  }
+  for (gsize i = 0; i < builder->moves.count; i++) {
+    const Move *next = &builder->moves.at[i];
+    const guint32 id = builder->child_of.at[next->function];
+    if (id)
+      builder->next_level.at[nodes[id].first_child + nodes[id].child_count++] = next->strand;
+  }
+}
+
+static void grow(Builder *builder) {
+  for (guint32 level_end = 1; builder->parent < builder->nodes.count; builder->parent++) {
+    if (builder->parent == level_end) {
+      const Strands spent = {builder->level.at, 0, builder->level.capacity};
+      builder->level = builder->next_level;
+      builder->next_level = spent;
+      level_end = builder->nodes.count;
     }
-  }
-  return limited;
-}
-
-static gint compare_siblings(gconstpointer a, gconstpointer b, gpointer functions) {
-  const EmCallNode *first = a, *second = b;
-  if (first->total != second->total)
-    return first->total < second->total ? 1 : -1;
-  return strcmp(g_array_index((GArray *)functions, EmFunction, first->function).name,
-                g_array_index((GArray *)functions, EmFunction, second->function).name);
-}
-
-/* Lays the nodes out level by level. Until then, a node's `first_child` heads a list of its children in the
- * draft, which `child_count` links. */
-static void lay_out(EmCallTree *tree, const Draft *draft) {
-  for (guint32 id = draft->nodes->len; id-- > 1;) {
-    EmCallNode *node = node_at(draft, id), *parent = node_at(draft, node->parent);
-    node->child_count = parent->first_child;
-    parent->first_child = id;
-  }
-  tree->nodes = g_new(EmCallNode, draft->nodes->len);
-  tree->nodes[tree->node_count++] = *node_at(draft, 0);
-  for (guint32 id = 0; id < tree->node_count; id++) {
-    EmCallNode *node = &tree->nodes[id];
-    const guint32 first = tree->node_count;
-    for (guint32 child = node->first_child; child; child = node_at(draft, child)->child_count)
-      tree->nodes[tree->node_count++] = *node_at(draft, child);
-    node->first_child = first;
-    node->child_count = tree->node_count - first;
-    if (node->child_count > 1)
-      g_qsort_with_data(tree->nodes + first, (gint)node->child_count, sizeof *node, compare_siblings,
-                        tree->functions);
-    double start = node->start;
-    for (EmCallNode *child = tree->nodes + first; child < tree->nodes + tree->node_count;
-         start += child++->total) {
-      child->parent = id;
-      child->start = start;
-      tree->max_depth = child->depth = node->depth + 1;
-    }
+    const EmCallNode *node = &builder->nodes.at[builder->parent];
+    builder->first_child = builder->nodes.count;
+    builder->moves.count = 0;
+    for (guint32 i = node->first_child, end = i + node->child_count; i < end; i++)
+      if (builder->order)
+        step_down(builder, builder->level.at[i]);
+      else
+        step_up(builder, builder->level.at[i]);
+    settle(builder);
   }
 }
 
-static EmCallTree *tree_new(EmRecording *recording, EmWeighing weighing) {
-  const EmCatalog *catalog = em_recording_catalog(recording);
-  EmCallTree *tree = g_atomic_rc_box_new(EmCallTree);
-  *tree = (EmCallTree){.recording = em_recording_ref(recording),
-                       .event = em_catalog_text(catalog, weighing.event),
-                       .unit = weighing.unit,
-                       .is_wall_time = weighing.waits != 0,
-                       .period = weighing.period,
-                       .thread_totals = g_new0(double, em_catalog_count(catalog, EM_THREADS)),
-                       .process_totals = g_new0(double, em_catalog_count(catalog, EM_PROCESSES)),
-                       .functions = g_array_new(FALSE, FALSE, sizeof(EmFunction)),
-                       .texts = g_string_chunk_new(4096)};
-  if (weighing.waits) {
-    g_autofree char *both = g_strjoin("+", tree->event, em_catalog_text(catalog, weighing.waits), NULL);
-    tree->event = g_string_chunk_insert(tree->texts, both);
+static void order_leaves(Builder *builder) {
+  const gsize count = builder->leaves.leaves.count;
+  g_autofree EmLeaf *loose = builder->leaves.leaves.at;
+  g_autofree EmKeyed *keys = g_new(EmKeyed, count);
+  for (gsize i = 0; i < count; i++)
+    keys[i] = (EmKeyed){em_pair(loose[i].owner, builder->order->ranks[loose[i].stack]), i};
+  em_sort_keyed(keys, count);
+  builder->leaves.leaves.at = g_new(EmLeaf, count);
+  builder->ranks = g_new(guint32, count);
+  for (gsize i = 0; i < count; i++) {
+    builder->leaves.leaves.at[i] = loose[keys[i].index];
+    builder->ranks[i] = (guint32)keys[i].key;
   }
-  return tree;
 }
 
-EmCallTree *em_call_tree_assemble(EmRecording *recording, EmWeighing weighing, const GArray *functions,
-                                  GArray *nodes, const EmStackOptions *options) {
-  Builder builder = {
-      .tree = tree_new(recording, weighing), .options = options, .draft = {g_array_ref(nodes)}};
-  for (guint i = 0; i < functions->len; i++) {
-    EmFunction function = g_array_index(functions, EmFunction, i);
-    function.name = g_string_chunk_insert(builder.tree->texts, function.name);
-    function.library =
-        function.library ? g_string_chunk_insert_const(builder.tree->texts, function.library) : NULL;
-    g_array_append_val(builder.tree->functions, function);
+static void plant_root(Builder *builder) {
+  Strands *level = &builder->level;
+  for (guint32 i = 0; i < builder->leaves.leaves.count; i++) {
+    const EmLeaf *leaf = &builder->leaves.leaves.at[i];
+    if (!builder->order || !i || leaf->owner != leaf[-1].owner)
+      *em_vector_add(level) = (Strand){builder->order ? 0 : leaf->stack, i, i, leaf->owner};
+    Strand *strand = &level->at[level->count - 1];
+    strand->end++;
+    strand->samples += leaf->samples;
+    strand->weight += leaf->weight;
   }
-  if (options->min_samples || options->max_samples)
-    draft_replace(&builder.draft, limit_counts(&builder, FALSE));
-  lay_out(builder.tree, &builder.draft);
-  draft_replace(&builder.draft, (Draft){0});
-  return builder.tree;
+  EmCallNode *root = em_vector_add(&builder->nodes);
+  *root = (EmCallNode){.child_count = level->count};
+  for (gsize i = 0; i < level->count; i++)
+    add_strand(builder, root, &level->at[i]);
 }
 
 EmCallTree *em_call_tree_build(EmRecording *recording, const EmSelection *selection,
                                const EmStackOptions *options) {
-  const EmStacks *stacks = em_recording_stacks(recording);
-  EmSampleWalk *walk = em_sample_walk_new(recording, selection, options);
-  const EmWeighing weighing = em_sample_walk_weighing(walk);
-  g_autoptr(EmStrings) names = em_strings_new();
-  g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(EmStackId));
-  Builder builder = {.tree = tree_new(recording, weighing),
-                     .catalog = em_recording_catalog(recording),
-                     .stacks = stacks,
-                     .options = options,
-                     .filter = em_sample_walk_filter(walk),
-                     .names = names,
-                     .places = g_new0(Place, MAX(stacks->node_count, 1)),
-                     .path = path,
-                     .draft = draft_new()};
-  const EmFunction all = {.name = options->untranslated ? "all" : _("all")};
-  g_array_append_val(builder.tree->functions, all);
-  add_samples(&builder, walk);
-  builder.tree->blank_samples = em_sample_walk_count_blank(walk);
-  /* Each step below needs a second copy of the nodes, so what has served goes first. */
-  em_sample_walk_free(walk);
-  g_free(builder.places);
-  em_id_map_clear(&builder.draft.children);
-  if (options->invert)
-    draft_replace(&builder.draft, invert(&builder));
-  add_up(&builder.draft);
-  if (options->min_samples || options->max_samples)
-    draft_replace(&builder.draft, limit_counts(&builder, weighing.is_summed));
-  lay_out(builder.tree, &builder.draft);
-  const EmRange span = em_selection_span(selection, recording);
-  builder.tree->duration = em_recording_has_time(recording) ? span.to - span.from : 0;
-  draft_replace(&builder.draft, (Draft){0});
-  em_id_map_clear(&builder.by_key);
-  return builder.tree;
+  const gboolean is_limited = options->min_samples || options->max_samples;
+  Builder builder = {em_leaves_gather(recording, selection, options),
+                     options->invert ? NULL : em_recording_stack_order(recording)};
+  EmCallTree *tree = builder.leaves.tree;
+  const gboolean is_summed = em_sample_walk_weighing(builder.leaves.walk).is_summed;
+  if (builder.order)
+    order_leaves(&builder);
+  plant_root(&builder);
+  builder.least = options->is_sketch && !is_limited ? builder.nodes.at[0].total * EM_SKETCH_SHARE : 0;
+  grow(&builder);
+  tree->node_count = builder.nodes.count;
+  tree->nodes = g_renew(EmCallNode, builder.nodes.at, tree->node_count);
+  g_free(builder.ranks);
+  g_free(builder.level.at);
+  g_free(builder.next_level.at);
+  g_free(builder.moves.at);
+  g_free(builder.child_of.at);
+  g_free(builder.hidden.at);
+  em_leaves_clear(&builder.leaves);
+  if (is_limited)
+    em_call_tree_limit(tree, options, is_summed);
+  return tree;
 }

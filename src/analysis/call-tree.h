@@ -1,13 +1,20 @@
 /* The selected samples as one tree, which the flame graph, the call tree and the exports all show.
  *
- * Each node of the stack trie is placed once for each thread that has it, so the cost is one step a sample
- * and one a distinct node. Nothing recurses. */
+ * The samples are first added up by thread and stack. The tree then grows level by level: each node divides
+ * its stacks by their next function. That needs no hashing, and can stop where frames get too narrow to see.
+ * Nothing recurses. */
 #pragma once
 
 #include "analysis/sample-walk.h"
 #include "base/units.h"
 
-/* Node 0 is the root. A node's children stand side by side after it, the heaviest first. */
+/* A sketch is the whole tree up to this many nodes. Beyond them, it leaves out nodes with less than this
+ * share of the weight. The figures of all others are exact. */
+#define EM_SKETCH_NODES 20000
+#define EM_SKETCH_SHARE 5e-5
+
+/* Node 0 is the root, and each level follows the one before. Siblings stand side by side, the heaviest first.
+ */
 typedef struct {
   guint32 parent, function, depth;
   guint32 first_child, child_count;
@@ -30,7 +37,8 @@ typedef struct EmCallTree {
   double *thread_totals, *process_totals; /* The weight in the tree, by utid and by upid. */
   EmCallNode *nodes;
   guint32 node_count, max_depth;
-  GArray *functions; /* EmFunction */
+  gboolean lacks_nodes; /* It is a sketch, and has left some out. */
+  GArray *functions;    /* EmFunction */
   GStringChunk *texts;
   struct EmChange *changes; /* By node, in a comparison's tree; otherwise NULL. */
 } EmCallTree;

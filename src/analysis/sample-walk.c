@@ -234,22 +234,31 @@ static gboolean weigh(EmSampleWalk *walk, const EmSampleRow *row) {
   sample->ts = row->ts;
   sample->cpu = row->cpu;
   sample->stack = row->stack;
-  sample->state = find_state(walk, row->ts, end);
+  sample->state =
+      walk->absences->len || walk->scans_waits ? find_state(walk, row->ts, end) : walk->usual_state;
   return TRUE;
 }
 
-const EmWalkedSample *em_sample_walk_next(EmSampleWalk *walk) {
+const EmWalkedSample *em_sample_walk_next_unjudged(EmSampleWalk *walk) {
   do {
-    for (const EmSampleRow *row; walk->is_scanning && (row = em_scan_next(&walk->scan));) {
-      if ((walk->by_cpu && !em_selection_has_cpu(walk->selection, row->cpu)) || !weigh(walk, row))
-        continue;
-      if (!walk->keeps_blank && em_stack_is_blank(walk->stacks, row->stack))
-        walk->blank++;
-      else if (em_stack_filter_keeps(walk->filter, row->stack))
+    for (const EmSampleRow *row; walk->is_scanning && (row = em_scan_next(&walk->scan));)
+      if ((!walk->by_cpu || em_selection_has_cpu(walk->selection, row->cpu)) && weigh(walk, row))
         return &walk->sample;
-    }
   } while (open_next_track(walk));
   return NULL;
+}
+
+gboolean em_sample_walk_judge(EmSampleWalk *walk, EmStackId stack, gint64 count) {
+  const gboolean is_blank = !walk->keeps_blank && em_stack_is_blank(walk->stacks, stack);
+  walk->blank += is_blank ? count : 0;
+  return !is_blank && em_stack_filter_keeps(walk->filter, stack);
+}
+
+const EmWalkedSample *em_sample_walk_next(EmSampleWalk *walk) {
+  const EmWalkedSample *sample = NULL;
+  while ((sample = em_sample_walk_next_unjudged(walk)) && !em_sample_walk_judge(walk, sample->stack, 1)) {
+  }
+  return sample;
 }
 
 EmStackFilter *em_sample_walk_filter(EmSampleWalk *walk) {

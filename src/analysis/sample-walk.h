@@ -40,6 +40,11 @@ void em_sample_walk_free(EmSampleWalk *walk);
 /* Track by track; the sample lasts until the next call. NULL at the end. */
 const EmWalkedSample *em_sample_walk_next(EmSampleWalk *walk);
 
+/* The same in two steps, for a caller that adds samples up first: all that the selection has, and then
+ * whether `count` of them with this stack stay. */
+const EmWalkedSample *em_sample_walk_next_unjudged(EmSampleWalk *walk);
+gboolean em_sample_walk_judge(EmSampleWalk *walk, EmStackId stack, gint64 count);
+
 EmStackFilter *em_sample_walk_filter(EmSampleWalk *walk);
 EmWeighing em_sample_walk_weighing(const EmSampleWalk *walk);
 /* How many samples have been left out so far for em_stack_is_blank(). */

@@ -2,6 +2,7 @@
 
 #include "base/id-map.h"
 #include "base/text.h"
+#include "base/vector.h"
 #include "store/snapshot.h"
 
 /* What the options say of a function; and of a path from the root, what has happened on it so far. */
@@ -34,8 +35,8 @@ struct EmStackFilter {
   EmIdMap by_name;
   GArray *entries; /* Entry by function id. */
   guint32 *function_of_frame;
-  Fate *fates; /* By node. */
-  GArray *path;
+  Fate *fates; /* By node; NULL if the options leave every stack as it is. */
+  EM_VECTOR(EmStackId) path;
 };
 
 gboolean em_stack_is_blank(const EmStacks *stacks, EmStackId stack) {
@@ -62,11 +63,15 @@ EmStackFilter *em_stack_filter_new(EmRecording *recording, const EmStackOptions 
                             .names = em_strings_new(),
                             .texts = g_string_chunk_new(4096),
                             .entries = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Entry)), 1),
-                            .function_of_frame = g_new0(guint32, stacks->frame_count),
-                            .fates = g_new0(Fate, MAX(stacks->node_count, 1)),
-                            .path = g_array_new(FALSE, FALSE, sizeof(EmStackId))};
+                            .function_of_frame = g_new0(guint32, stacks->frame_count)};
+  const gboolean has_scope = options->scope.function || options->scope.library;
+  if (!em_stack_options_filter(options) && !has_scope &&
+      (options->roots == EM_ROOTS_THREADS ||
+       !em_strings_find(em_recording_catalog(recording)->strings, em_span(EM_CONTEXT_THREAD))))
+    return filter;
   filter->needed |= em_stack_options_have_focus(options) ? FOCUSED : 0;
-  filter->fates[0].marks = JUDGED | (options->scope.function || options->scope.library ? 0 : IN_SCOPE);
+  filter->fates = g_new0(Fate, MAX(stacks->node_count, 1));
+  filter->fates[0].marks = JUDGED | (has_scope ? 0 : IN_SCOPE);
   return filter;
 }
 
@@ -78,7 +83,7 @@ void em_stack_filter_free(EmStackFilter *filter) {
   g_array_unref(filter->entries);
   g_free(filter->function_of_frame);
   g_free(filter->fates);
-  g_array_unref(filter->path);
+  g_free(filter->path.at);
   em_recording_unref(filter->recording);
   g_free(filter);
 }
@@ -146,18 +151,21 @@ static Fate fate_below(EmStackFilter *filter, Fate fate, EmStackId node) {
   return (Fate){node, fate.marks | (own & IN_SCOPE)};
 }
 
-static Fate fate_of(EmStackFilter *filter, EmStackId stack) {
-  if (filter->fates[stack].marks)
-    return filter->fates[stack];
-  g_array_set_size(filter->path, 0);
+static Fate find_fate(EmStackFilter *filter, EmStackId stack) {
   for (; !filter->fates[stack].marks; stack = filter->stacks->nodes[stack].parent)
-    g_array_append_val(filter->path, stack);
+    *em_vector_add(&filter->path) = stack;
   Fate fate = filter->fates[stack];
-  for (guint i = filter->path->len; i-- > 0;) {
-    stack = g_array_index(filter->path, EmStackId, i);
+  while (filter->path.count) {
+    stack = filter->path.at[--filter->path.count];
     fate = filter->fates[stack] = fate_below(filter, fate, stack);
   }
   return fate;
+}
+
+static inline Fate fate_of(EmStackFilter *filter, EmStackId stack) {
+  return !filter->fates               ? (Fate){stack, JUDGED | IN_SCOPE}
+         : filter->fates[stack].marks ? filter->fates[stack]
+                                      : find_fate(filter, stack);
 }
 
 gboolean em_stack_filter_keeps(EmStackFilter *filter, EmStackId stack) {

@@ -101,7 +101,7 @@ static void on_response(GtkFileChooserNative *chooser, int response, gpointer da
   g_autoptr(GFile) file =
       response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_file(GTK_FILE_CHOOSER(chooser)) : NULL;
   const gboolean is_anonymous =
-      EM_IS_DOCUMENT_VIEW(subject) &&
+      g_str_equal(extension, "html") &&
       g_strcmp0(gtk_file_chooser_get_choice(GTK_FILE_CHOOSER(chooser), ANONYMOUS), "true") == 0;
   g_object_unref(chooser);
   if (!file || !g_file_peek_path(file) || !gtk_widget_get_root(subject))

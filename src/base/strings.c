@@ -35,15 +35,35 @@ void em_strings_free(EmStrings *strings) {
   g_free(strings);
 }
 
+static inline guint64 word_at(const char *at) {
+  guint64 word = 0;
+  memcpy(&word, at, sizeof word);
+  return word;
+}
+
+/* Names are mostly too short to pay for a call of memcmp(). */
+gboolean em_strings_is(const EmStrings *strings, EmStringId id, EmSpan text) {
+  const EmSpan known = g_array_index(strings->spans, EmSpan, id);
+  const gsize length = em_span_length(text);
+  if (em_span_length(known) != length || !id)
+    return FALSE;
+  if (length > 2 * sizeof(guint64))
+    return memcmp(known.start, text.start, length) == 0;
+  if (length >= sizeof(guint64))
+    return word_at(known.start) == word_at(text.start) &&
+           word_at(known.end - sizeof(guint64)) == word_at(text.end - sizeof(guint64));
+  gsize same = 0;
+  while (same < length && known.start[same] == text.start[same])
+    same++;
+  return same == length;
+}
+
 /* The id of `text`, or 0 and the key that is free for it. */
-static EmStringId find(const EmStrings *strings, EmSpan text, guint64 *key) {
+static inline EmStringId find(const EmStrings *strings, EmSpan text, guint64 *key) {
   EmStringId id = 0;
-  for (*key = hash_text(text); (id = em_id_map_get(&strings->by_hash, *key)); ++*key) {
-    const EmSpan known = g_array_index(strings->spans, EmSpan, id);
-    if (em_span_length(known) == em_span_length(text) &&
-        memcmp(known.start, text.start, em_span_length(text)) == 0)
-      break;
-  }
+  for (*key = hash_text(text);
+       (id = em_id_map_get(&strings->by_hash, *key)) && !em_strings_is(strings, id, text);)
+    ++*key;
   return id;
 }
 

@@ -16,6 +16,8 @@ EmStringId em_strings_intern(EmStrings *strings, EmSpan text);
 EmStringId em_strings_find(const EmStrings *strings, EmSpan text);
 /* NULL for 0 and for ids that do not exist. */
 const char *em_strings_get(const EmStrings *strings, EmStringId id);
+/* Whether `id` is that text; quicker than finding it. */
+gboolean em_strings_is(const EmStrings *strings, EmStringId id, EmSpan text);
 /* One more than the highest id. */
 guint32 em_strings_count(const EmStrings *strings);
 

@@ -63,18 +63,19 @@ static void warn_of_ignored_options(const EmTableSpec *spec, const EmStackOption
     em_cli_say(_("warning: %s"), _("The sample count filter does not apply to this view."));
 }
 
-/* Findings come last, where a terminal leaves them in sight. */
-static void choose_overview(GPtrArray *specs, const EmRecording *recording) {
+/* Findings come last, where a terminal leaves them in sight. They and the libraries are left out of CSV, so
+ * that a profile's is a single table. */
+static void choose_overview(GPtrArray *specs, const EmRecording *recording, gboolean is_csv) {
   for (const EmTableSpec *const *spec = em_table_specs; *spec; spec++)
-    if (em_table_spec_is_available(*spec, recording))
+    if (em_table_spec_is_available(*spec, recording) && !(is_csv && *spec == &em_table_libraries))
       g_ptr_array_add(specs, (gpointer)*spec);
-  if (em_table_spec_is_available(&em_table_findings, recording))
+  if (!is_csv && em_table_spec_is_available(&em_table_findings, recording))
     g_ptr_array_add(specs, (gpointer)&em_table_findings);
 }
 
 static gboolean print_report(const Report *report, const EmProfileQuestion *question, GError **error) {
   if (report->specs->len == 0)
-    choose_overview(report->specs, question->recording);
+    choose_overview(report->specs, question->recording, report->csv);
   for (guint i = 0; i < report->specs->len; i++) {
     const EmTableSpec *spec = g_ptr_array_index(report->specs, i);
     if (spec == &em_table_findings && !report->csv && !report->json) {

@@ -9,7 +9,6 @@
 
 #include <math.h>
 
-#define MOST_FRAMES 20000
 #define MARGIN 10
 #define HEAD 44
 #define FOOT 30
@@ -21,7 +20,10 @@ static char *escape(const char *text) {
 }
 
 static EmLabel coordinate(double value) {
-  return em_format_exact(round(value * 100) / 100);
+  const int hundredths = (int)round(value * 100), fraction = hundredths % 100;
+  return !fraction       ? em_label("%d", hundredths / 100)
+         : fraction % 10 ? em_label("%d.%02d", hundredths / 100, fraction)
+                         : em_label("%d.%d", hundredths / 100, fraction / 10);
 }
 
 static void append_frame(GString *out, const EmFlamePicture *picture, guint32 id) {
@@ -57,11 +59,14 @@ static void append_resource(GString *out, const char *element, const char *path)
                          (const char *)g_bytes_get_data(bytes, NULL), element);
 }
 
+/* A sketch gives the same frames as the whole tree. */
 static GArray *choose_frames(const EmFlamePicture *picture) {
-  GArray *frames = em_flame_visible(picture, picture->tree->node_count <= MOST_FRAMES ? 0 : 0.02);
-  for (int step = 1; frames->len > MOST_FRAMES && step < 24; step++) {
+  const gboolean fits = picture->tree->node_count <= EM_SKETCH_NODES && !picture->tree->lacks_nodes;
+  const double least = 1.01 * EM_SKETCH_SHARE * picture->area.width;
+  GArray *frames = em_flame_visible(picture, fits ? 0 : least);
+  for (int step = 1; frames->len > EM_SKETCH_NODES && step < 24; step++) {
     g_array_unref(frames);
-    frames = em_flame_visible(picture, 0.02 * pow(1.5, step));
+    frames = em_flame_visible(picture, least * pow(1.5, step));
   }
   return frames;
 }
@@ -75,10 +80,9 @@ void em_write_flame_svg(FILE *stream, const EmCallTree *tree, gboolean is_icicle
       (frames->len ? tree->nodes[g_array_index(frames, guint32, frames->len - 1)].depth + 1.0 : 1) *
       EM_FLAME_ROW;
   const int height = HEAD + (int)picture.area.height + FOOT;
-  const gboolean is_partial = frames->len && frames->len < tree->node_count;
-  g_autofree char *note = g_strdup_printf(_("%s narrow frames are left out."),
-                                          em_format_count(tree->node_count - frames->len).text);
-  g_autofree char *footer = g_strjoin(" ", is_partial ? note : "", em_flame_key(tree), NULL);
+  const gboolean is_partial = frames->len && (frames->len < tree->node_count || tree->lacks_nodes);
+  g_autofree char *footer =
+      g_strjoin(" ", is_partial ? _("The narrowest frames are left out.") : "", em_flame_key(tree), NULL);
   g_autofree char *matched = escape(is_partial ? _("Matched at least") : _("Matched"));
 
   g_autoptr(GString) out = g_string_new(NULL);

@@ -67,8 +67,11 @@ static void read_record(Decoder *decoder, EmCursor record) {
   if (!decoder->has_begun &&
       (type == PERF_RECORD_SAMPLE || type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE)) {
     decoder->has_begun = TRUE;
+    em_perf_records_settle(records);
     em_perf_detect_off_cpu(records);
   }
+  if (type >= RECORD_ATTRIBUTES && type != RECORD_FINISHED_ROUND)
+    em_perf_records_settle(records);
   if (type < RECORD_ATTRIBUTES) {
     em_perf_records_push(records, record);
   } else if (type == RECORD_FINISHED_ROUND) {
@@ -134,11 +137,13 @@ static gboolean read_next(Decoder *decoder) {
   case RECORD_COMPRESSED_ALIGNED:
     return read_compressed(decoder, em_cursor_take(&body, em_cursor_u64(&body)));
   case RECORD_AUXTRACE: /* This and the next are followed by data that their size does not count. */
+    em_perf_records_settle(decoder->records);
     em_warn_about(&decoder->records->ingest->warnings, EM_WARN_IGNORED_EVENT, 1,
                   em_span("PERF_RECORD_AUXTRACE"));
     return em_input_skip(input, em_cursor_u64(&body));
   case RECORD_TRACING_DATA: {
     const guint32 length = em_cursor_u32(&body);
+    em_perf_records_settle(decoder->records);
     if (length <= em_cursor_left(&body)) { /* simpleperf's size does count it. */
       em_perf_read_feature(decoder->records, EM_FEATURE_TRACING_DATA, body);
       return TRUE;
@@ -226,6 +231,8 @@ gboolean em_perf_data_decode_part(EmInput *input, EmIngest *ingest, EmPerfContai
   else if (!read_file_header(&decoder, &end, error))
     return FALSE;
 
+  if (!container) /* Its clocks are not for two threads. */
+    em_perf_records_use_thread(records);
   decoder.zstd = ZSTD_createDStream();
   gboolean is_whole = TRUE;
   while (is_whole && (guint64)em_input_position(input) < end && !em_span_is_empty(em_input_peek(input, 1)))

@@ -65,9 +65,14 @@ char *em_perf_event_make_name(const EmPerfEvent *event) {
   return g_strdup_printf("type%u/0x%" G_GINT64_MODIFIER "x", event->type, event->config);
 }
 
-/* The bytes that those of `fields` take which are in `present`; each is one word. */
-static guint64 size_of(guint64 present, guint64 fields) {
-  return sizeof(guint64) * __builtin_popcountll(present & fields);
+/* The bytes that those of `fields` take which are in `present`; each is one word. The loop unrolls, where
+ * counting bits would be a call on x86-64. */
+static inline guint64 size_of(guint64 present, guint64 fields) {
+  guint64 size = 0;
+#pragma GCC unroll 6
+  for (; fields; fields &= fields - 1)
+    size += present & fields & -fields ? sizeof(guint64) : 0;
+  return size;
 }
 
 static guint64 word_at(EmCursor body, guint64 offset) {
@@ -121,7 +126,8 @@ static void take_user_state(EmCursor *body, const EmPerfEvent *event, EmPerfSamp
     skip_branches(body, event->branch_type);
   const guint64 abi = event->sample_type & PERF_SAMPLE_REGS_USER ? em_cursor_u64(body) : 0;
   sample->is_32_bit = abi == PERF_SAMPLE_REGS_ABI_32;
-  sample->registers = em_cursor_take(body, abi ? size_of(event->user_registers, G_MAXUINT64) : 0);
+  sample->registers =
+      em_cursor_take(body, abi ? sizeof(guint64) * __builtin_popcountll(event->user_registers) : 0);
   if (event->sample_type & SAMPLE_SERVER_PIDS)
     em_cursor_take_items(body, em_cursor_u64(body), sizeof(guint64));
   const guint64 size = event->sample_type & PERF_SAMPLE_STACK_USER ? em_cursor_u64(body) : 0;
@@ -131,7 +137,9 @@ static void take_user_state(EmCursor *body, const EmPerfEvent *event, EmPerfSamp
 }
 
 gboolean em_perf_parse_sample(const EmPerfEvents *events, EmCursor body, EmPerfSample *sample) {
-  *sample = (EmPerfSample){.event = event_of(events, body, TRUE), .pid = -1, .tid = -1, .ts = -1, .cpu = -1};
+  static const EmPerfSample absent = {.pid = -1, .tid = -1, .ts = -1, .cpu = -1};
+  *sample = absent;
+  sample->event = event_of(events, body, TRUE);
   if (!sample->event)
     return FALSE;
   const guint64 type = sample->event->sample_type;
@@ -151,8 +159,16 @@ gboolean em_perf_parse_sample(const EmPerfEvents *events, EmCursor body, EmPerfS
     take_user_state(&body, sample->event, sample);
   if (events->has_stack_ids && !em_cursor_left(&sample->chain) && em_cursor_left(&body) >= sizeof(guint64))
     sample->stack_id = em_cursor_u64(&body);
-  sample->end = body.at;
   return !body.failed;
+}
+
+gint64 em_perf_parse_sample_time(const EmPerfEvents *events, EmCursor body) {
+  const EmPerfEvent *event = event_of(events, body, TRUE);
+  if (!event || !(event->sample_type & PERF_SAMPLE_TIME))
+    return 0;
+  const guint64 offset =
+      size_of(event->sample_type, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID);
+  return em_perf_convert_time(events, (gint64)word_at(body, offset));
 }
 
 gboolean em_perf_parse_trailer(const EmPerfEvents *events, EmCursor body, EmPerfSample *sample) {

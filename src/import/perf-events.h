@@ -53,8 +53,7 @@ typedef struct {
   EmCursor chain, raw;
   EmCursor registers, stack; /* The user's; empty without them. */
   gboolean is_32_bit;
-  guint64 stack_id;  /* 0 without one. */
-  const guint8 *end; /* Nothing after this is needed to parse the record again. */
+  guint64 stack_id; /* 0 without one. */
 } EmPerfSample;
 
 /* `ids` is an array of the 64-bit ids that its records carry. */
@@ -73,6 +72,8 @@ static inline gint64 em_perf_convert_time(const EmPerfEvents *events, gint64 ts)
 
 /* `body` is a record without its header. */
 gboolean em_perf_parse_sample(const EmPerfEvents *events, EmCursor body, EmPerfSample *sample);
+/* Its time alone; 0 if it has none. */
+gint64 em_perf_parse_sample_time(const EmPerfEvents *events, EmCursor body);
 /* The thread, time and CPU that end any other kernel record, as far as it has them. */
 gboolean em_perf_parse_trailer(const EmPerfEvents *events, EmCursor body, EmPerfSample *sample);
 /* The time of any other kernel record; 0 if it has none. */

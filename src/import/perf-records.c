@@ -11,6 +11,9 @@
 #include <time.h>
 
 #define SORT_BUDGET (128 << 20)
+/* Reading a round and applying the one before take turns of about this much, so that neither thread waits
+ * long. */
+#define TURN_BYTES (1 << 20)
 /* simpleperf maps a file of symbols, which have their true addresses, over the code that a runtime has made.
  */
 #define PROTECTION_JIT_SYMBOLS 0x4000
@@ -30,6 +33,7 @@ EmPerfRecords *em_perf_records_new(EmIngest *ingest, gint64 recorded) {
 }
 
 void em_perf_records_free(EmPerfRecords *records) {
+  g_clear_pointer(&records->relay, em_relay_free);
   g_array_unref(records->events.list);
   em_id_map_clear(&records->events.by_id);
   em_embedded_free(records->embedded);
@@ -254,20 +258,53 @@ static EmModuleId apply(EmPerfRecords *records, EmCursor body, gint64 overdue) {
   return 0;
 }
 
+static void take_record(gpointer records, EmCursor record) {
+  apply(records, record, G_MAXINT64);
+}
+
+void em_perf_records_use_thread(EmPerfRecords *records) {
+  records->relay = em_relay_new(take_record, records);
+}
+
+static void hand_on(EmPerfRecords *records, EmCursor record) {
+  if (records->relay)
+    memcpy(em_relay_add(records->relay, em_cursor_left(&record)), record.at, em_cursor_left(&record));
+  else
+    take_record(records, record);
+}
+
+static void hand_on_ready(EmPerfRecords *records, gsize most) {
+  gsize bytes = 0;
+  for (EmCursor record; records->ready && bytes < most; bytes += em_cursor_left(&record)) {
+    if (!em_sorter_pop(records->sorter, records->ready, &record)) {
+      records->ready = 0;
+      break;
+    }
+    hand_on(records, record);
+  }
+  records->pushed_bytes = 0;
+}
+
+void em_perf_records_settle(EmPerfRecords *records) {
+  hand_on_ready(records, G_MAXSIZE);
+  if (records->relay)
+    em_relay_drain(records->relay);
+}
+
 void em_perf_records_push(EmPerfRecords *records, EmCursor record) {
   EmCursor body = record;
   const guint32 type = em_cursor_u64(&body);
-  EmPerfSample sample = {.ts = -1};
-  if (type != PERF_RECORD_SAMPLE)
-    sample.ts = em_perf_parse_time(&records->events, body);
-  else if (em_perf_parse_sample(&records->events, body, &sample))
-    record.end = sample.end;
-  if (sample.ts <= 0 || sample.ts >= EM_TIME_MAX) {
-    apply(records, record, G_MAXINT64);
+  const gint64 ts = type == PERF_RECORD_SAMPLE ? em_perf_parse_sample_time(&records->events, body)
+                                               : em_perf_parse_time(&records->events, body);
+  if (ts <= 0 || ts >= EM_TIME_MAX) {
+    hand_on_ready(records, G_MAXSIZE);
+    hand_on(records, record);
     return;
   }
-  records->latest = MAX(records->latest, sample.ts);
-  em_sorter_push(records->sorter, sample.ts, record.at, em_cursor_left(&record));
+  records->latest = MAX(records->latest, ts);
+  em_sorter_push(records->sorter, ts, record.at, em_cursor_left(&record));
+  if ((records->pushed_bytes += em_cursor_left(&record)) >= TURN_BYTES)
+    hand_on_ready(records, TURN_BYTES + TURN_BYTES / 4);
 }
 
 EmModuleId em_perf_records_apply_until(EmPerfRecords *records, gint64 limit, gint64 overdue) {
@@ -283,7 +320,8 @@ EmModuleId em_perf_records_apply_until(EmPerfRecords *records, gint64 limit, gin
 }
 
 void em_perf_records_end_round(EmPerfRecords *records) {
-  em_perf_records_apply_until(records, records->round_limit, G_MAXINT64);
+  hand_on_ready(records, G_MAXSIZE);
+  records->ready = records->round_limit;
   records->round_limit = records->latest;
 }
 
@@ -305,6 +343,10 @@ static const char *name_clock(const EmPerfEvents *events) {
 }
 
 gboolean em_perf_records_finish(EmPerfRecords *records, GError **error) {
+  if (records->relay) {
+    records->ready = G_MAXINT64;
+    em_perf_records_settle(records);
+  }
   em_perf_records_apply_until(records, G_MAXINT64, G_MAXINT64);
   if (records->off_cpu)
     em_off_cpu_finish(records->off_cpu, records->ingest->last_ts);

@@ -2,6 +2,7 @@
  * order before they are applied, since a sample means nothing without the mappings of its moment. */
 #pragma once
 
+#include "base/relay.h"
 #include "import/perf-embedded.h"
 #include "import/perf-stacks.h"
 #include "import/perf-tracepoints.h"
@@ -22,7 +23,10 @@ typedef struct {
   EmOffCpu *off_cpu; /* NULL unless the carrier sets one, which it then gives up. */
 
   EmSorter *sorter;
+  EmRelay *relay; /* NULL unless records are applied on a second thread. */
   gint64 latest, round_limit;
+  gint64 ready;             /* Records up to this time can be applied. */
+  gsize pushed_bytes;       /* Since some last were. */
   GByteArray *held;         /* A sample that waits for a file, and so holds up all later records; or empty. */
   gboolean guesses_returns; /* Nothing says when a thread regains its CPU, so its next sample does. */
   gint64 lost, lost_samples;
@@ -34,6 +38,12 @@ void em_perf_records_free(EmPerfRecords *records);
 
 /* The name that the carrier gave it, or else its usual one, which then stays. */
 EmStringId em_perf_records_name_event(EmPerfRecords *records, EmPerfEvent *event);
+
+/* Has records applied on a second thread, while the carrier reads on. Before the carrier then touches
+ * anything here or in the ingest, it calls em_perf_records_settle(). */
+void em_perf_records_use_thread(EmPerfRecords *records);
+/* Applies all that the rounds so far allow. */
+void em_perf_records_settle(EmPerfRecords *records);
 
 /* One whole record, header included. */
 void em_perf_records_push(EmPerfRecords *records, EmCursor record);

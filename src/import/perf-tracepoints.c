@@ -132,7 +132,7 @@ char *em_tracepoints_name(const EmTracepoints *tracepoints, guint64 id) {
 }
 
 /* The bytes of a field. Reading past the record sets `raw->failed`. */
-static EmCursor field_bytes(EmCursor *raw, const struct tep_format_field *field) {
+static inline EmCursor field_bytes(EmCursor *raw, const struct tep_format_field *field) {
   EmCursor rest = *raw;
   em_cursor_take(&rest, (guint)field->offset);
   EmCursor bytes = em_cursor_take(&rest, (guint)field->size);
@@ -148,14 +148,16 @@ static EmCursor field_bytes(EmCursor *raw, const struct tep_format_field *field)
   return bytes;
 }
 
-static gint64 read_number(EmCursor *raw, const struct tep_format_field *field) {
+static inline gint64 read_number(EmCursor *raw, const struct tep_format_field *field) {
   EmCursor bytes = field_bytes(raw, field);
-  const gsize size = MIN(em_cursor_left(&bytes), sizeof(guint64));
-  const guint64 value = size ? em_cursor_uint(&bytes, size) : 0;
-  return size == sizeof(gint32) ? (gint32)value : (gint64)value;
+  const gsize size = em_cursor_left(&bytes);
+  return size == sizeof(gint32)   ? (gint32)em_cursor_u32(&bytes)
+         : size >= sizeof(gint64) ? (gint64)em_cursor_u64(&bytes)
+         : size >= sizeof(gint16) ? em_cursor_u16(&bytes)
+                                  : (gint64)em_cursor_uint(&bytes, 1);
 }
 
-static EmSchedTask read_task(EmCursor *raw, const struct tep_format_field *const *fields) {
+static inline EmSchedTask read_task(EmCursor *raw, const struct tep_format_field *const *fields) {
   EmCursor name = field_bytes(raw, fields[2]);
   return (EmSchedTask){read_number(raw, fields[0]), read_number(raw, fields[1]), em_cursor_string(&name)};
 }

@@ -1,5 +1,6 @@
 #include "ingest/samples.h"
 
+#include "base/vector.h"
 #include "ingest/symbolise.h"
 
 /* Symbols for frames that are already written take a new track of all frames, and the old one stays in the
@@ -15,13 +16,20 @@ typedef struct {
   gboolean is_vouched_for;
 } Module;
 
+/* Most stacks go on as they did the first time, so that needs no hashing, and mostly no miss of the cache. */
+typedef struct {
+  EmLocationId location;
+  EmStackId stack; /* 0 while there is none. */
+} FirstCallee;
+
 struct EmSamples {
   EmIngest *ingest;
   GArray *modules;
   EmFrameTable *table;
   EmFinder *finder;
-  EmIdMap named; /* From a frame's hash, or the next free key, to its location. */
-  EmIdMap stacks, tracks;
+  EmIdMap named;                 /* From a frame's hash, or the next free key, to its location. */
+  EM_VECTOR(FirstCallee) stacks; /* By id. */
+  EmIdMap other_callees, tracks;
   EmTrackId stack_track, location_track, frame_track;
   EmLocationId written; /* The last that is. */
   gint64 rewrites_left;
@@ -42,6 +50,7 @@ EmSamples *em_samples_new(EmIngest *ingest) {
   samples->rewrites_left = FIRST_REWRITES;
   samples->modules = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Module)), 1);
   g_array_set_clear_func(samples->modules, clear_module);
+  *em_vector_add(&samples->stacks) = (FirstCallee){0};
   samples->table = em_frame_table_new();
   samples->finder = em_finder_new(&em_local_files);
   return samples;
@@ -52,7 +61,8 @@ void em_samples_free(EmSamples *samples) {
   em_frame_table_free(samples->table);
   em_finder_free(samples->finder);
   em_id_map_clear(&samples->named);
-  em_id_map_clear(&samples->stacks);
+  g_free(samples->stacks.at);
+  em_id_map_clear(&samples->other_callees);
   em_id_map_clear(&samples->tracks);
   g_free(samples);
 }
@@ -140,16 +150,25 @@ static EmTrackId add_table(EmSamples *samples, EmTrackKind kind) {
   return em_writer_add_track(samples->ingest->writer, &(EmTrack){.kind = kind, .cpu = EM_NO_CPU});
 }
 
-EmStackId em_samples_push(EmSamples *samples, EmStackId callers, EmLocationId location) {
-  const EmStackId known = em_id_map_get(&samples->stacks, em_pair(callers, location));
-  if (known)
-    return known;
-  const EmStackRow row = {(gint64)samples->stacks.used + 1, callers, location};
+static G_GNUC_NO_INLINE EmStackId add_stack(EmSamples *samples, EmStackId callers, EmLocationId location) {
+  const EmStackRow row = {(gint64)samples->stacks.count, callers, location};
   if (!samples->stack_track)
     samples->stack_track = add_table(samples, EM_TRACK_STACK);
   em_writer_append(samples->ingest->writer, samples->stack_track, &row, sizeof row);
-  em_id_map_set(&samples->stacks, em_pair(callers, location), row.id);
+  if (samples->stacks.at[callers].stack)
+    em_id_map_set(&samples->other_callees, em_pair(callers, location), row.id);
+  else
+    samples->stacks.at[callers] = (FirstCallee){location, row.id};
+  *em_vector_add(&samples->stacks) = (FirstCallee){0};
   return row.id;
+}
+
+EmStackId em_samples_push(EmSamples *samples, EmStackId callers, EmLocationId location) {
+  const FirstCallee first = samples->stacks.at[callers];
+  const EmStackId known = first.location == location || !first.stack
+                              ? first.stack
+                              : em_id_map_get(&samples->other_callees, em_pair(callers, location));
+  return known ? known : add_stack(samples, callers, location);
 }
 
 void em_samples_add(EmSamples *samples, EmUtid utid, EmStringId event, EmSampleRow row) {

@@ -7,6 +7,9 @@
 #include <unistd.h>
 
 #define RUN_BYTES (256 << 10)
+/* A buffer of this size holds a full run with a last record of perf's largest. */
+#define USUAL_CAPACITY (RUN_BYTES + (65 << 10))
+#define MOST_SPARES 16
 
 typedef struct __attribute__((packed)) {
   gint64 ts;
@@ -20,6 +23,7 @@ typedef struct {
   guint8 *bytes; /* NULL while it is in the file. */
   gsize size, at;
   off_t offset;
+  gboolean is_reusable; /* `bytes` has the usual capacity. */
 } Run;
 
 struct EmSorter {
@@ -27,7 +31,9 @@ struct EmSorter {
   guint8 *open; /* The run that is growing. */
   gsize open_size, open_capacity;
   gint64 open_first, open_last;
-  guint8 *spent; /* Holds the record that was last returned. */
+  Run spent;                   /* Holds the record that was last returned. */
+  guint8 *spares[MOST_SPARES]; /* Fresh memory costs a fault for each page. */
+  guint spare_count;
   guint64 runs;
   gsize held, budget;
   int fd;
@@ -48,7 +54,9 @@ void em_sorter_free(EmSorter *sorter) {
     close(sorter->fd);
   g_array_unref(sorter->heap);
   g_free(sorter->open);
-  g_free(sorter->spent);
+  g_free(sorter->spent.bytes);
+  while (sorter->spare_count)
+    g_free(sorter->spares[--sorter->spare_count]);
   g_free(sorter);
 }
 
@@ -67,10 +75,23 @@ static gboolean spill(EmSorter *sorter, Run *run) {
   return !sorter->failure;
 }
 
+static guint8 *take_buffer(EmSorter *sorter) {
+  return sorter->spare_count ? sorter->spares[--sorter->spare_count] : g_malloc(USUAL_CAPACITY);
+}
+
+static void release_spent(EmSorter *sorter) {
+  if (sorter->spent.is_reusable && sorter->spare_count < MOST_SPARES)
+    sorter->spares[sorter->spare_count++] = sorter->spent.bytes;
+  else
+    g_free(sorter->spent.bytes);
+  sorter->spent.bytes = NULL;
+}
+
 static void seal(EmSorter *sorter) {
   Run run = {.ts = sorter->open_first, .order = sorter->runs++, .size = sorter->open_size};
   if (sorter->held + run.size <= sorter->budget) {
-    run.bytes = g_memdup2(sorter->open, run.size);
+    run.is_reusable = run.size >= RUN_BYTES && sorter->open_capacity == USUAL_CAPACITY;
+    run.bytes = run.is_reusable ? g_steal_pointer(&sorter->open) : g_memdup2(sorter->open, run.size);
     sorter->held += run.size;
   }
   const gboolean is_kept = run.bytes || spill(sorter, &run);
@@ -87,6 +108,10 @@ static void seal(EmSorter *sorter) {
 void em_sorter_push(EmSorter *sorter, gint64 ts, const void *record, guint32 size) {
   if (sorter->open_size && (ts < sorter->open_last || sorter->open_size >= RUN_BYTES))
     seal(sorter);
+  if (!sorter->open) {
+    sorter->open = take_buffer(sorter);
+    sorter->open_capacity = USUAL_CAPACITY;
+  }
   if (!sorter->open_size)
     sorter->open_first = ts;
   sorter->open_last = ts;
@@ -112,14 +137,16 @@ static void sift_down(Run *heap, guint count) {
 }
 
 gboolean em_sorter_pop(EmSorter *sorter, gint64 limit, EmCursor *record) {
-  g_clear_pointer(&sorter->spent, g_free);
+  if (sorter->spent.bytes)
+    release_spent(sorter);
   if (sorter->open_size)
     seal(sorter);
   Run *heap = (void *)sorter->heap->data, *run = heap;
   if (sorter->failure || !sorter->heap->len || run->ts > limit)
     return FALSE;
   if (!run->bytes) {
-    run->bytes = g_malloc(run->size);
+    run->is_reusable = run->size >= RUN_BYTES && run->size <= USUAL_CAPACITY;
+    run->bytes = run->is_reusable ? take_buffer(sorter) : g_malloc(run->size);
     sorter->held += run->size;
     if (pread(sorter->fd, run->bytes, run->size, run->offset) != (ssize_t)run->size) {
       sorter->failure = EIO;
@@ -127,12 +154,14 @@ gboolean em_sorter_pop(EmSorter *sorter, gint64 limit, EmCursor *record) {
     }
   }
   const Header *header = (const Header *)(run->bytes + run->at);
+  __builtin_prefetch(header + 64);
+  __builtin_prefetch(header + 69);
   *record = em_cursor(header + 1, header->size);
   run->at += sizeof *header + header->size;
   if (run->at < run->size) {
     run->ts = ((const Header *)(run->bytes + run->at))->ts;
   } else {
-    sorter->spent = run->bytes;
+    sorter->spent = *run;
     sorter->held -= run->size;
     g_array_remove_index_fast(sorter->heap, 0);
     if (!sorter->heap->len)

@@ -134,7 +134,7 @@ void em_threads_set_name(EmThreads *threads, EmUtid utid, EmSpan name) {
   EmThread *thread = em_catalog_thread(threads->catalog, utid);
   if (!utid || thread->tid == 0 || em_span_is_empty(name))
     return;
-  if (!thread->name || !em_span_is(name, em_catalog_text(threads->catalog, thread->name))) {
+  if (!em_strings_is(threads->catalog->strings, thread->name, name)) {
     thread->name = em_strings_intern(threads->catalog->strings, name);
     join(threads, utid, thread->upid);
   }

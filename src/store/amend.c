@@ -33,7 +33,7 @@ static gboolean write_frames(sqlite3 *db, EmCatalog *catalog, const GArray *fram
     for (guint i = 0; i < count; i++)
       end =
           em_pack_row(layout, (const void *)&g_array_index(frames, EmFrameRow, track->rows++), previous, end);
-    em_chunk_sink_push(sink, id, track, packed, end - packed, count);
+    em_chunk_sink_push(sink, id, track, (EmChunkRows){packed, end - packed, count});
   }
   const gboolean ok = em_chunk_sink_drain(sink, error);
   em_chunk_sink_free(sink);

@@ -3,7 +3,7 @@
 #include "store/schema.h"
 #include "store/summary.h"
 
-#define QUEUE_LENGTH 256
+#define QUEUE_LENGTH 64
 /* Each level is 16 times smaller than the one below it, and exists only where it saves work. */
 #define FINE_BUCKETS 256
 #define COARSE_BUCKETS 16
@@ -11,9 +11,7 @@
 typedef struct {
   EmTrackId id;
   EmTrack track;
-  guint8 *packed;
-  gsize size;
-  guint count;
+  EmChunkRows rows;
 } Job;
 
 struct EmChunkSink {
@@ -33,17 +31,30 @@ static gboolean insert_block(EmChunkSink *sink, gint64 id, GBytes *columns, GErr
   return em_database_step(sink->insert_block, error);
 }
 
-/* One level of summary, and its shift as parameter `index` of the chunk; NULL if the chunk is too small. */
-static GBytes *summarise(EmChunkSink *sink, const Job *job, const gint64 *rows, guint most, int index) {
+/* Each level's shift becomes a parameter of the chunk. A level is NULL if the chunk is too small for it. */
+static void summarise(EmChunkSink *sink, const Job *job, const gint64 *rows, GBytes **fine, GBytes **coarse) {
+  enum { FINE_SHIFT = 6, COARSE_SHIFT };
   const EmTrackKind kind = job->track.kind;
-  sqlite3_bind_null(sink->insert_chunk, index);
-  if (!em_kind_has_summaries(kind) || job->count <= most * 2)
-    return NULL;
-  const int shift = em_summary_shift_for(em_layout_of(kind), rows, job->count, most);
-  g_autoptr(GArray) buckets = g_array_sized_new(FALSE, FALSE, sizeof(EmSummary), most);
-  em_summaries_add_rows(buckets, kind, job->track.blank, shift, rows, job->count);
-  sqlite3_bind_int(sink->insert_chunk, index, shift);
-  return em_encode_columns(em_summary_layout(kind), (const void *)buckets->data, buckets->len);
+  const guint count = job->rows.count;
+  sqlite3_bind_null(sink->insert_chunk, FINE_SHIFT);
+  sqlite3_bind_null(sink->insert_chunk, COARSE_SHIFT);
+  if (!em_kind_has_summaries(kind) || count <= COARSE_BUCKETS * 2)
+    return;
+  const EmSplits splits = em_summary_count_splits(em_layout_of(kind), rows, count);
+  const int fine_shift =
+                em_summary_shift_for(&splits, count > FINE_BUCKETS * 2 ? FINE_BUCKETS : COARSE_BUCKETS),
+            coarse_shift = em_summary_shift_for(&splits, COARSE_BUCKETS);
+  g_autoptr(GArray) small = g_array_sized_new(FALSE, FALSE, sizeof(EmSummary), FINE_BUCKETS),
+                    large = g_array_sized_new(FALSE, FALSE, sizeof(EmSummary), COARSE_BUCKETS);
+  em_summaries_add_rows(small, kind, job->track.blank, fine_shift, rows, count);
+  for (guint i = 0; i < small->len; i++)
+    em_summaries_add(large, kind, coarse_shift, &g_array_index(small, EmSummary, i));
+  sqlite3_bind_int(sink->insert_chunk, COARSE_SHIFT, coarse_shift);
+  *coarse = em_encode_columns(em_summary_layout(kind), (const void *)large->data, large->len);
+  if (count <= FINE_BUCKETS * 2)
+    return;
+  sqlite3_bind_int(sink->insert_chunk, FINE_SHIFT, fine_shift);
+  *fine = em_encode_columns(em_summary_layout(kind), (const void *)small->data, small->len);
 }
 
 static GBytes *roll_up(const EmMetricRow *rows, guint count) {
@@ -56,19 +67,21 @@ static GBytes *roll_up(const EmMetricRow *rows, guint count) {
 static gboolean write_chunk(EmChunkSink *sink, const Job *job, GError **error) {
   const EmLayout layout = em_layout_of(job->track.kind);
   const gint64 id = ++sink->last_chunk;
-  g_autofree gint64 *rows = em_unpack_rows(layout, em_cursor(job->packed, job->size), job->count);
-  em_rows_sort(layout, rows, job->count);
-  g_autoptr(GBytes) columns = em_encode_columns(layout, rows, job->count);
-  g_autoptr(GBytes) fine = summarise(sink, job, rows, FINE_BUCKETS, 6);
-  g_autoptr(GBytes) coarse = summarise(sink, job, rows, COARSE_BUCKETS, 7);
+  const guint count = job->rows.count;
+  g_autofree gint64 *unpacked =
+      job->rows.is_plain ? NULL : em_unpack_rows(layout, em_cursor(job->rows.bytes, job->rows.size), count);
+  gint64 *rows = job->rows.is_plain ? (gint64 *)(void *)job->rows.bytes : unpacked;
+  em_rows_sort(layout, rows, count);
+  g_autoptr(GBytes) columns = em_encode_columns(layout, rows, count), fine = NULL, coarse = NULL;
+  summarise(sink, job, rows, &fine, &coarse);
   if (job->track.kind == EM_TRACK_METRIC)
-    coarse = roll_up((const void *)rows, job->count);
+    coarse = roll_up((const void *)rows, count);
 
   sqlite3_bind_int64(sink->insert_chunk, 1, job->id);
   sqlite3_bind_int64(sink->insert_chunk, 2, id);
-  sqlite3_bind_int64(sink->insert_chunk, 3, job->count);
+  sqlite3_bind_int64(sink->insert_chunk, 3, count);
   sqlite3_bind_int64(sink->insert_chunk, 4, rows[0]);
-  sqlite3_bind_int64(sink->insert_chunk, 5, em_rows_end(layout, rows, job->count));
+  sqlite3_bind_int64(sink->insert_chunk, 5, em_rows_end(layout, rows, count));
   em_database_bind_bytes(sink->insert_chunk, 8, coarse);
   sqlite3_bind_int64(sink->count_rows, 1, job->id);
   sqlite3_bind_int64(sink->count_rows, 2, job->track.rows);
@@ -83,7 +96,7 @@ static void run_job(gpointer data, gpointer user_data) {
   GError *error = NULL;
   if (!em_chunk_sink_has_failed(sink))
     write_chunk(sink, job, &error);
-  g_free(job->packed);
+  g_free(job->rows.bytes);
 
   g_mutex_lock(&sink->mutex);
   if (error)
@@ -108,15 +121,14 @@ EmChunkSink *em_chunk_sink_new(sqlite3 *db, GError **error) {
   return NULL;
 }
 
-void em_chunk_sink_push(EmChunkSink *sink, EmTrackId id, const EmTrack *track, guint8 *packed, gsize size,
-                        guint count) {
+void em_chunk_sink_push(EmChunkSink *sink, EmTrackId id, const EmTrack *track, EmChunkRows rows) {
   g_mutex_lock(&sink->mutex);
   while (sink->waiting >= QUEUE_LENGTH)
     g_cond_wait(&sink->changed, &sink->mutex);
   sink->waiting++;
   g_mutex_unlock(&sink->mutex);
   Job *job = g_new(Job, 1);
-  *job = (Job){id, *track, packed, size, count};
+  *job = (Job){id, *track, rows};
   g_thread_pool_push(sink->worker, job, NULL);
 }
 

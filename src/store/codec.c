@@ -114,14 +114,26 @@ gint64 *em_unpack_rows(EmLayout layout, EmCursor bytes, guint count) {
   return g_steal_pointer(&rows);
 }
 
+static inline guint8 *encode_column(guint8 *out, const gint64 *cell, const gint64 *end, guint width,
+                                    Column column) {
+  for (; cell < end; column.previous = *cell, cell += width)
+    out = em_put_varint(out, column.is_double ? GUINT64_SWAP_LE_BE(*cell ^ column.previous)
+                                              : zigzag(*cell - (column.previous & column.mask)));
+  return out;
+}
+
 GBytes *em_encode_columns(EmLayout layout, const gint64 *rows, guint count) {
   guint8 *bytes = g_malloc(((gsize)count * layout.width + 2) * EM_VARINT_MAX);
   guint8 *out = em_put_varint(em_put_varint(bytes, count), layout.width);
-  for (guint cell = 0; cell < layout.width; cell++) {
-    const gint64 *previous = zero_row, *row = rows;
-    for (guint i = 0; i < count; i++, previous = row, row += layout.width)
-      out = em_put_varint(out, to_residual(layout, cell, row, previous));
+  const gint64 *const end = rows + (gsize)count * layout.width;
+  const gboolean has_length = em_layout_has_length(layout);
+  guint64 expected = 0;
+  for (const gint64 *row = rows; row < end; row += layout.width) {
+    out = em_put_varint(out, zigzag(row[0] - expected));
+    expected = (guint64)row[0] + (has_length ? MAX(row[1], 0) : 0);
   }
+  for (guint cell = 1; cell < layout.width; cell++)
+    out = encode_column(out, rows + cell, end, layout.width, column_of(layout, cell));
   return g_bytes_new_take(bytes, out - bytes);
 }
 

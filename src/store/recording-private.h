@@ -51,8 +51,9 @@ struct EmRecording {
   gsize cache_bytes;
   gint damaged; /* Atomic. */
 
-  GMutex stacks_mutex; /* Guards these two, which are made when they are first used. */
+  GMutex stacks_mutex; /* Guards these, which are made when they are first used. */
   struct EmStacks *stacks;
+  struct EmStackOrder *stack_order;
   GArray *syscalls;
 };
 
@@ -68,5 +69,6 @@ void em_block_unref(EmBlock *block);
 guint em_block_find(const EmBlock *block, guint width, gint64 ts);
 
 void em_stacks_free(struct EmStacks *stacks);
+void em_stack_order_free(struct EmStackOrder *order);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EmBlock, em_block_unref)

@@ -89,6 +89,7 @@ static void clear(gpointer data) {
   g_free(recording->chunks);
   g_hash_table_unref(recording->cache);
   g_clear_pointer(&recording->stacks, em_stacks_free);
+  g_clear_pointer(&recording->stack_order, em_stack_order_free);
   g_clear_pointer(&recording->syscalls, g_array_unref);
   g_clear_pointer(&recording->catalog, em_catalog_free);
   sqlite3_finalize(recording->select_block);

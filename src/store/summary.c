@@ -54,30 +54,46 @@ void em_summaries_add_rows(GArray *buckets, EmTrackKind kind, gint64 blank, int 
   const guint value_cell =
       (kind == EM_TRACK_SAMPLE ? offsetof(EmSampleRow, weight) : offsetof(EmCounterRow, value)) /
       sizeof *rows;
+  const gboolean points = is_point(kind);
+  EmSummary bucket = {0};
   for (guint i = 0; i < count; i++, rows += width) {
-    if (is_point(kind)) {
-      double value = 0;
-      memcpy(&value, &rows[value_cell], sizeof value);
-      add(buckets, TRUE, shift,
-          &(EmSummary){.ts = rows[0], .count = 1, .last = value, .min = value, .max = value});
-    } else if (!blank || rows[2] != blank) {
-      add(buckets, FALSE, shift,
-          &(EmSummary){.ts = rows[0], .count = 1, .dur = rows[1], .key = rows[2], .busy = MAX(rows[1], 0)});
+    EmSummary own = {.ts = rows[0], .count = 1};
+    if (points) {
+      memcpy(&own.last, &rows[value_cell], sizeof own.last);
+      own.min = own.max = own.last;
+    } else if (blank && rows[2] == blank) {
+      continue;
+    } else {
+      own.dur = rows[1];
+      own.key = rows[2];
+      own.busy = MAX(rows[1], 0);
     }
+    if (bucket.count && bucket.ts >> shift == own.ts >> shift) {
+      merge(&bucket, &own, points);
+      continue;
+    }
+    if (bucket.count)
+      em_summaries_add(buckets, kind, shift, (EmSummary[]){bucket});
+    bucket = own;
   }
+  if (bucket.count)
+    em_summaries_add(buckets, kind, shift, (EmSummary[]){bucket});
 }
 
-int em_summary_shift_for(EmLayout layout, const gint64 *rows, guint count, guint most) {
-  /* Neighbours lie in different buckets at every shift up to the highest bit in which they differ. */
-  guint splits[64] = {0};
+EmSplits em_summary_count_splits(EmLayout layout, const gint64 *rows, guint count) {
+  EmSplits splits = {0};
   for (gsize i = 1; i < count; i++) {
     const guint64 difference = rows[i * layout.width] ^ rows[(i - 1) * layout.width];
-    if (difference)
-      splits[63 - __builtin_clzll(difference)]++;
+    splits.at[63 - __builtin_clzll(difference | 1)] += difference != 0;
   }
+  return splits;
+}
+
+int em_summary_shift_for(const EmSplits *splits, guint most) {
   int shift = EM_MAX_SHIFT;
-  for (guint buckets = 1 + splits[63] + splits[62]; shift > 0 && buckets + splits[shift - 1] <= most;)
-    buckets += splits[--shift];
+  for (guint buckets = 1 + splits->at[63] + splits->at[62];
+       shift > 0 && buckets + splits->at[shift - 1] <= most;)
+    buckets += splits->at[--shift];
   return shift;
 }
 

@@ -34,8 +34,16 @@ void em_summaries_add(GArray *buckets, EmTrackKind kind, int shift, const EmSumm
 /* The same for sorted rows. Intervals whose key is `blank`, such as the idle thread, are left out. */
 void em_summaries_add_rows(GArray *buckets, EmTrackKind kind, gint64 blank, int shift, const gint64 *rows,
                            guint count);
-/* The smallest shift at which the sorted rows fall into at most `most` buckets (2 or more). */
-int em_summary_shift_for(EmLayout layout, const gint64 *rows, guint count, guint most);
+
+/* By bit: how many sorted rows differ from the one before first in that bit of their time. They lie in
+ * different buckets at every shift up to it. */
+typedef struct {
+  guint at[64];
+} EmSplits;
+
+EmSplits em_summary_count_splits(EmLayout layout, const gint64 *rows, guint count);
+/* The smallest shift at which those rows fall into at most `most` buckets (2 or more). */
+int em_summary_shift_for(const EmSplits *splits, guint most);
 
 /* Metric readings added up. For each metric: */
 typedef struct {

@@ -8,6 +8,10 @@
 /* A live recording's tail is compacted this often, which bounds what a reader must load at the start. */
 #define COMMITS_PER_COMPACTION 1800
 
+/* Packing costs more than the rest of appending, so busy tracks do without, as far as this goes. */
+#define PLAIN_BYTES (24 << 20)
+#define REFUSALS_PER_SWEEP 64
+
 /* About what a small chunk takes in the file beyond its rows: its entries, its summary and zstd's frames. */
 #define CHUNK_OVERHEAD 430
 
@@ -16,6 +20,9 @@ typedef struct {
   guint8 *bytes;
   guint32 size, capacity, count;
   guint32 tail_size, tail_count; /* How much of it the tail already holds. */
+  guint32 swept_count;
+  gboolean was_full; /* Its last chunk. */
+  gboolean is_plain; /* It has room for a whole chunk of rows as they are. */
   gint64 previous[];
 } Buffer;
 
@@ -27,6 +34,8 @@ struct EmWriter {
   EmChunkSink *sink;
   GPtrArray *buffers; /* Buffer by track. */
   gsize held, budget;
+  gsize plain_bytes;
+  guint refusals; /* Of plain buffers. */
   guint commits;
   gboolean tail_is_stale;
   gint64 size;
@@ -95,11 +104,12 @@ EmTrackId em_writer_add_track(EmWriter *writer, const EmTrack *track) {
 
 static void spill(EmWriter *writer, EmTrackId id) {
   Buffer *buffer = g_ptr_array_index(writer->buffers, id);
+  EmTrack *track = em_catalog_track(writer->catalog, id);
   if (buffer->count == 0)
     return;
-  em_chunk_sink_push(writer->sink, id, em_catalog_track(writer->catalog, id), buffer->bytes, buffer->size,
-                     buffer->count);
-  writer->held -= buffer->capacity;
+  em_chunk_sink_push(writer->sink, id, track,
+                     (EmChunkRows){buffer->bytes, buffer->size, buffer->count, buffer->is_plain});
+  *(buffer->is_plain ? &writer->plain_bytes : &writer->held) -= buffer->capacity;
   *buffer = (Buffer){.layout = buffer->layout};
   memset(buffer->previous, 0, buffer->layout.width * sizeof *buffer->previous);
 }
@@ -110,9 +120,19 @@ static void spill_all(EmWriter *writer) {
   writer->tail_is_stale = TRUE;
 }
 
-void em_writer_append(EmWriter *writer, EmTrackId track, const void *row, gsize size) {
-  Buffer *buffer = g_ptr_array_index(writer->buffers, track);
-  g_assert(size == buffer->layout.width * sizeof(gint64));
+/* Plain buffers of tracks that have gone quiet give way to one that is busy now. */
+static gboolean find_plain_room(EmWriter *writer, gsize size) {
+  if (writer->plain_bytes + size > PLAIN_BYTES && ++writer->refusals % REFUSALS_PER_SWEEP == 0)
+    for (EmTrackId id = 1; id < writer->buffers->len; id++) {
+      Buffer *buffer = g_ptr_array_index(writer->buffers, id);
+      if (buffer->is_plain && buffer->count == buffer->swept_count)
+        spill(writer, id);
+      buffer->swept_count = buffer->count;
+    }
+  return writer->plain_bytes + size <= PLAIN_BYTES;
+}
+
+static G_GNUC_NO_INLINE void append_packed(EmWriter *writer, Buffer *buffer, const gint64 *row) {
   const guint32 needed = buffer->size + (buffer->layout.width + 1) * EM_VARINT_MAX;
   if (needed > buffer->capacity) {
     writer->held += needed + needed / 2 - buffer->capacity;
@@ -121,9 +141,32 @@ void em_writer_append(EmWriter *writer, EmTrackId track, const void *row, gsize 
   }
   buffer->size =
       em_pack_row(buffer->layout, row, buffer->previous, buffer->bytes + buffer->size) - buffer->bytes;
+}
+
+static G_GNUC_NO_INLINE void make_plain(EmWriter *writer, Buffer *buffer, gsize row_size) {
+  if (writer->mode == EM_WRITE_LIVE || !find_plain_room(writer, EM_CHUNK_ROWS * row_size))
+    return;
+  buffer->is_plain = TRUE;
+  buffer->bytes = g_malloc(buffer->capacity = EM_CHUNK_ROWS * row_size);
+  writer->plain_bytes += buffer->capacity;
+}
+
+void em_writer_append(EmWriter *writer, EmTrackId track, const void *row, gsize size) {
+  Buffer *buffer = g_ptr_array_index(writer->buffers, track);
+  g_assert(size == buffer->layout.width * sizeof(gint64));
+  if (G_UNLIKELY(buffer->was_full && !buffer->count))
+    make_plain(writer, buffer, size);
+  if (buffer->is_plain) {
+    memcpy(buffer->bytes + buffer->size, row, size);
+    buffer->size += size;
+  } else {
+    append_packed(writer, buffer, row);
+  }
   em_catalog_track(writer->catalog, track)->rows++;
-  if (++buffer->count == EM_CHUNK_ROWS)
+  if (++buffer->count == EM_CHUNK_ROWS) {
     spill(writer, track);
+    buffer->was_full = TRUE;
+  }
   if (writer->held > writer->budget)
     spill_all(writer);
 }

@@ -1,7 +1,8 @@
 /* Writes a recording, from one thread, in bounded memory.
  *
- * Rows wait in a growing buffer for each track, packed to a few bytes each. A full buffer becomes a chunk,
- * and when all together pass one byte budget, they all do. Rows may come in any order. */
+ * Rows wait in a growing buffer for each track, packed to a few bytes each unless the track is busy. A full
+ * buffer becomes a chunk, and when all together pass one byte budget, they all do. Rows may come in any
+ * order. */
 #pragma once
 
 #include "store/catalog.h"

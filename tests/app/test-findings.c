@@ -61,7 +61,7 @@ static void test_show_me(void) {
   em_driver_close_window(window);
 }
 
-/* The calls that fail take the least time, so at first they are not among the top rows. */
+/* The calls that fail take the least time, so they are not among the top rows. */
 static void test_show_row(void) {
   if (!em_driver_is_possible())
     return;
@@ -77,7 +77,8 @@ static void test_show_row(void) {
   em_window_open_file(window, path);
   em_wait_for(em_driver_find_label(root, "89% of the openat calls of the traced program fail.") &&
               em_driver_find_label(root, "slow0"));
-  g_assert_null(find_marked(root));
+  em_driver_click_label(root, "Show All 21", 1);
+  em_wait_for(!find_marked(root));
   em_driver_click_label(root, "Show Me", 1);
   em_wait_for(find_marked(root));
   g_assert_cmpstr(gtk_label_get_text(GTK_LABEL(find_marked(root))), ==, "800");

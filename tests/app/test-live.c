@@ -66,7 +66,7 @@ static void test_page(void) {
 
   em_driver_click_label(page, "New Task…", 1);
   GtkWindow *dialog = em_driver_focus(EM_TYPE_TASK_DIALOG);
-  em_wait_for(em_driver_find_label(GTK_WIDGET(dialog), subject.name));
+  em_driver_wait_for_text(GTK_WIDGET(dialog), em_label("%s %s", subject.name, subject.id).text);
   gtk_window_close(dialog);
   em_driver_focus(EM_TYPE_WINDOW);
 
@@ -76,7 +76,8 @@ static void test_page(void) {
   em_driver_click_label(root, "Live", 1);
   await_request(log);
 
-  GtkWidget *pause = gtk_widget_get_prev_sibling(gtk_widget_get_last_child(em_driver_find(window, EM_TYPE_LIVE_TOOLBAR)));
+  GtkWidget *pause =
+      gtk_widget_get_prev_sibling(gtk_widget_get_last_child(em_driver_find(window, EM_TYPE_LIVE_TOOLBAR)));
   em_driver_click(pause, 1);
   em_wait_for(em_driver_find_label(page, "Paused"));
   await_silence(log);

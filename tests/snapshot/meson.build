@@ -9,7 +9,8 @@ foreach name : ['task-info', 'diagnose-tools']
   test('snapshot/' + name, executable('test-' + name, 'test-' + name + '.c', dependencies: [support_dep, analysis_dep]), kwargs: snapshot_options)
 endforeach
 if get_option('gui')
-  test('snapshot/window', executable('test-snapshot-window', 'test-window.c', link_with: driver_lib, dependencies: driver_deps),
+  test('snapshot/window', on_own_display,
+    args: executable('test-snapshot-window', 'test-window.c', link_with: driver_lib, dependencies: driver_deps),
     kwargs: snapshot_options,
   )
 endif

@@ -42,8 +42,8 @@ const EmLiveTask *em_task_view_task(EmTableView *self, guint32 row) {
 }
 
 static void set_up_history(GtkListItemFactory *factory, GtkListItem *item) {
-  gtk_list_item_set_child(
-      item, g_object_new(EM_TYPE_HISTORY_GRAPH, "width-request", 60, "height-request", 14, "valign", GTK_ALIGN_CENTER, NULL));
+  gtk_list_item_set_child(item, g_object_new(EM_TYPE_HISTORY_GRAPH, "width-request", 60, "height-request", 14,
+                                             "valign", GTK_ALIGN_CENTER, NULL));
 }
 
 static void show_history(GtkWidget *cell, const EmRowItem *item, gpointer self) {
@@ -53,8 +53,10 @@ static void show_history(GtkWidget *cell, const EmRowItem *item, gpointer self) 
 
 /* Unlike a label, an inscription does not have the list measured again when its text changes. */
 static void set_up_value(GtkListItemFactory *factory, GtkListItem *item, gpointer column) {
-  GtkWidget *cell = em_text_cell_new(FILLER_CHARACTERS);
-  g_object_set(cell, "xalign", em_column_is_text(column) ? 0.0 : 1.0, "wrap-mode", PANGO_WRAP_CHAR, "has-tooltip", em_column_is_text(column), NULL);
+  GtkWidget *cell =
+      em_text_cell_new(column == &em_table_live.columns[EM_TOP_COMMAND] ? FILLER_CHARACTERS : 1);
+  g_object_set(cell, "xalign", em_column_is_text(column) ? 0.0 : 1.0, "wrap-mode", PANGO_WRAP_CHAR,
+               "has-tooltip", em_column_is_text(column), NULL);
   gtk_widget_add_css_class(cell, "numeric");
   gtk_list_item_set_child(item, cell);
 }
@@ -76,8 +78,8 @@ static GtkListItemFactory *new_factory(EmTableView *self, guint index) {
   return factory;
 }
 
-/* GTK makes the cells of hidden columns too, so a column gets its factory when it is first shown. The last takes the room that is left,
- * which one of a fixed width does not. */
+/* GTK makes the cells of hidden columns too, so a column gets its factory when it is first shown. The last
+ * takes the room that is left, which one of a fixed width does not. */
 static void show_column(EmTableView *self, guint index, guint32 columns) {
   GtkColumnViewColumn *column = em_table_view_column(self, index);
   const gboolean is_shown = (columns >> index & 1) != 0, is_last = columns >> index == 1;
@@ -118,10 +120,11 @@ void em_task_view_show(EmTableView *self, EmLiveReading *reading, const EmLiveVi
 GtkWidget *em_task_view_new(void) {
   GtkWidget *self = em_table_view_new(NULL, &em_table_live);
   for (guint i = 0; i < EM_N_TOP_COLUMNS; i++) {
-GtkColumnViewColumn *column = em_table_view_column(EM_TABLE_VIEW(self), i);
-g_object_set(column, "fixed-width", widths[i], "expand", FALSE, NULL);
-if (i != EM_TOP_NAME) gtk_column_view_column_set_factory(column, NULL);
-}
+    GtkColumnViewColumn *column = em_table_view_column(EM_TABLE_VIEW(self), i);
+    g_object_set(column, "fixed-width", widths[i], "expand", FALSE, NULL);
+    if (i != EM_TOP_NAME)
+      gtk_column_view_column_set_factory(column, NULL);
+  }
   gtk_column_view_column_set_sorter(em_table_view_column(EM_TABLE_VIEW(self), EM_TOP_HISTORY), NULL);
   return self;
 }

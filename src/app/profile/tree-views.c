@@ -14,7 +14,7 @@ struct _EmTreeViews {
   GtkStack *stack;
   EmFlameGraph *flame;
   EmTableView *calls, *heaviest;
-  EmUpdater *updater;
+  EmUpdater *updater, *sketcher;
   EmCallTree *tree;
   guint32 chosen;
   GArray *path; /* The nodes in `heaviest`. */
@@ -132,7 +132,29 @@ static void show(GtkWidget *widget, gpointer result) {
   g_signal_emit_by_name(self, "tree-changed");
 }
 
+/* NULL where the whole tree comes as soon. */
+static gpointer compute_sketch(const EmRequest *request) {
+  if (request->digest->is_growing ||
+      em_catalog_count_rows(request->digest->catalog, EM_TRACK_STACK) < EM_SKETCH_NODES)
+    return NULL;
+  request->stacks->is_sketch = TRUE;
+  return em_call_tree_build(request->digest->recording, request->selection, request->stacks);
+}
+
+static void free_sketch(gpointer sketch) {
+  if (sketch)
+    em_call_tree_unref(sketch);
+}
+
+static void show_sketch(GtkWidget *flame, gpointer result) {
+  g_autoptr(EmCallTree) sketch = result;
+  if (sketch &&
+      em_updater_is_pending(EM_TREE_VIEWS(gtk_widget_get_ancestor(flame, EM_TYPE_TREE_VIEWS))->updater))
+    em_flame_graph_set_sketch(EM_FLAME_GRAPH(flame), sketch);
+}
+
 GtkWidget *em_tree_views_new(EmDocument *document, const EmStackOptions *options) {
+  static const EmUpdaterClass sketches = {compute_sketch, show_sketch, free_sketch};
   static const EmUpdaterClass updates = {compute, show, (GDestroyNotify)em_table_unref};
   static const EmColumnLook library = {EM_CALL_LIBRARY, 11};
   EmTreeViews *self = g_object_new(EM_TYPE_TREE_VIEWS, NULL);
@@ -155,11 +177,13 @@ GtkWidget *em_tree_views_new(EmDocument *document, const EmStackOptions *options
   g_signal_connect_object(self->calls, "map", G_CALLBACK(on_calls_shown), self, G_CONNECT_SWAPPED);
   g_signal_connect_object(self->heaviest, "row-selected", G_CALLBACK(on_stack_selected), self,
                           G_CONNECT_SWAPPED);
+  self->sketcher = em_updater_attach(GTK_WIDGET(self->flame), document, &sketches, NULL, options);
   self->updater = em_updater_attach(GTK_WIDGET(self), document, &updates, NULL, options);
   return GTK_WIDGET(self);
 }
 
 void em_tree_views_invalidate(EmTreeViews *self) {
+  em_updater_invalidate(self->sketcher);
   em_updater_invalidate(self->updater);
 }
 

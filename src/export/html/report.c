@@ -120,8 +120,9 @@ static gboolean add_charts(const Page *page, GError **error) {
 static void add_flame_graph(const Page *page) {
   if (!em_catalog_count_rows(page->catalog, EM_TRACK_SAMPLE))
     return;
-  g_autoptr(EmCallTree) tree =
-      em_call_tree_build(page->report->recording, page->report->selection, page->stacks);
+  g_autoptr(EmStackOptions) options = em_stack_options_copy(page->stacks);
+  options->is_sketch = TRUE;
+  g_autoptr(EmCallTree) tree = em_call_tree_build(page->report->recording, page->report->selection, options);
   g_autofree char *description = em_call_tree_describe(tree, EM_SHOWN_AS_TEXT);
   Capture capture = {0};
   em_write_flame_svg(capture_begin(&capture), tree, FALSE, tree->event ? tree->event : "");

@@ -54,7 +54,8 @@ static inline guint32 find_id(EmOwners *owners, EmIdMap *map, guint64 key, Id id
 }
 
 guint32 em_owners_number_id(EmOwners *owners, gint64 number) {
-  return find_id(owners, &owners->by_number, number, (Id){number});
+  const guint32 known = em_id_map_get(&owners->by_number, number);
+  return G_LIKELY(known) ? known : find_id(owners, &owners->by_number, number, (Id){number});
 }
 
 guint32 em_owners_read_id(EmOwners *owners, const EmJson *json) {

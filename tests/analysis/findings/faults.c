@@ -286,6 +286,10 @@ static void look_up(void) {
 }
 
 static void hot(void) {
+#if defined(WITHOUT_FRAME_POINTERS) && defined(__x86_64__)
+  /* The register may hold anything, and whether that passes for a caller would be left to the linker. */
+  __asm__ volatile("xor %%ebp, %%ebp" ::: "rbp");
+#endif
   for (keep_to_one_cpu(); goes_on(); sched_yield()) {
     work_for(is_healthy ? 0.0025 : 0.0005);
     for (const double until = now() + (is_healthy ? 0 : 0.002); now() < until;)

@@ -6,14 +6,12 @@ faults = executable('faults', 'faults.c',
   override_options: plain + ['optimization=0'],
 )
 bare_faults = executable('bare-faults', 'faults.c',
-  c_args: ['-fomit-frame-pointer'],
+  c_args: ['-fomit-frame-pointer', '-DWITHOUT_FRAME_POINTERS'],
   link_args: ['-static', '-s'],
   dependencies: dependency('threads'),
   override_options: plain + ['optimization=0'],
 )
-# Its workloads take real-time priorities, which would disturb other tests.
 test('analysis/findings',
   executable('test-findings', 'test-findings.c', 'made-up.c', dependencies: [support_dep, analysis_dep]),
-  is_parallel: false,
   kwargs: test_options + {'depends': test_options['depends'] + [faults, bare_faults]},
 )

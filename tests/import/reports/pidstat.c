@@ -100,7 +100,7 @@ static void test_without_times(void) {
     g_autofree char *text = g_strconcat(starts[i], " UID PID" CPU_TITLES, starts[i],
                                         " 0 1 0.01 0.02 0.00 0.00 0.03 0 init\n", NULL);
     g_autoptr(EmRecording) recording = open_report(FORMAT, text);
-    em_assert_rows(recording, WARNINGS, "no_readings\n");
+    em_assert_rows(recording, WARNINGS, "no_readings\nno_rows\n");
   }
 }
 
