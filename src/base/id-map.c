@@ -1,10 +1,23 @@
 #include "base/id-map.h"
 
+#include <sys/mman.h>
+
+#define HUGE_PAGE ((gsize)2 << 20)
+
+/* Probes land anywhere, and with small pages most would miss the TLB too. */
+static EmIdSlot *new_slots(gsize count) {
+  EmIdSlot *slots = g_new0(EmIdSlot, count);
+  const gsize bytes = count * sizeof *slots, skipped = -GPOINTER_TO_SIZE(slots) % HUGE_PAGE;
+  if (bytes >= skipped + HUGE_PAGE)
+    madvise((char *)slots + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+  return slots;
+}
+
 static void grow(EmIdMap *map) {
   const gsize old_size = map->slots ? map->mask + 1 : 0;
   const gsize size = MAX(old_size * 2, 16);
   g_autofree EmIdSlot *old = map->slots;
-  map->slots = g_new0(EmIdSlot, size);
+  map->slots = new_slots(size);
   map->mask = size - 1;
   for (gsize i = 0; i < old_size; i++)
     if (old[i].id)

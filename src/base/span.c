@@ -5,8 +5,8 @@
 gboolean em_span_take_hex(EmSpan *span, guint64 *value) {
   const char *at = span->start;
   guint64 sum = 0;
-  for (; at < span->end && g_ascii_isxdigit(*at); at++)
-    sum = sum << 4 | ((*at & 15) + (*at > '9' ? 9 : 0));
+  for (; at < span->end && (((guint8)(*at - '0') < 10) | ((guint8)((*at | ' ') - 'a') < 6)); at++)
+    sum = sum << 4 | ((*at & 15) + (*at >> 6) * 9);
   if (at == span->start || at - span->start > 16)
     return FALSE;
   *value = sum;

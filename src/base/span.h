@@ -101,13 +101,41 @@ static inline EmSpan em_span_take_word(EmSpan *span) {
   return (EmSpan){start, span->start};
 }
 
+#define EM_EACH_BYTE(byte) (G_GUINT64_CONSTANT(0x0101010101010101) * (byte))
+
+/* The first of the eight is the lowest byte. */
+static inline guint64 em_eight_bytes(const char *at) {
+  guint64 word = 0;
+  memcpy(&word, at, sizeof word);
+  return GUINT64_FROM_LE(word);
+}
+
+/* Appends the digits from `at` on to `sum`, which may wrap, and returns their end. It takes eight bytes a
+ * step, since a loop over single digits ends where the processor does not expect it. */
+static inline const char *em_scan_digits(const char *at, const char *end, guint64 *sum) {
+  static const guint32 powers[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+  for (int count = 8; end - at >= 8; at += 8) {
+    guint64 digits = em_eight_bytes(at) ^ EM_EACH_BYTE('0');
+    const guint64 others = (digits | (digits + EM_EACH_BYTE(0x76))) & EM_EACH_BYTE(0x80);
+    if (others && !(count = __builtin_ctzll(others) / 8))
+      return at;
+    digits <<= 64 - 8 * count;
+    digits = (digits * 10 + (digits >> 8)) & G_GUINT64_CONSTANT(0x00ff00ff00ff00ff);
+    digits = (digits * 100 + (digits >> 16)) & G_GUINT64_CONSTANT(0x0000ffff0000ffff);
+    *sum = *sum * powers[count] + (guint32)(digits * 10000 + (digits >> 32));
+    if (others)
+      return at + count;
+  }
+  for (; at < end && em_is_digit(*at); at++)
+    *sum = *sum * 10 + (*at - '0');
+  return at;
+}
+
 /* A decimal integer with an optional minus sign. Fails on overflow. */
 static inline gboolean em_span_take_int(EmSpan *span, gint64 *value) {
   const gboolean negative = span->start < span->end && *span->start == '-';
-  const char *digits = span->start + negative, *at = digits;
   guint64 sum = 0;
-  for (; at < span->end && em_is_digit(*at); at++)
-    sum = sum * 10 + (*at - '0');
+  const char *digits = span->start + negative, *at = em_scan_digits(digits, span->end, &sum);
   if (at == digits || at - digits > 19 || sum > G_MAXINT64)
     return FALSE;
   *value = negative ? -(gint64)sum : (gint64)sum;

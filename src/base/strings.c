@@ -10,14 +10,16 @@ struct EmStrings {
 
 static guint64 hash_text(EmSpan text) {
   guint64 hash = em_span_length(text), word = 0;
-  for (; em_span_length(text) >= sizeof word; text.start += sizeof word) {
-    memcpy(&word, text.start, sizeof word);
-    hash = (hash ^ word) * G_GUINT64_CONSTANT(0xff51afd7ed558ccd);
+  if (hash >= sizeof word)
+    word = em_eight_bytes(text.end - sizeof word);
+  else
+    for (const char *at = text.start; at < text.end; at++)
+      word = word << 8 | (guint8)*at;
+  for (; em_span_length(text) > sizeof word; text.start += sizeof word) {
+    hash = (hash ^ em_eight_bytes(text.start)) * G_GUINT64_CONSTANT(0xff51afd7ed558ccd);
     hash ^= hash >> 31;
   }
-  for (word = 0; text.start < text.end; text.start++)
-    word = word << 8 | (guint8)*text.start;
-  return (hash ^ word) * G_GUINT64_CONSTANT(0xc4ceb9fe1a85ec53);
+  return (hash + word) * G_GUINT64_CONSTANT(0xc4ceb9fe1a85ec53);
 }
 
 EmStrings *em_strings_new(void) {
@@ -35,12 +37,6 @@ void em_strings_free(EmStrings *strings) {
   g_free(strings);
 }
 
-static inline guint64 word_at(const char *at) {
-  guint64 word = 0;
-  memcpy(&word, at, sizeof word);
-  return word;
-}
-
 /* Names are mostly too short to pay for a call of memcmp(). */
 gboolean em_strings_is(const EmStrings *strings, EmStringId id, EmSpan text) {
   const EmSpan known = g_array_index(strings->spans, EmSpan, id);
@@ -50,8 +46,8 @@ gboolean em_strings_is(const EmStrings *strings, EmStringId id, EmSpan text) {
   if (length > 2 * sizeof(guint64))
     return memcmp(known.start, text.start, length) == 0;
   if (length >= sizeof(guint64))
-    return word_at(known.start) == word_at(text.start) &&
-           word_at(known.end - sizeof(guint64)) == word_at(text.end - sizeof(guint64));
+    return em_eight_bytes(known.start) == em_eight_bytes(text.start) &&
+           em_eight_bytes(known.end - sizeof(guint64)) == em_eight_bytes(text.end - sizeof(guint64));
   gsize same = 0;
   while (same < length && known.start[same] == text.start[same])
     same++;

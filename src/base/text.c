@@ -6,6 +6,11 @@
 #define REPLACEMENT 0xfffd
 
 char *em_text_printable(const char *text) {
+  gsize plain = 0;
+  while (text[plain] >= ' ' && text[plain] <= '~')
+    plain++;
+  if (!text[plain])
+    return g_strndup(text, plain);
   g_autofree char *valid = g_utf8_make_valid(text, -1);
   GString *out = g_string_sized_new(strlen(valid));
   for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
@@ -20,7 +25,7 @@ guint em_text_width(const char *text) {
   guint width = 0;
   for (; *text; text = g_utf8_next_char(text)) {
     const gunichar c = g_utf8_get_char(text);
-    width += g_unichar_iszerowidth(c) ? 0 : g_unichar_iswide(c) ? 2 : 1;
+    width += c < 0x80 ? 1 : g_unichar_iszerowidth(c) ? 0 : g_unichar_iswide(c) ? 2 : 1;
   }
   return width;
 }

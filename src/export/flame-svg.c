@@ -26,26 +26,52 @@ static EmLabel coordinate(double value) {
                          : em_label("%d.%d", hundredths / 100, fraction / 10);
 }
 
-static void append_frame(GString *out, const EmFlamePicture *picture, guint32 id) {
-  const EmCallTree *tree = picture->tree;
+/* A function's texts, which most of its frames need unchanged. */
+typedef struct {
+  char *printable, *name, *library;
+  glong length;
+} Texts;
+
+static void clear_texts(gpointer data) {
+  const Texts *texts = data;
+  g_free(texts->printable);
+  g_free(texts->name);
+  g_free(texts->library);
+}
+
+static const Texts *texts_of(GArray *known, const EmCallTree *tree, guint32 id) {
   const EmFunction *function = em_call_tree_function(tree, id);
+  Texts *texts = &g_array_index(known, Texts, tree->nodes[id].function);
+  if (!texts->name) {
+    char *printable = em_text_printable(function->name);
+    *texts = (Texts){printable, escape(printable),
+                     escape(function->library ? em_text_basename(function->library) : ""),
+                     g_utf8_strlen(printable, -1)};
+  }
+  return texts;
+}
+
+static void write_frame(FILE *stream, const EmFlamePicture *picture, guint32 id, const Texts *texts) {
+  const EmCallTree *tree = picture->tree;
   const EmCallNode *node = &tree->nodes[id];
   const EmBox box = em_flame_box(picture, id);
-  g_autofree char *printable = em_text_printable(function->name);
-  g_autofree char *name = escape(printable),
-                  *library = escape(function->library ? em_text_basename(function->library) : "");
-  const glong room = (glong)((box.width - 6) / CHARACTER_WIDTH), length = g_utf8_strlen(printable, -1);
-  g_autofree char *start = g_utf8_substring(printable, 0, length <= room ? length : room < 4 ? 0 : room - 1);
-  g_autofree char *label = escape(start), *figures = em_flame_figures(tree, id), *escaped = escape(figures);
-  g_string_append_printf(
-      out,
+  const glong room = (glong)((box.width - 6) / CHARACTER_WIDTH);
+  g_autofree char *start = texts->length > room && room >= 4 ? g_utf8_substring(texts->printable, 0, room - 1)
+                                                             : NULL,
+                  *short_name = start ? escape(start) : NULL, *figures = em_flame_figures(tree, id),
+                  *escaped = strpbrk(figures, "<>&") ? escape(figures) : NULL;
+  fprintf(
+      stream,
       "<g data-name=\"%s\" data-start=\"%s\" data-weight=\"%s\"><title>%s (%s)%s%s</title>"
       "<rect x=\"%s\" y=\"%d\" width=\"%s\" height=\"%d\" fill=\"#%06x\"/><text x=\"%s\" y=\"%d\">%s%s</text></g>\n",
-      name, em_format_exact(node->start).text, em_format_exact(node->total).text, name, escaped,
-      *library ? " " : "", library, coordinate(box.x).text, (int)box.y,
-      coordinate(box.width - (box.width > 3)).text, (int)box.height,
-      em_flame_node_color(&em_theme_light, tree, id), coordinate(box.x + 3).text, (int)box.y + 14, label,
-      *label && length > room ? "…" : "");
+      texts->name, em_format_exact(node->start).text, em_format_exact(node->total).text, texts->name,
+      escaped ? escaped : figures, *texts->library ? " " : "", texts->library, coordinate(box.x).text,
+      (int)box.y, coordinate(box.width - (box.width > 3)).text, (int)box.height,
+      em_flame_node_color(&em_theme_light, tree, id), coordinate(box.x + 3).text, (int)box.y + 14,
+      start                   ? short_name
+      : texts->length <= room ? texts->name
+                              : "",
+      start ? "…" : "");
 }
 
 static void append_text(GString *out, const char *id, int x, int y, const char *text) {
@@ -99,10 +125,12 @@ void em_write_flame_svg(FILE *stream, const EmCallTree *tree, gboolean is_icicle
   append_text(out, "details", MARGIN, height - 10,
               !frames->len ? _("No samples in the selection") : g_strstrip(footer));
   append_text(out, "matched", right, height - 10, "");
-  g_string_append(out, "<g id=\"frames\">\n");
+  em_write_text(stream, g_string_append(out, "<g id=\"frames\">\n"));
+  g_autoptr(GArray) texts = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Texts)), tree->functions->len);
+  g_array_set_clear_func(texts, clear_texts);
   for (guint i = 0; i < frames->len; i++) {
-    append_frame(out, &picture, g_array_index(frames, guint32, i));
-    em_write_text(stream, out);
+    const guint32 id = g_array_index(frames, guint32, i);
+    write_frame(stream, &picture, id, texts_of(texts, tree, id));
   }
   g_string_append(out, "</g>\n");
   append_resource(out, "script", "/flame/flame.js");

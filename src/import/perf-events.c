@@ -16,6 +16,26 @@ enum {
 /* hiperf's, on HongMeng kernels. */
 #define SAMPLE_SERVER_PIDS (1U << 31)
 
+static gint8 place_word(EmSampleHead *head, guint64 is_present) {
+  return (gint8)(is_present ? head->count++ : -1);
+}
+
+static EmSampleHead lay_out_head(guint64 type) {
+  EmSampleHead head = {0};
+  head.id = place_word(&head, type & PERF_SAMPLE_IDENTIFIER);
+  head.ip = place_word(&head, type & PERF_SAMPLE_IP);
+  head.thread = place_word(&head, type & PERF_SAMPLE_TID);
+  head.time = place_word(&head, type & PERF_SAMPLE_TIME);
+  place_word(&head, type & PERF_SAMPLE_ADDR);
+  const gint8 later_id = place_word(&head, type & PERF_SAMPLE_ID);
+  if (head.id < 0)
+    head.id = later_id;
+  place_word(&head, type & PERF_SAMPLE_STREAM_ID);
+  head.cpu = place_word(&head, type & PERF_SAMPLE_CPU);
+  head.period = place_word(&head, type & PERF_SAMPLE_PERIOD);
+  return head;
+}
+
 void em_perf_events_add(EmPerfEvents *events, EmCursor attributes, EmCursor ids) {
   EmPerfEvent event = {.uses = EM_SAMPLES_AS_PROFILE | EM_SAMPLES_AS_TRACE,
                        .type = em_cursor_u32(&attributes)};
@@ -23,6 +43,7 @@ void em_perf_events_add(EmPerfEvents *events, EmCursor attributes, EmCursor ids)
   event.config = em_cursor_u64(&attributes);
   const guint64 period = em_cursor_u64(&attributes);
   event.sample_type = em_cursor_u64(&attributes);
+  event.head = lay_out_head(event.sample_type);
   event.read_format = em_cursor_u64(&attributes);
   const guint64 flags = em_cursor_u64(&attributes);
   em_cursor_take(&attributes, offsetof(struct perf_event_attr, branch_sample_type) -
@@ -65,35 +86,31 @@ char *em_perf_event_make_name(const EmPerfEvent *event) {
   return g_strdup_printf("type%u/0x%" G_GINT64_MODIFIER "x", event->type, event->config);
 }
 
-/* The bytes that those of `fields` take which are in `present`; each is one word. The loop unrolls, where
- * counting bits would be a call on x86-64. */
-static inline guint64 size_of(guint64 present, guint64 fields) {
-  guint64 size = 0;
-#pragma GCC unroll 6
-  for (; fields; fields &= fields - 1)
-    size += present & fields & -fields ? sizeof(guint64) : 0;
-  return size;
+/* The bytes that those of `fields` take which are in `present`; each is one word. */
+static guint64 size_of(guint64 present, guint64 fields) {
+  return sizeof(guint64) * __builtin_popcountll(present & fields);
 }
 
-static guint64 word_at(EmCursor body, guint64 offset) {
-  em_cursor_take(&body, offset);
-  return em_cursor_u64(&body);
+/* `absent` if the index is negative or beyond the end. */
+static inline guint64 word_at(EmCursor body, gssize index, guint64 absent) {
+  return (gsize)index < em_cursor_left(&body) / sizeof(guint64)
+             ? em_eight_bytes((const char *)body.at + index * sizeof(guint64))
+             : absent;
 }
 
 /* All events of a recording put the id in the same place, so the first one's layout finds it. */
-static EmPerfEvent *event_of(const EmPerfEvents *events, EmCursor body, gboolean is_sample) {
-  if (events->list->len <= 1)
-    return em_perf_events_find(events, 0);
-  const guint64 type = g_array_index(events->list, EmPerfEvent, 0).sample_type,
-                last = em_cursor_left(&body) - sizeof(guint64);
-  if (type & PERF_SAMPLE_IDENTIFIER)
-    return em_perf_events_find(events, word_at(body, is_sample ? 0 : last));
-  if (!(type & PERF_SAMPLE_ID))
-    return em_perf_events_find(events, 0);
-  return em_perf_events_find(
-      events, word_at(body, is_sample ? size_of(type, PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-                                                          PERF_SAMPLE_ADDR)
-                                      : last - size_of(type, PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)));
+static inline EmPerfEvent *event_of_sample(const EmPerfEvents *events, EmCursor body) {
+  const EmPerfEvent *first = (const void *)events->list->data;
+  return em_perf_events_find(events, events->list->len > 1 ? word_at(body, first->head.id, 0) : 0);
+}
+
+static EmPerfEvent *event_of_trailer(const EmPerfEvents *events, EmCursor body) {
+  const guint64 type = events->list->len > 1 ? g_array_index(events->list, EmPerfEvent, 0).sample_type : 0;
+  const guint64 after =
+      type & PERF_SAMPLE_IDENTIFIER ? 0 : size_of(type, PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU);
+  em_cursor_take(&body, em_cursor_left(&body) - after - sizeof(guint64));
+  return em_perf_events_find(events,
+                             type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID) ? em_cursor_u64(&body) : 0);
 }
 
 static void skip_counts(EmCursor *body, guint64 format) {
@@ -109,7 +126,7 @@ static void take_origin(const EmPerfEvents *events, EmCursor *body, guint64 type
   }
   if (type & PERF_SAMPLE_TIME)
     sample->ts = em_perf_convert_time(events, (gint64)em_cursor_u64(body));
-  em_cursor_take(body, size_of(type, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID));
+  em_cursor_take(body, size_of(type, PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID));
   if (type & PERF_SAMPLE_CPU)
     sample->cpu = (gint32)em_cursor_u64(body);
 }
@@ -137,18 +154,24 @@ static void take_user_state(EmCursor *body, const EmPerfEvent *event, EmPerfSamp
 }
 
 gboolean em_perf_parse_sample(const EmPerfEvents *events, EmCursor body, EmPerfSample *sample) {
-  static const EmPerfSample absent = {.pid = -1, .tid = -1, .ts = -1, .cpu = -1};
-  *sample = absent;
-  sample->event = event_of(events, body, TRUE);
-  if (!sample->event)
+  EmPerfEvent *event = event_of_sample(events, body);
+  if (!event)
     return FALSE;
-  const guint64 type = sample->event->sample_type;
-  em_cursor_take(&body, size_of(type, PERF_SAMPLE_IDENTIFIER));
-  sample->has_ip = (type & PERF_SAMPLE_IP) != 0;
-  if (sample->has_ip)
-    sample->ip = em_cursor_u64(&body);
-  take_origin(events, &body, type, sample);
-  sample->period = type & PERF_SAMPLE_PERIOD ? em_cursor_u64(&body) : sample->event->period;
+  const guint64 type = event->sample_type;
+  const EmCursor head = em_cursor_take(&body, event->head.count * sizeof(guint64)), none = {0};
+  const guint64 thread = word_at(head, event->head.thread, G_MAXUINT64);
+  /* Field by field, since zeroing all of it first takes as long as the rest. */
+  sample->event = event;
+  sample->ip = word_at(head, event->head.ip, 0);
+  sample->has_ip = event->head.ip >= 0;
+  sample->pid = (gint32)thread;
+  sample->tid = (gint32)(thread >> 32);
+  sample->ts = em_perf_convert_time(events, (gint64)word_at(head, event->head.time, G_MAXUINT64));
+  sample->cpu = (gint32)word_at(head, event->head.cpu, G_MAXUINT64);
+  sample->period = word_at(head, event->head.period, event->period);
+  sample->chain = sample->raw = sample->registers = sample->stack = none;
+  sample->is_32_bit = FALSE;
+  sample->stack_id = 0;
   if (type & PERF_SAMPLE_READ)
     skip_counts(&body, sample->event->read_format);
   if (type & PERF_SAMPLE_CALLCHAIN)
@@ -163,23 +186,20 @@ gboolean em_perf_parse_sample(const EmPerfEvents *events, EmCursor body, EmPerfS
 }
 
 gint64 em_perf_parse_sample_time(const EmPerfEvents *events, EmCursor body) {
-  const EmPerfEvent *event = event_of(events, body, TRUE);
-  if (!event || !(event->sample_type & PERF_SAMPLE_TIME))
-    return 0;
-  const guint64 offset =
-      size_of(event->sample_type, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID);
-  return em_perf_convert_time(events, (gint64)word_at(body, offset));
+  const EmPerfEvent *event = event_of_sample(events, body);
+  return event ? em_perf_convert_time(events, (gint64)word_at(body, event->head.time, 0)) : 0;
 }
 
 gboolean em_perf_parse_trailer(const EmPerfEvents *events, EmCursor body, EmPerfSample *sample) {
-  *sample = (EmPerfSample){.event = event_of(events, body, FALSE), .pid = -1, .tid = -1, .ts = -1, .cpu = -1};
+  *sample =
+      (EmPerfSample){.event = event_of_trailer(events, body), .pid = -1, .tid = -1, .ts = -1, .cpu = -1};
   if (!sample->event || !sample->event->has_id_trailer)
     return FALSE;
   const guint64 type = sample->event->sample_type;
   em_cursor_take(&body, em_cursor_left(&body) - size_of(type, PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
                                                                   PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
                                                                   PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER));
-  take_origin(events, &body, type & ~(guint64)PERF_SAMPLE_ADDR, sample);
+  take_origin(events, &body, type, sample);
   return !body.failed;
 }
 

@@ -13,8 +13,15 @@ typedef enum {
   EM_SAMPLES_AS_OFF_CPU = 1 << 2
 } EmSampleUses;
 
+/* Where a sample has the words that start it; negative for those that it lacks. */
+typedef struct {
+  gint8 id, ip, thread, time, cpu, period;
+  guint8 count;
+} EmSampleHead;
+
 typedef struct {
   EmSampleUses uses;
+  EmSampleHead head;
   guint32 type;
   guint64 config, sample_type, read_format;
   guint64 period; /* What a sample weighs if it does not say. */

@@ -304,7 +304,7 @@ void em_perf_records_push(EmPerfRecords *records, EmCursor record) {
   records->latest = MAX(records->latest, ts);
   em_sorter_push(records->sorter, ts, record.at, em_cursor_left(&record));
   if ((records->pushed_bytes += em_cursor_left(&record)) >= TURN_BYTES)
-    hand_on_ready(records, TURN_BYTES + TURN_BYTES / 4);
+    hand_on_ready(records, records->pushed_bytes);
 }
 
 EmModuleId em_perf_records_apply_until(EmPerfRecords *records, gint64 limit, gint64 overdue) {
@@ -320,7 +320,6 @@ EmModuleId em_perf_records_apply_until(EmPerfRecords *records, gint64 limit, gin
 }
 
 void em_perf_records_end_round(EmPerfRecords *records) {
-  hand_on_ready(records, G_MAXSIZE);
   records->ready = records->round_limit;
   records->round_limit = records->latest;
 }

@@ -1,5 +1,6 @@
 /* The text of `perf script`: each sample is a header, and its frames from the leaf outwards.
  * The same frame lines come again and again, so each distinct one is parsed once. */
+#include "base/vector.h"
 #include "import/formats.h"
 #include "import/perf-script-lines.h"
 #include "import/trace-events.h"
@@ -11,20 +12,23 @@
 /* Where in `parsed` a distinct line's frames are, innermost first. None if it is no frame. */
 typedef struct {
   guint first, count;
+  EmStringId next; /* The line that last came after it. */
 } Parsed;
 
 typedef struct {
   EmIngest *ingest;
   EmStrings *lines;
-  GArray *by_line; /* Parsed by id in `lines`. */
-  GArray *parsed;  /* EmFrameRow, with `location` set once it is known. */
+  GArray *by_line;                   /* Parsed by id in `lines`. */
+  GArray *parsed;                    /* EmFrameRow, with `location` set once it is known. */
+  EM_VECTOR(EmLocationId) locations; /* The same ids, closer together. */
+  EmStringId last_line;
 
   gboolean has_tabbed_frames;
   gboolean in_sample, frame_is_from_header;
   EmUtid utid;
   EmStringId event;
   EmSampleRow row;
-  GArray *stack; /* Indexes of `parsed`, leaf first. */
+  EM_VECTOR(guint) stack; /* Indexes of `parsed`, leaf first. */
 } Decoder;
 
 /* A thread's name may start with "#" too, but perf's comments are "#" alone or have a space after it. */
@@ -87,28 +91,33 @@ static Parsed parse_frames(Decoder *decoder, EmSpan line) {
 }
 
 static gboolean add_frames(Decoder *decoder, EmSpan line) {
-  const EmStringId id = em_strings_intern(decoder->lines, line);
+  EmStringId *expected = &g_array_index(decoder->by_line, Parsed, decoder->last_line).next;
+  if (!em_strings_is(decoder->lines, *expected, line))
+    *expected = em_strings_intern(decoder->lines, line);
+  const EmStringId id = decoder->last_line = *expected;
   if (id == decoder->by_line->len) {
     const Parsed parsed = parse_frames(decoder, line);
     g_array_append_val(decoder->by_line, parsed);
+    while (decoder->locations.count < decoder->parsed->len)
+      *em_vector_add(&decoder->locations) = 0;
   }
   const Parsed parsed = g_array_index(decoder->by_line, Parsed, id);
   if (parsed.count && decoder->frame_is_from_header) {
-    g_array_set_size(decoder->stack, 0);
+    decoder->stack.count = 0;
     decoder->frame_is_from_header = FALSE;
   }
   for (guint index = parsed.first; index < parsed.first + parsed.count; index++)
-    g_array_append_val(decoder->stack, index);
+    *em_vector_add(&decoder->stack) = index;
   return parsed.count > 0;
 }
 
 static EmFrameRow *frame_at(const Decoder *decoder, guint depth) {
-  return &g_array_index(decoder->parsed, EmFrameRow, g_array_index(decoder->stack, guint, depth));
+  return &g_array_index(decoder->parsed, EmFrameRow, decoder->stack.at[depth]);
 }
 
 /* "  file.c:12" or "  file.c:12 (inlined)" under a frame, or "  library[1f0]" where perf found none. */
 static void add_source_line(Decoder *decoder, EmSpan text) {
-  EmFrameRow *frame = frame_at(decoder, decoder->stack->len - 1);
+  EmFrameRow *frame = frame_at(decoder, decoder->stack.count - 1);
   text = em_span_trim(text);
   if (em_span_take_suffix(&text, " (inlined)"))
     frame->flags |= EM_FRAME_INLINED;
@@ -125,18 +134,19 @@ static void end_sample(Decoder *decoder) {
     return;
   EmSamples *samples = decoder->ingest->samples;
   const EmFrameRow *outer = NULL;
-  for (guint depth = decoder->stack->len; depth-- > 0;) {
+  for (guint depth = decoder->stack.count; depth-- > 0;) {
     EmFrameRow *frame = frame_at(decoder, depth);
-    if (!frame->location) {
+    EmLocationId *location = &decoder->locations.at[decoder->stack.at[depth]];
+    if (!*location) {
       if (frame->flags & EM_FRAME_INLINED && !frame->library && outer && outer->address == frame->address)
         frame->library = outer->library;
-      frame->location = em_samples_name(samples, frame);
+      frame->location = *location = em_samples_name(samples, frame);
     }
-    decoder->row.stack = em_samples_push(samples, decoder->row.stack, frame->location);
+    decoder->row.stack = em_samples_push(samples, decoder->row.stack, *location);
     outer = frame;
   }
   em_samples_add(samples, decoder->utid, decoder->event, decoder->row);
-  g_array_set_size(decoder->stack, 0);
+  decoder->stack.count = 0;
   decoder->in_sample = decoder->frame_is_from_header = FALSE;
 }
 
@@ -200,7 +210,7 @@ static gboolean decode_line(Decoder *decoder, EmSpan line) {
     read_comment(decoder->ingest, line);
   else if (!is_indented || !decoder->in_sample)
     return FALSE;
-  else if (!add_frames(decoder, line) && decoder->stack->len)
+  else if (!add_frames(decoder, line) && decoder->stack.count)
     add_source_line(decoder, line);
   return TRUE;
 }
@@ -209,23 +219,24 @@ static gboolean decode(EmInput *input, EmIngest *ingest, GError **error) {
   g_autoptr(EmStrings) lines = em_strings_new();
   g_autoptr(GArray) by_line = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Parsed)), 1);
   g_autoptr(GArray) parsed = g_array_new(FALSE, FALSE, sizeof(EmFrameRow));
-  g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(guint));
-  Decoder decoder = {.ingest = ingest, .lines = lines, .by_line = by_line, .parsed = parsed, .stack = stack};
+  Decoder decoder = {.ingest = ingest, .lines = lines, .by_line = by_line, .parsed = parsed};
   em_catalog_set(ingest->catalog, EM_KEY_CLOCK, em_span("perf"));
   for (EmSpan line; em_input_line(input, &line);) {
-    if (em_span_is_empty(em_span_trim(line)))
-      continue;
     if (em_span_has_suffix(line, ")"))
       input->lacks_line_end = FALSE; /* A frame that ends with its library is whole. */
+    else if (em_span_is_empty(em_span_trim(line)))
+      continue;
     /* Half of a frame would pass for a function of a shorter name. */
-    const gboolean is_cut_frame =
-        input->lacks_line_end && em_is_blank(*line.start) && stack->len && frame_at(&decoder, 0)->library;
+    const gboolean is_cut_frame = input->lacks_line_end && em_is_blank(*line.start) && decoder.stack.count &&
+                                  frame_at(&decoder, 0)->library;
     if (is_cut_frame || (!decode_line(&decoder, line) && decoder.event)) {
       end_sample(&decoder); /* Frames under a header that was not understood must not join this stack. */
       em_skip_bad_line(input, ingest);
     }
   }
   end_sample(&decoder);
+  g_free(decoder.stack.at);
+  g_free(decoder.locations.at);
   return TRUE;
 }
 

@@ -148,7 +148,7 @@ static inline EmCursor field_bytes(EmCursor *raw, const struct tep_format_field 
   return bytes;
 }
 
-static inline gint64 read_number(EmCursor *raw, const struct tep_format_field *field) {
+static G_GNUC_NO_INLINE gint64 read_odd_number(EmCursor *raw, const struct tep_format_field *field) {
   EmCursor bytes = field_bytes(raw, field);
   const gsize size = em_cursor_left(&bytes);
   return size == sizeof(gint32)   ? (gint32)em_cursor_u32(&bytes)
@@ -157,9 +157,39 @@ static inline gint64 read_number(EmCursor *raw, const struct tep_format_field *f
                                   : (gint64)em_cursor_uint(&bytes, 1);
 }
 
-static inline EmSchedTask read_task(EmCursor *raw, const struct tep_format_field *const *fields) {
-  EmCursor name = field_bytes(raw, fields[2]);
-  return (EmSchedTask){read_number(raw, fields[0]), read_number(raw, fields[1]), em_cursor_string(&name)};
+static inline gboolean is_in_place(const EmCursor *raw, const struct tep_format_field *field, guint size) {
+  return (guint)field->size == size && !(field->flags & TEP_FIELD_IS_DYNAMIC) &&
+         (gsize)(guint)field->offset + size <= em_cursor_left(raw);
+}
+
+static inline gint64 read_number(EmCursor *raw, const struct tep_format_field *field) {
+  gint32 value = 0;
+  if (!is_in_place(raw, field, sizeof value))
+    return read_odd_number(raw, field);
+  memcpy(&value, raw->at + (guint)field->offset, sizeof value);
+  return GINT32_FROM_LE(value);
+}
+
+/* Eight if none is NUL. */
+static inline guint count_before_nul(const char *at) {
+  const guint64 word = em_eight_bytes(at), nuls = (word - EM_EACH_BYTE(1)) & ~word & EM_EACH_BYTE(0x80);
+  return nuls ? __builtin_ctzll(nuls) / 8 : 8;
+}
+
+static inline EmSpan read_name(EmCursor *raw, const struct tep_format_field *field) {
+  if (!is_in_place(raw, field, 2 * sizeof(guint64))) {
+    EmCursor bytes = field_bytes(raw, field);
+    return em_cursor_string(&bytes);
+  }
+  const char *name = (const char *)raw->at + (guint)field->offset;
+  const guint first = count_before_nul(name);
+  return (EmSpan){name, name + first + (first == 8 ? count_before_nul(name + 8) : 0)};
+}
+
+static inline void read_task(EmCursor *raw, const struct tep_format_field *const *fields, EmSchedTask *task) {
+  task->tid = read_number(raw, fields[0]);
+  task->priority = read_number(raw, fields[1]);
+  task->name = read_name(raw, fields[2]);
 }
 
 /* The meaning of the bits has changed between kernels, so the recorded print format spells them. */
@@ -208,9 +238,10 @@ static gboolean decode(EmTracepoints *tracepoints, const Layout *layout, const E
   EmCursor raw = sample->raw;
   if (layout->meaning >= BLOCKED)
     return decode_numbers(ingest, layout, sample, utid);
-  EmSwitch change = {.previous = read_task(&raw, layout->fields)};
+  EmSwitch change;
+  read_task(&raw, layout->fields, &change.previous);
   if (layout->meaning == SWITCH) {
-    change.next = read_task(&raw, layout->fields + 3);
+    read_task(&raw, layout->fields + 3, &change.next);
     const gint64 bits = read_number(&raw, layout->fields[6]);
     if (raw.failed)
       return FALSE;

@@ -14,6 +14,7 @@ struct EmSched {
   EmIngest *ingest;
   GArray *cpus; /* Cpu by number. */
   EmStays *stays;
+  EmStringId recent_states[32]; /* By their first letter. */
 };
 
 EmSched *em_sched_new(EmIngest *ingest) {
@@ -80,7 +81,10 @@ void em_sched_switch(EmSched *sched, gint64 ts, gint64 number, const EmSwitch *c
   }
   Cpu *cpu = cpu_of(sched, number);
   const EmUtid leaving = identify(sched, &change->previous), coming = identify(sched, &change->next);
-  const EmStringId state = em_ingest_text(ingest, change->state);
+  EmStringId *recent = &sched->recent_states[em_span_is_empty(change->state) ? 0 : *change->state.start & 31];
+  if (!em_strings_is(ingest->catalog->strings, *recent, change->state))
+    *recent = em_ingest_text(ingest, change->state);
+  const EmStringId state = *recent;
   if (!cpu->track) {
     cpu->track =
         em_writer_add_track(ingest->writer, &(EmTrack){.kind = EM_TRACK_SCHED,

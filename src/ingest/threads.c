@@ -91,7 +91,7 @@ EmUpid em_threads_get_process(EmThreads *threads, gint64 pid) {
   return upid;
 }
 
-EmUtid em_threads_get(EmThreads *threads, gint64 tid, gint64 pid) {
+static G_GNUC_NO_INLINE EmUtid find_or_add(EmThreads *threads, gint64 tid, gint64 pid) {
   if (tid < 0)
     return 0;
   if (tid == 0 || pid == 0)
@@ -115,6 +115,16 @@ EmUtid em_threads_get(EmThreads *threads, gint64 tid, gint64 pid) {
   }
   join(threads, utid, pid >= 0 ? em_threads_get_process(threads, pid) : find_living(&threads->by_pid, tid));
   return utid;
+}
+
+EmUtid em_threads_get(EmThreads *threads, gint64 tid, gint64 pid) {
+  const EmUtid utid = find_living(&threads->by_tid, tid);
+  if (G_LIKELY(utid &&
+               (pid < 0 ||
+                em_catalog_process(threads->catalog, em_catalog_thread(threads->catalog, utid)->upid)->pid ==
+                    pid)))
+    return utid;
+  return find_or_add(threads, tid, pid);
 }
 
 void em_threads_retire(EmThreads *threads, gint64 tid) {

@@ -45,8 +45,6 @@ static inline guint64 to_residual(EmLayout layout, guint cell, const gint64 *row
   return layout.cells[cell] == 'f' ? GUINT64_SWAP_LE_BE(row[cell] ^ expected) : zigzag(row[cell] - expected);
 }
 
-static const gint64 zero_row[EM_MAX_CELLS];
-
 /* What predict() says of a cell other than the time, in a form that a loop over a column can keep at hand. */
 typedef struct {
   guint64 previous, mask;
@@ -68,9 +66,12 @@ static inline gint64 resolve(Column *column, guint64 residual) {
 
 /* Last of all, since a time follows from the length before it. */
 static void resolve_times(EmLayout layout, gint64 *rows, guint count) {
-  const gint64 *previous = zero_row;
-  for (guint i = 0; i < count; i++, previous = rows, rows += layout.width)
-    rows[0] = (gint64)(unzigzag(rows[0]) + predict(layout, 0, previous));
+  const gboolean has_length = em_layout_has_length(layout);
+  guint64 expected = 0;
+  for (guint i = 0; i < count; i++, rows += layout.width) {
+    rows[0] = (gint64)(unzigzag(rows[0]) + expected);
+    expected = (guint64)rows[0] + (has_length ? MAX(rows[1], 0) : 0);
+  }
 }
 
 static void resolve_residuals(EmLayout layout, gint64 *rows, guint count) {
@@ -116,9 +117,12 @@ gint64 *em_unpack_rows(EmLayout layout, EmCursor bytes, guint count) {
 
 static inline guint8 *encode_column(guint8 *out, const gint64 *cell, const gint64 *end, guint width,
                                     Column column) {
-  for (; cell < end; column.previous = *cell, cell += width)
-    out = em_put_varint(out, column.is_double ? GUINT64_SWAP_LE_BE(*cell ^ column.previous)
-                                              : zigzag(*cell - (column.previous & column.mask)));
+#pragma GCC unroll 4
+  for (; cell < end; column.previous = *cell, cell += width) {
+    const guint64 expected = column.previous & column.mask;
+    out = em_put_varint(out,
+                        column.is_double ? GUINT64_SWAP_LE_BE(*cell ^ expected) : zigzag(*cell - expected));
+  }
   return out;
 }
 
@@ -137,17 +141,25 @@ GBytes *em_encode_columns(EmLayout layout, const gint64 *rows, guint count) {
   return g_bytes_new_take(bytes, out - bytes);
 }
 
+/* Most residuals are one byte. */
+static inline guint64 take_residual(EmCursor *bytes) {
+  return bytes->at < bytes->end && *bytes->at < 0x80 ? *bytes->at++ : em_cursor_varint(bytes);
+}
+
 gint64 *em_decode_columns(EmLayout layout, EmCursor bytes, guint *count) {
   const guint64 stored_count = em_cursor_varint(&bytes), stored_width = em_cursor_varint(&bytes);
   if (stored_count > EM_CHUNK_ROWS || stored_width > layout.width)
     return NULL;
-  g_autofree gint64 *rows = g_new0(gint64, MAX(stored_count, 1) * layout.width);
-  for (gsize i = 0; stored_width && i < stored_count; i++)
-    rows[i * layout.width] = (gint64)em_cursor_varint(&bytes);
+  const gsize cells = stored_count * layout.width;
+  g_autofree gint64 *rows = g_new(gint64, cells + 1);
+  if (stored_width < layout.width)
+    memset(rows, 0, cells * sizeof *rows);
+  for (gsize i = 0; stored_width && i < cells; i += layout.width)
+    rows[i] = (gint64)take_residual(&bytes);
   for (guint cell = 1; cell < stored_width; cell++) {
     Column column = column_of(layout, cell);
-    for (gsize i = 0; i < stored_count; i++)
-      rows[i * layout.width + cell] = resolve(&column, em_cursor_varint(&bytes));
+    for (gsize i = cell; i < cells; i += layout.width)
+      rows[i] = resolve(&column, take_residual(&bytes));
   }
   if (bytes.failed)
     return NULL;
@@ -166,8 +178,9 @@ gboolean em_rows_are_valid(EmLayout layout, const gint64 *rows, guint count, con
                                       : EM_TIME_MAX;
     if (!strchr("tlsuk", type))
       continue;
-    for (gsize i = 0; i < count; i++)
-      if (rows[i * layout.width + cell] < low || rows[i * layout.width + cell] >= high)
+#pragma GCC unroll 4
+    for (gsize i = cell; i < (gsize)count * layout.width; i += layout.width)
+      if ((guint64)rows[i] - (guint64)low >= (guint64)high - (guint64)low)
         return FALSE;
   }
   return TRUE;

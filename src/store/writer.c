@@ -157,6 +157,7 @@ void em_writer_append(EmWriter *writer, EmTrackId track, const void *row, gsize 
   if (G_UNLIKELY(buffer->was_full && !buffer->count))
     make_plain(writer, buffer, size);
   if (buffer->is_plain) {
+    __builtin_prefetch(buffer->bytes + buffer->size + 256, TRUE);
     memcpy(buffer->bytes + buffer->size, row, size);
     buffer->size += size;
   } else {

@@ -64,8 +64,12 @@ static gboolean is_better(const EmSymbol *symbol, const EmSymbol *other) {
 }
 
 void em_symbol_table_seal(EmSymbolTable *table) {
-  g_array_sort(table->symbols, compare_starts);
   EmSymbol *symbols = (void *)table->symbols->data;
+  guint sorted = 1;
+  while (sorted < table->symbols->len && symbols[sorted - 1].start <= symbols[sorted].start)
+    sorted++;
+  if (sorted < table->symbols->len)
+    g_array_sort(table->symbols, compare_starts);
   guint kept = 0;
   for (guint i = 0; i < table->symbols->len; i++) {
     EmSymbol *last = kept ? &symbols[kept - 1] : NULL;

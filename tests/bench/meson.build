@@ -1,2 +1,4 @@
-executable('bench-store', 'bench-store.c', dependencies: store_dep)
-executable('paint', 'paint.c', dependencies: [import_dep, draw_dep])
+executable('generate', 'generate.c', dependencies: store_dep)
+if get_option('gui')
+  executable('bench-window', 'window.c', link_with: driver_lib, dependencies: driver_deps)
+endif

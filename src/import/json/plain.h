@@ -4,13 +4,23 @@
 
 #include "base/span.h"
 
-#define EM_EACH_BYTE(byte) (G_GUINT64_CONSTANT(0x0101010101010101) * (byte))
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 static inline const char *em_json_find_quote_or_escape(const char *at, const char *end) {
-  for (guint64 word = 0; end - at >= (gssize)sizeof word; at += sizeof word) {
-    memcpy(&word, at, sizeof word);
-    const guint64 quotes = GUINT64_FROM_LE(word) ^ EM_EACH_BYTE('"'),
-                  escapes = GUINT64_FROM_LE(word) ^ EM_EACH_BYTE('\\');
+#ifdef __SSE2__
+  for (; end - at >= (gssize)sizeof(__m128i); at += sizeof(__m128i)) {
+    const __m128i bytes = _mm_loadu_si128((const void *)at);
+    const int found = _mm_movemask_epi8(
+        _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')), _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\'))));
+    if (found)
+      return at + __builtin_ctz(found);
+  }
+#endif
+  for (; end - at >= (gssize)sizeof(guint64); at += sizeof(guint64)) {
+    const guint64 quotes = em_eight_bytes(at) ^ EM_EACH_BYTE('"'),
+                  escapes = em_eight_bytes(at) ^ EM_EACH_BYTE('\\');
     const guint64 zeros =
         (((quotes - EM_EACH_BYTE(1)) & ~quotes) | ((escapes - EM_EACH_BYTE(1)) & ~escapes)) &
         EM_EACH_BYTE(0x80);
@@ -40,10 +50,8 @@ static inline gboolean em_json_take_text(EmSpan *rest, EmSpan *text) {
 
 /* A number of at most 18 digits without a sign, in units of 10^-`digits`. */
 static inline gboolean em_json_take_fixed(EmSpan *rest, int digits, gint64 *value) {
-  const char *at = rest->start;
   guint64 sum = 0;
-  for (; at < rest->end && em_is_digit(*at); at++)
-    sum = sum * 10 + (*at - '0');
+  const char *at = em_scan_digits(rest->start, rest->end, &sum);
   if (at == rest->start || at == rest->end || at - rest->start > 18 - digits)
     return FALSE;
   at += digits && *at == '.';

@@ -1,6 +1,7 @@
 #include "import/json/trace-replay.h"
 
 #include "base/error.h"
+#include "base/relay.h"
 #include "base/units.h"
 #include "import/json/v8-profile.h"
 #include "ingest/flows.h"
@@ -261,6 +262,19 @@ static void shift_times(Replay *replay, gint64 first) {
              em_span(em_format_time(replay->shift, 1).text));
 }
 
+/* An event is followed by its arguments. */
+static void take_event(gpointer data, EmCursor record) {
+  Replay *replay = data;
+  EmChromeEvent event = *(const EmChromeEvent *)(const void *)em_cursor_take(&record, sizeof event).at;
+  event.arguments = (EmSpan){(const char *)record.at, (const char *)record.end};
+  if (!em_time_is_valid(event.ts += replay->shift)) {
+    em_warn(&replay->ingest->warnings, EM_WARN_BAD_RECORD, 1);
+    return;
+  }
+  em_ingest_note_time(replay->ingest, event.ts);
+  replay_event(replay, &event);
+}
+
 gint64 em_trace_replay(EmIngest *ingest, EmOwners *owners, EmTraceOrder *order) {
   g_autoptr(GString) key = g_string_new(NULL), value = g_string_new(NULL);
   g_autoptr(GArray) threads = g_array_new(FALSE, TRUE, sizeof(Thread)),
@@ -270,14 +284,15 @@ gint64 em_trace_replay(EmIngest *ingest, EmOwners *owners, EmTraceOrder *order) 
   EmChromeEvent *event = em_trace_order_next(order);
   if (event && event->ts < 0)
     shift_times(&replay, event->ts);
+  EmRelay *relay = em_relay_new(take_event, &replay);
   for (; event; event = em_trace_order_next(order)) {
-    if (!em_time_is_valid(event->ts += replay.shift)) {
-      em_warn(&ingest->warnings, EM_WARN_BAD_RECORD, 1);
-      continue;
-    }
-    em_ingest_note_time(ingest, event->ts);
-    replay_event(&replay, event);
+    const gsize length = em_span_length(event->arguments);
+    EmChromeEvent *copy = em_relay_add(relay, sizeof *copy + length);
+    *copy = *event;
+    if (length)
+      memcpy(copy + 1, event->arguments.start, length);
   }
+  em_relay_free(relay);
   for (guint i = 1; i < samplings->len; i++) {
     const Sampling *sampling = &g_array_index(samplings, Sampling, i);
     em_v8_profile_write(sampling->profile, sampling->utid, sampling->start, replay.shift);

@@ -8,6 +8,14 @@
 #include "import/json/v8-profile.h"
 #include "ingest/sched.h"
 
+#define SHORTEST_MEMBER (sizeof ",\"ts\":0" - 1)
+
+/* Neighbouring events are mostly of one thread. */
+typedef struct {
+  gint64 number;
+  guint32 id;
+} LastId;
+
 typedef struct {
   EmIngest *ingest;
   EmInput *input;
@@ -16,6 +24,7 @@ typedef struct {
   EmTraceOrder *order;
   EmV8Profile *listed;     /* The samples beside the events. */
   GString *arguments, *id; /* Of the present event. */
+  LastId last_pid, last_tid;
 } Trace;
 
 /* What an event says beyond what is passed on. */
@@ -89,11 +98,13 @@ static void read_field(Trace *trace, Fields *fields) {
   }
 }
 
-static inline gboolean take_id(Trace *trace, EmSpan *rest, guint32 *id) {
+static inline gboolean take_id(Trace *trace, EmSpan *rest, LastId *last, guint32 *id) {
   gint64 number = 0;
   if (!em_json_take_fixed(rest, 0, &number))
     return FALSE;
-  *id = em_owners_number_id(trace->owners, number);
+  if (number != last->number || !last->id)
+    *last = (LastId){number, em_owners_number_id(trace->owners, number)};
+  *id = last->id;
   return TRUE;
 }
 
@@ -111,32 +122,42 @@ static inline gboolean take_name(Trace *trace, EmSpan *rest, EmStringId *name) {
 static inline gboolean take_plain_field(Trace *trace, Fields *fields, EmSpan *rest) {
   EmChromeEvent *event = &fields->event;
   EmSpan text;
-  em_span_take(rest, ",");
-  em_span_take(rest, " ");
-  if (em_json_take_key(rest, "\"ts\":"))
-    return em_json_take_fixed(rest, 3, &event->ts);
-  if (em_json_take_key(rest, "\"pid\":"))
-    return take_id(trace, rest, &fields->pid);
-  if (em_json_take_key(rest, "\"tid\":"))
-    return take_id(trace, rest, &fields->tid);
-  if (em_json_take_key(rest, "\"name\":"))
-    return take_name(trace, rest, event->phase == 'E' ? NULL : &event->name);
-  if (em_json_take_key(rest, "\"dur\":"))
-    return em_json_take_fixed(rest, 3, &event->dur);
-  if (em_json_take_key(rest, "\"cat\":"))
-    return take_name(trace, rest, &event->category);
-  if (!em_json_take_key(rest, "\"ph\":") || !em_json_take_text(rest, &text) || em_span_is_empty(text))
+  if (em_span_length(*rest) < SHORTEST_MEMBER)
     return FALSE;
-  event->phase = *text.start;
-  return TRUE;
+  rest->start += *rest->start == ',';
+  rest->start += *rest->start == ' ';
+  switch (rest->start[2]) { /* The second letter of the key. */
+  case 's':
+    return em_json_take_key(rest, "\"ts\":") && em_json_take_fixed(rest, 3, &event->ts);
+  case 'i':
+    return em_json_take_key(rest, "\"pid\":")
+               ? take_id(trace, rest, &trace->last_pid, &fields->pid)
+               : em_json_take_key(rest, "\"tid\":") && take_id(trace, rest, &trace->last_tid, &fields->tid);
+  case 'a':
+    return em_json_take_key(rest, "\"name\":")
+               ? take_name(trace, rest, event->phase == 'E' ? NULL : &event->name)
+               : em_json_take_key(rest, "\"cat\":") && take_name(trace, rest, &event->category);
+  case 'u':
+    return em_json_take_key(rest, "\"dur\":") && em_json_take_fixed(rest, 3, &event->dur);
+  case 'h':
+    if (!em_json_take_key(rest, "\"ph\":") || !em_json_take_text(rest, &text) || em_span_is_empty(text))
+      return FALSE;
+    event->phase = *text.start;
+    return TRUE;
+  default:
+    return FALSE;
+  }
 }
 
 /* Moves to the next member that is not plain. */
 static gboolean take_plain_fields(Trace *trace, Fields *fields) {
   EmSpan *ahead = em_json_ahead(trace->json);
-  if (ahead)
+  if (ahead) {
+    const char *taken = ahead->start;
     for (EmSpan rest = *ahead; take_plain_field(trace, fields, &rest);)
-      ahead->start = rest.start;
+      taken = rest.start;
+    ahead->start = taken;
+  }
   return em_json_next(trace->json);
 }
 
