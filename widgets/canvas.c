@@ -6,7 +6,8 @@
 
 typedef struct {
   EmPainter *painter;
-  GdkTexture *picture;
+  cairo_surface_t *picture;
+  GdkTexture *texture; /* Of the picture, for renderers other than cairo's. */
   GtkAdjustment *adjustment;
   gboolean has_pointer;
   double x, y;
@@ -22,26 +23,27 @@ EmBox em_canvas_box(EmCanvas *self) {
   return (EmBox){0, 0, gtk_widget_get_width(GTK_WIDGET(self)), gtk_widget_get_height(GTK_WIDGET(self))};
 }
 
-static void destroy_surface(gpointer surface) {
-  cairo_surface_destroy(surface);
-}
-
-/* NULL if the widget is too large for an image. */
-static GdkTexture *render(EmCanvas *self, EmPainter *painter) {
+static cairo_surface_t *render(EmCanvas *self, EmPainter *painter) {
   const int scale = gtk_widget_get_scale_factor(GTK_WIDGET(self));
-  const int width = gtk_widget_get_width(GTK_WIDGET(self)) * scale,
-            height = gtk_widget_get_height(GTK_WIDGET(self)) * scale;
-  cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_ARGB32, width, height);
+  cairo_surface_t *surface =
+      cairo_image_surface_create(CAIRO_FORMAT_ARGB32, gtk_widget_get_width(GTK_WIDGET(self)) * scale,
+                                 gtk_widget_get_height(GTK_WIDGET(self)) * scale);
   cairo_surface_set_device_scale(surface, scale, scale);
   painter->cr = cairo_create(surface);
   EM_CANVAS_GET_CLASS(self)->paint(self, painter);
   g_clear_pointer(&painter->cr, cairo_destroy);
   cairo_surface_flush(surface);
+  return surface;
+}
+
+static GdkTexture *make_texture(cairo_surface_t *surface) {
   const gsize stride = cairo_image_surface_get_stride(surface);
-  g_autoptr(GBytes) pixels = g_bytes_new_with_free_func(cairo_image_surface_get_data(surface),
-                                                        stride * height, destroy_surface, surface);
-  return g_bytes_get_size(pixels) ? gdk_memory_texture_new(width, height, GDK_MEMORY_DEFAULT, pixels, stride)
-                                  : NULL;
+  const int height = cairo_image_surface_get_height(surface);
+  g_autoptr(GBytes) pixels =
+      g_bytes_new_with_free_func(cairo_image_surface_get_data(surface), stride * height,
+                                 (GDestroyNotify)cairo_surface_destroy, cairo_surface_reference(surface));
+  return gdk_memory_texture_new(cairo_image_surface_get_width(surface), height, GDK_MEMORY_DEFAULT, pixels,
+                                stride);
 }
 
 static void snapshot(GtkWidget *widget, GtkSnapshot *snapshot) {
@@ -54,17 +56,30 @@ static void snapshot(GtkWidget *widget, GtkSnapshot *snapshot) {
         em_painter_new(NULL, pango_font_description_get_family(
                                  pango_context_get_font_description(gtk_widget_get_pango_context(widget))));
   state->painter->theme = em_current_theme();
-  if (!state->picture && !(state->picture = render(self, state->painter)))
+  if (!state->picture)
+    state->picture = render(self, state->painter);
+  if (!cairo_image_surface_get_data(state->picture)) /* The widget is empty, or too large for an image. */
     return;
-  gtk_snapshot_append_texture(snapshot, state->picture, &bounds);
+  /* GTK's cairo renderer converts a texture anew for each frame, which takes longer than painting it. */
+  const gboolean takes_surface =
+      GSK_IS_CAIRO_RENDERER(gtk_native_get_renderer(gtk_widget_get_native(widget)));
+  if (!takes_surface && !state->texture)
+    state->texture = make_texture(state->picture);
+  if (!takes_surface)
+    gtk_snapshot_append_texture(snapshot, state->texture, &bounds);
   state->painter->cr = gtk_snapshot_append_cairo(snapshot, &bounds);
+  if (takes_surface) {
+    cairo_set_source_surface(state->painter->cr, state->picture, 0, 0);
+    cairo_paint(state->painter->cr);
+  }
   EM_CANVAS_GET_CLASS(self)->paint_overlay(self, state->painter);
   g_clear_pointer(&state->painter->cr, cairo_destroy);
 }
 
 void em_canvas_invalidate(EmCanvas *self) {
   EmCanvasPrivate *state = em_canvas_get_instance_private(self);
-  g_clear_object(&state->picture);
+  g_clear_pointer(&state->picture, cairo_surface_destroy);
+  g_clear_object(&state->texture);
   gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
@@ -142,7 +157,8 @@ void em_canvas_set_label(EmCanvas *self, const char *label) {
 static void finalize(GObject *object) {
   EmCanvasPrivate *state = em_canvas_get_instance_private(EM_CANVAS(object));
   g_clear_pointer(&state->painter, em_painter_free);
-  g_clear_object(&state->picture);
+  g_clear_pointer(&state->picture, cairo_surface_destroy);
+  g_clear_object(&state->texture);
   g_clear_object(&state->adjustment);
   G_OBJECT_CLASS(em_canvas_parent_class)->finalize(object);
 }

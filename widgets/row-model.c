@@ -4,6 +4,7 @@
 
 #define FOLLOWER "em-follower"
 #define ITEM "em-item"
+#define MANY_ROWS 1000
 
 G_DEFINE_FINAL_TYPE(EmRowItem, em_row_item, G_TYPE_OBJECT)
 
@@ -90,6 +91,17 @@ static void move_items(EmRowModel *self, guint length, guint head, guint tail) {
   }
 }
 
+/* GTK searches all new rows for those that it has lost, unless they go before the others come. */
+static GArray *remove_middle(EmRowModel *self, GArray *old, guint head, guint tail) {
+  self->rows = g_array_new(FALSE, FALSE, sizeof(EmShownRow));
+  g_array_append_vals(self->rows, old->data, head);
+  g_array_append_vals(self->rows, &g_array_index(old, EmShownRow, old->len - tail), tail);
+  move_items(self, old->len, head, tail);
+  g_list_model_items_changed(G_LIST_MODEL(self), head, old->len - head - tail, 0);
+  g_array_unref(old);
+  return self->rows;
+}
+
 void em_row_model_set(EmRowModel *self, EmTable *table, GArray *rows) {
   g_autoptr(EmTable) old_table = self->table;
   g_autoptr(GArray) old = self->rows;
@@ -99,6 +111,8 @@ void em_row_model_set(EmRowModel *self, EmTable *table, GArray *rows) {
     head++;
   while (head + tail < common && row_at(old, old->len - 1 - tail) == row_at(rows, rows->len - 1 - tail))
     tail++;
+  if (table == old_table && common - head - tail > MANY_ROWS)
+    old = remove_middle(self, old, head, tail);
   self->table = em_table_ref(table);
   self->rows = rows;
   move_items(self, old->len, head, tail);

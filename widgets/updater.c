@@ -14,6 +14,7 @@ struct EmUpdater {
   gboolean is_stale;  /* The question has changed. */
   gboolean is_behind; /* The recording has grown. */
   gboolean is_running;
+  EmUpdater *leader, *follower;
   gint64 started;
   guint rest; /* The source that ends the pause after an analysis of a growing recording. */
 };
@@ -64,6 +65,8 @@ static void on_done(GObject *source, GAsyncResult *result, gpointer data) {
   else
     updater->is_stale = TRUE;
   update(widget);
+  if (updater->follower && gtk_widget_get_root(widget))
+    update(updater->follower->widget);
   em_document_add_work(updater->document, -1);
 }
 
@@ -71,6 +74,10 @@ static void update(GtkWidget *widget) {
   EmUpdater *updater = g_object_get_data(G_OBJECT(widget), KEY);
   const gboolean may_catch_up = updater->is_behind && (!updater->rest || !is_growing(updater));
   if (!(updater->is_stale || may_catch_up) || updater->is_running || !gtk_widget_get_mapped(widget))
+    return;
+  if (updater->leader)
+    update(updater->leader->widget);
+  if (updater->leader && updater->leader->is_running)
     return;
   Job *job = g_new(Job, 1);
   *job = (Job){{em_digest_ref(em_document_digest(updater->document)),
@@ -90,6 +97,11 @@ static void update(GtkWidget *widget) {
 void em_updater_invalidate(EmUpdater *updater) {
   updater->is_stale = TRUE;
   update(updater->widget);
+}
+
+void em_updater_follow(EmUpdater *updater, EmUpdater *leader) {
+  updater->leader = leader;
+  leader->follower = updater;
 }
 
 gboolean em_updater_is_pending(const EmUpdater *updater) {

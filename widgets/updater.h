@@ -32,5 +32,7 @@ typedef struct EmUpdater EmUpdater;
 EmUpdater *em_updater_attach(GtkWidget *widget, EmDocument *document, const EmUpdaterClass *class,
                              gconstpointer spec, const EmStackOptions *stacks);
 void em_updater_invalidate(EmUpdater *updater);
+/* Has `updater` start only when `leader`, which is quicker, has nothing to do. Both live equally long. */
+void em_updater_follow(EmUpdater *updater, EmUpdater *leader);
 /* Whether the answer to the present question is yet to be shown. */
 gboolean em_updater_is_pending(const EmUpdater *updater);

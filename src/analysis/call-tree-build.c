@@ -10,9 +10,10 @@
 #include "store/stack-order.h"
 
 #define FEW_SIBLINGS 12
+#define LOOK_AHEAD 8
 
 typedef struct {
-  EmStackId node;     /* The last that it has passed; inverted, the next. */
+  guint32 node;       /* The rank of the last that it has passed; inverted, the id of the next. */
   guint32 first, end; /* Its leaves. */
   guint32 owner : 30;
   guint32 step : 2; /* How many of the owner's functions it has passed. */
@@ -75,8 +76,7 @@ static inline void move(Builder *builder, const Strand *strand, guint32 function
   *em_vector_add(&builder->moves) = (Move){*strand, function};
 }
 
-static inline void move_through(Builder *builder, const Strand *strand, EmStackId node) {
-  const guint32 frame = builder->leaves.stacks->nodes[node].frame;
+static inline void move_through(Builder *builder, const Strand *strand, guint32 frame) {
   move(builder, strand, em_leaves_function(&builder->leaves, frame), frame);
 }
 
@@ -85,7 +85,7 @@ static inline void step_up(Builder *builder, Strand strand) {
   const EmStackId node = strand.node;
   if (node) {
     strand.node = em_stack_filter_caller(builder->leaves.filter, node);
-    move_through(builder, &strand, node);
+    move_through(builder, &strand, builder->leaves.stacks->nodes[node].frame);
   } else if (strand.step < owner->function_count) {
     strand.step++;
     move(builder, &strand, owner->functions[owner->function_count - strand.step], 0);
@@ -111,22 +111,27 @@ static inline Strand take_leaves(const Builder *builder, Strand *rest, const Str
   return part;
 }
 
+/* Of `child` and its later siblings, the one that leads to `leaf`. */
+static inline guint32 find_child(const EmRankedNode *nodes, guint32 child, guint32 leaf) {
+  const guint32 parent = nodes[child].parent;
+  /* Either way may be long, so both are tried at once. */
+  for (; leaf >= nodes[child].end; child = nodes[child].end, leaf = nodes[leaf].parent)
+    if (nodes[leaf].parent == parent)
+      return leaf;
+  return child;
+}
+
 static inline void split(Builder *builder, const Strand *whole) {
-  const EmStackOrder *order = builder->order;
+  const EmRankedNode *nodes = builder->order->nodes;
   Strand rest = *whole;
-  const Strand own = take_leaves(builder, &rest, whole, order->ranks[whole->node] + 1);
+  const Strand own = take_leaves(builder, &rest, whole, whole->node + 1);
   add_own(builder, &own);
-  const EmStackId *child = order->children + order->first_child[whole->node],
-                  *const end = order->children + order->first_child[whole->node + 1];
-  for (; rest.first < rest.end; child++) {
-    for (const EmStackId *after = end; after - child > 1;) {
-      const EmStackId *middle = child + (after - child) / 2;
-      *(order->ranks[*middle] <= builder->ranks[rest.first] ? &child : &after) = middle;
-    }
-    Strand part = take_leaves(builder, &rest, whole, child + 1 < end ? order->ranks[child[1]] : G_MAXUINT32);
-    part.node = *child;
-    if (em_stack_filter_innermost(builder->leaves.filter, *child) == *child)
-      move_through(builder, &part, *child);
+  for (guint32 child = whole->node + 1; rest.first < rest.end; child = nodes[child].end) {
+    child = find_child(nodes, child, builder->ranks[rest.first]);
+    Strand part = take_leaves(builder, &rest, whole, nodes[child].end);
+    part.node = child;
+    if (em_stack_filter_shows(builder->leaves.filter, nodes[child].id))
+      move_through(builder, &part, nodes[child].frame);
     else
       *em_vector_add(&builder->hidden) = part;
   }
@@ -198,6 +203,16 @@ static void settle(Builder *builder) {
   }
 }
 
+static inline void prefetch(const Builder *builder, const Strand *strand) {
+  if (builder->order) {
+    __builtin_prefetch(&builder->order->nodes[strand->node + 1]);
+    __builtin_prefetch(&builder->ranks[strand->first]);
+    __builtin_prefetch(&builder->leaves.leaves.at[strand->first]);
+  } else {
+    __builtin_prefetch(&builder->leaves.stacks->nodes[strand->node]);
+  }
+}
+
 static void grow(Builder *builder) {
   for (guint32 level_end = 1; builder->parent < builder->nodes.count; builder->parent++) {
     if (builder->parent == level_end) {
@@ -209,11 +224,14 @@ static void grow(Builder *builder) {
     const EmCallNode *node = &builder->nodes.at[builder->parent];
     builder->first_child = builder->nodes.count;
     builder->moves.count = 0;
-    for (guint32 i = node->first_child, end = i + node->child_count; i < end; i++)
+    for (guint32 i = node->first_child, end = i + node->child_count; i < end; i++) {
+      if (i + LOOK_AHEAD < builder->level.count)
+        prefetch(builder, &builder->level.at[i + LOOK_AHEAD]);
       if (builder->order)
         step_down(builder, builder->level.at[i]);
       else
         step_up(builder, builder->level.at[i]);
+    }
     settle(builder);
   }
 }
@@ -260,7 +278,7 @@ EmCallTree *em_call_tree_build(EmRecording *recording, const EmSelection *select
   if (builder.order)
     order_leaves(&builder);
   plant_root(&builder);
-  builder.least = options->is_sketch && !is_limited ? builder.nodes.at[0].total * EM_SKETCH_SHARE : 0;
+  builder.least = is_limited ? 0 : builder.nodes.at[0].total * options->sketch_share;
   grow(&builder);
   tree->node_count = builder.nodes.count;
   tree->nodes = g_renew(EmCallNode, builder.nodes.at, tree->node_count);

@@ -4,6 +4,10 @@
 #include "base/error.h"
 #include "store/snapshot.h"
 
+#define BATCH 32
+#define MOST_PARTS 8
+#define SAMPLES_PER_PART 20000
+
 /* Keys of `by_key` start with an EmPickKind or one of these. */
 enum { BY_NAME = EM_PICK_CPU + 1, BY_STATE, BY_CODE };
 
@@ -86,52 +90,102 @@ typedef struct {
   guint32 owner; /* One more than its index, once it has samples that stay. */
 } Source;
 
-/* Until judge(), a leaf has its recorded stack, and its owner is an index of the array that this returns. */
-static GArray *add_up(EmLeaves *self) {
-  GArray *sources = g_array_new(FALSE, FALSE, sizeof(Source));
-  g_autofree guint32 *leaf_of = g_new0(guint32, self->stacks->node_count); /* One more than its index. */
-  Source *source = NULL;
-  guint32 index = 0, first_of_thread = 0;
-  for (const EmWalkedSample *sample; (sample = em_sample_walk_next_unjudged(self->walk));) {
-    if (G_UNLIKELY(!source || sample->utid != source->utid || sample->state != source->state)) {
-      first_of_thread = source && sample->utid == source->utid ? first_of_thread : sources->len;
-      for (index = first_of_thread;
-           index < sources->len && g_array_index(sources, Source, index).state != sample->state;)
-        index++;
-      if (index == sources->len)
-        g_array_append_vals(sources, &(Source){sample->utid, sample->state}, 1);
-      source = &g_array_index(sources, Source, index);
-    }
-    guint32 *known = &leaf_of[sample->stack];
-    if (!*known || self->leaves.at[*known - 1].owner != index) {
-      *em_vector_add(&self->leaves) = (EmLeaf){sample->stack, index};
-      *known = self->leaves.count;
-    }
-    self->leaves.at[*known - 1].samples++;
-    self->leaves.at[*known - 1].weight += sample->weight;
-  }
-  return sources;
+/* What one thread adds up. The owner of these leaves is an index of `sources`. */
+typedef struct {
+  EmSampleWalk *walk;
+  guint32 node_count;
+  EM_VECTOR(Source) sources;
+  EM_VECTOR(EmLeaf) leaves;
+} Part;
+
+/* A walk gives one thread's samples after another's. */
+static guint32 find_source(Part *part, const EmWalkedSample *sample) {
+  for (gsize index = part->sources.count; index-- > 0 && part->sources.at[index].utid == sample->utid;)
+    if (part->sources.at[index].state == sample->state)
+      return index;
+  *em_vector_add(&part->sources) = (Source){sample->utid, sample->state};
+  return part->sources.count - 1;
 }
 
-static void judge(EmLeaves *self, GArray *sources) {
-  const gboolean is_snapshot = em_catalog_is_snapshot(catalog_of(self));
-  const gsize count = self->leaves.count;
-  self->leaves.count = 0;
-  for (gsize i = 0; i < count; i++) {
-    EmLeaf leaf = self->leaves.at[i];
-    if (!em_sample_walk_judge(self->walk, leaf.stack, leaf.samples))
+/* In batches, so that the misses of the cache overlap. */
+static void add_up(Part *part) {
+  g_autofree guint32 *leaf_of = g_new0(guint32, part->node_count); /* One more than its index. */
+  EmLeaf batch[BATCH];
+  for (guint count = BATCH; count == BATCH;) {
+    const EmWalkedSample *sample = NULL;
+    for (count = 0; count < BATCH && (sample = em_sample_walk_next_unjudged(part->walk)); count++) {
+      batch[count] = (EmLeaf){sample->stack, find_source(part, sample), 1, sample->weight};
+      __builtin_prefetch(&leaf_of[sample->stack]);
+    }
+    for (guint i = 0; i < count; i++)
+      if (leaf_of[batch[i].stack])
+        __builtin_prefetch(&part->leaves.at[leaf_of[batch[i].stack] - 1]);
+    for (const EmLeaf *next = batch; next < batch + count; next++) {
+      EmLeaf *known = leaf_of[next->stack] ? &part->leaves.at[leaf_of[next->stack] - 1] : NULL;
+      if (known && known->owner == next->owner) {
+        known->samples++;
+        known->weight += next->weight;
+      } else {
+        *em_vector_add(&part->leaves) = *next;
+        leaf_of[next->stack] = part->leaves.count;
+      }
+    }
+  }
+}
+
+static gpointer fill_part(gpointer data) {
+  Part *part = data;
+  add_up(part);
+  gsize kept = 0;
+  for (gsize i = 0; i < part->leaves.count; i++) {
+    EmLeaf leaf = part->leaves.at[i];
+    if (!em_sample_walk_judge(part->walk, leaf.stack, leaf.samples))
       continue;
-    Source *source = &g_array_index(sources, Source, leaf.owner);
+    leaf.stack = em_stack_filter_innermost(em_sample_walk_filter(part->walk), leaf.stack);
+    part->leaves.at[kept++] = leaf;
+  }
+  part->leaves.count = kept;
+  return NULL;
+}
+
+static void take_part(EmLeaves *self, Part *part) {
+  const gboolean is_snapshot = em_catalog_is_snapshot(catalog_of(self));
+  em_vector_reserve(&self->leaves, part->leaves.count);
+  for (gsize i = 0; i < part->leaves.count; i++) {
+    EmLeaf leaf = part->leaves.at[i];
+    Source *source = &part->sources.at[leaf.owner];
     if (!source->owner) {
       const EmOwner owner = make_owner(self, source->utid, source->state, is_snapshot);
       *em_vector_add(&self->owners) = owner;
       source->owner = self->owners.count;
     }
     leaf.owner = source->owner - 1;
-    leaf.stack = em_stack_filter_innermost(self->filter, leaf.stack);
     self->leaves.at[self->leaves.count++] = leaf;
     self->tree->thread_totals[source->utid] += leaf.weight;
     self->tree->process_totals[self->owners.at[leaf.owner].upid] += leaf.weight;
+  }
+  self->tree->blank_samples += em_sample_walk_count_blank(part->walk);
+  g_free(part->sources.at);
+  g_free(part->leaves.at);
+  if (part->walk != self->walk)
+    em_sample_walk_free(part->walk);
+}
+
+static void gather_parts(EmLeaves *self, const EmSelection *selection) {
+  const gint64 samples = em_catalog_count_rows(catalog_of(self), EM_TRACK_SAMPLE);
+  const guint count = CLAMP(samples / SAMPLES_PER_PART, 1, MIN(g_get_num_processors(), MOST_PARTS));
+  Part parts[MOST_PARTS];
+  GThread *threads[MOST_PARTS];
+  for (guint i = count; i-- > 0;) {
+    parts[i] = (Part){i ? em_sample_walk_new(self->tree->recording, selection, self->options) : self->walk,
+                      self->stacks->node_count};
+    em_sample_walk_take_part(parts[i].walk, i, count);
+    threads[i] = i ? g_thread_new("samples", fill_part, &parts[i]) : fill_part(&parts[i]);
+  }
+  for (guint i = 0; i < count; i++) {
+    if (threads[i])
+      g_thread_join(threads[i]);
+    take_part(self, &parts[i]);
   }
 }
 
@@ -148,11 +202,9 @@ EmLeaves em_leaves_gather(EmRecording *recording, const EmSelection *selection,
                    .function_of_frame = g_new0(guint32, stacks->frame_count)};
   g_array_append_vals(self.tree->functions, &(EmFunction){.name = options->untranslated ? "all" : _("all")},
                       1);
-  g_autoptr(GArray) sources = add_up(&self);
-  judge(&self, sources);
+  gather_parts(&self, selection);
   const EmRange span = em_selection_span(selection, recording);
   self.tree->duration = em_recording_has_time(recording) ? span.to - span.from : 0;
-  self.tree->blank_samples = em_sample_walk_count_blank(walk);
   return self;
 }
 

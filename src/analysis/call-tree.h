@@ -8,10 +8,10 @@
 #include "analysis/sample-walk.h"
 #include "base/units.h"
 
-/* A sketch is the whole tree up to this many nodes. Beyond them, it leaves out nodes with less than this
- * share of the weight. The figures of all others are exact. */
+/* A sketch is the whole tree up to this many nodes. Beyond them, it leaves out nodes with less than the
+ * options' share of the weight. The figures of all others are exact. */
 #define EM_SKETCH_NODES 20000
-#define EM_SKETCH_SHARE 5e-5
+#define EM_SKETCH_SHARE 5e-5 /* For an exported picture, which can be zoomed. */
 
 /* Node 0 is the root, and each level follows the one before. Siblings stand side by side, the heaviest first.
  */

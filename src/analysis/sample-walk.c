@@ -27,6 +27,7 @@ struct EmSampleWalk {
   gboolean keeps_blank, by_cpu;
   EmTrackId *state_tracks; /* By utid. */
   gint64 blank;
+  guint part, part_count, tracks_met;
 
   EmScan scan;
   gboolean is_scanning, scans_waits;
@@ -136,6 +137,7 @@ EmSampleWalk *em_sample_walk_new(EmRecording *recording, const EmSelection *sele
                          .stacks = em_recording_stacks(recording),
                          .selection = selection,
                          .filter = em_stack_filter_new(recording, options),
+                         .part_count = 1,
                          .upid = options->scope.upid,
                          .utid = options->scope.utid,
                          .keeps_blank = options->keeps_blank,
@@ -202,7 +204,8 @@ static gboolean open_next_track(EmSampleWalk *walk) {
     em_scan_clear(&walk->scan);
   walk->is_scanning = FALSE;
   while (!walk->is_scanning && walk->sample.track + 1 < em_catalog_count(walk->catalog, EM_TRACKS))
-    walk->is_scanning = wants_track(walk, em_catalog_track(walk->catalog, ++walk->sample.track));
+    walk->is_scanning = wants_track(walk, em_catalog_track(walk->catalog, ++walk->sample.track)) &&
+                        walk->tracks_met++ % walk->part_count == walk->part;
   if (!walk->is_scanning)
     return FALSE;
   const EmTrack *track = em_catalog_track(walk->catalog, walk->sample.track);
@@ -237,6 +240,11 @@ static gboolean weigh(EmSampleWalk *walk, const EmSampleRow *row) {
   sample->state =
       walk->absences->len || walk->scans_waits ? find_state(walk, row->ts, end) : walk->usual_state;
   return TRUE;
+}
+
+void em_sample_walk_take_part(EmSampleWalk *walk, guint part, guint count) {
+  walk->part = part;
+  walk->part_count = count;
 }
 
 const EmWalkedSample *em_sample_walk_next_unjudged(EmSampleWalk *walk) {

@@ -40,8 +40,10 @@ void em_sample_walk_free(EmSampleWalk *walk);
 /* Track by track; the sample lasts until the next call. NULL at the end. */
 const EmWalkedSample *em_sample_walk_next(EmSampleWalk *walk);
 
-/* The same in two steps, for a caller that adds samples up first: all that the selection has, and then
- * whether `count` of them with this stack stay. */
+/* Leaves the walk one of `count` parts of the tracks, so that as many threads can share them. */
+void em_sample_walk_take_part(EmSampleWalk *walk, guint part, guint count);
+/* em_sample_walk_next() in two steps, for a caller that adds samples up first: all that the selection has,
+ * and then whether `count` of them with this stack stay. */
 const EmWalkedSample *em_sample_walk_next_unjudged(EmSampleWalk *walk);
 gboolean em_sample_walk_judge(EmSampleWalk *walk, EmStackId stack, gint64 count);
 

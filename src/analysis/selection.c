@@ -83,7 +83,7 @@ gboolean em_selection_has_process(const EmSelection *selection, EmUpid upid) {
 }
 
 gboolean em_selection_has_thread(const EmSelection *selection, const EmCatalog *catalog, EmUtid utid) {
-  return em_selection_has_pick(selection, (EmPick){EM_PICK_THREAD, utid}) ||
+  return !selection->picks->len || em_selection_has_pick(selection, (EmPick){EM_PICK_THREAD, utid}) ||
          em_selection_has_process(selection, em_catalog_thread(catalog, utid)->upid);
 }
 

@@ -29,7 +29,8 @@ struct EmStackFilter {
   EmRecording *recording;
   const EmStacks *stacks;
   EmStackOptions *options;
-  Marks needed; /* A stack without these is left out. */
+  Marks needed;      /* A stack without these is left out. */
+  gboolean may_hide; /* Callers of a frame that remains may go. */
   EmStrings *names;
   GStringChunk *texts;
   EmIdMap by_name;
@@ -40,12 +41,7 @@ struct EmStackFilter {
 };
 
 gboolean em_stack_is_blank(const EmStacks *stacks, EmStackId stack) {
-  for (; stack; stack = stacks->nodes[stack].parent) {
-    const EmFrameRow *frame = &stacks->frames[stacks->nodes[stack].frame];
-    if (frame->symbol || (frame->address != EM_UNKNOWN && (frame->address || frame->library)))
-      return FALSE;
-  }
-  return TRUE;
+  return stacks->is_blank[stack];
 }
 
 static gboolean is_in_scope(const EmStackScope *scope, const char *name, const char *library) {
@@ -65,9 +61,12 @@ EmStackFilter *em_stack_filter_new(EmRecording *recording, const EmStackOptions 
                             .entries = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Entry)), 1),
                             .function_of_frame = g_new0(guint32, stacks->frame_count)};
   const gboolean has_scope = options->scope.function || options->scope.library;
-  if (!em_stack_options_filter(options) && !has_scope &&
-      (options->roots == EM_ROOTS_THREADS ||
-       !em_strings_find(em_recording_catalog(recording)->strings, em_span(EM_CONTEXT_THREAD))))
+  filter->may_hide = options->hide_system || options->only_kernel ||
+                     (options->roots != EM_ROOTS_THREADS &&
+                      em_strings_find(em_recording_catalog(recording)->strings, em_span(EM_CONTEXT_THREAD)));
+  for (guint i = 0; i < options->rules->len; i++)
+    filter->may_hide |= g_array_index(options->rules, EmStackRule, i).kind >= EM_HIDE_SYMBOL;
+  if (!filter->may_hide && !em_stack_options_filter(options) && !has_scope)
     return filter;
   filter->needed |= em_stack_options_have_focus(options) ? FOCUSED : 0;
   filter->fates = g_new0(Fate, MAX(stacks->node_count, 1));
@@ -177,8 +176,13 @@ EmStackId em_stack_filter_innermost(EmStackFilter *filter, EmStackId stack) {
   return fate_of(filter, stack).innermost;
 }
 
+gboolean em_stack_filter_shows(EmStackFilter *filter, EmStackId node) {
+  return !filter->may_hide || fate_of(filter, node).innermost == node;
+}
+
 EmStackId em_stack_filter_caller(EmStackFilter *filter, EmStackId node) {
-  return fate_of(filter, filter->stacks->nodes[node].parent).innermost;
+  const EmStackId parent = filter->stacks->nodes[node].parent;
+  return filter->may_hide ? fate_of(filter, parent).innermost : parent;
 }
 
 void em_stack_filter_frames(EmStackFilter *filter, EmStackId stack, GArray *frames) {

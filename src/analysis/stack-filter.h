@@ -30,7 +30,9 @@ void em_stack_filter_free(EmStackFilter *filter);
 gboolean em_stack_filter_keeps(EmStackFilter *filter, EmStackId stack);
 /* The innermost node of the stack that remains, which gets the sample as its own; 0 if none remains. */
 EmStackId em_stack_filter_innermost(EmStackFilter *filter, EmStackId stack);
-/* The next node that remains above `node`; 0 after the outermost. */
+/* Whether a node remains that lies above some stack's innermost. */
+gboolean em_stack_filter_shows(EmStackFilter *filter, EmStackId node);
+/* The next node that remains above `node`, which remains itself; 0 after the outermost. */
 EmStackId em_stack_filter_caller(EmStackFilter *filter, EmStackId node);
 /* Replaces the content of `frames` (guint32) with the ids of the frames that remain, outermost first. */
 void em_stack_filter_frames(EmStackFilter *filter, EmStackId stack, GArray *frames);

@@ -46,7 +46,7 @@ typedef struct {
   gboolean wall_time;              /* Time on and off a CPU together, where the recording has both. */
   gboolean keeps_blank;            /* See em_stack_is_blank(). */
   gboolean keeps_addresses;        /* Each place in a function is a function of its own. */
-  gboolean is_sketch;              /* For one picture of the whole: see EM_SKETCH_NODES. */
+  double sketch_share;             /* For one picture of the whole; see EM_SKETCH_NODES. 0 for every node. */
   gboolean untranslated;           /* Names are for programs, and do not depend on the locale. */
 } EmStackOptions;
 

@@ -282,7 +282,7 @@ EmCallTree *em_question_build_tree(const EmQuestion *question, GError **error) {
 
 gboolean em_question_export_flame(const EmQuestion *question, const char *path, const char *title,
                                   const char *output, GError **error) {
-  question->stacks->is_sketch = TRUE;
+  question->stacks->sketch_share = EM_SKETCH_SHARE;
   g_autoptr(EmCallTree) tree = em_question_build_tree(question, error);
   if (!tree)
     return FALSE;

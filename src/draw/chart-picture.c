@@ -137,6 +137,42 @@ static void trace_line(cairo_t *cr, const EmChartPicture *picture, const Panel *
   }
 }
 
+/* Stroking a zigzag in every pixel column takes cairo a hundred times as long as filling the same columns. */
+static void fill_columns(cairo_t *cr, const EmChartPicture *picture, const Panel *panel, guint line) {
+  const EmAxis axis = em_chart_axis(picture);
+  const EmSeries *series = &picture->chart->lines[line];
+  const EmPoint *point = NULL, *last = NULL;
+  for (guint i = em_series_find(series, axis.view.from);
+       (point = point_at(series, i)) && point->from < axis.view.to;) {
+    const double left = floor(MAX(em_axis_x(&axis, point->from), 0));
+    const gint64 column_end = em_axis_time(&axis, left + 1);
+    double low = last && last->to >= point->from ? last->values[panel->index] : NAN, high = low;
+    do {
+      low = fmin(low, point->values[panel->index]);
+      high = fmax(high, point->values[panel->index]);
+      last = point;
+    } while ((point = point_at(series, ++i)) && point->from < column_end);
+    const double top = round(y_of(panel, high)) - 1;
+    if (!isnan(high))
+      cairo_rectangle(cr, left, top, MAX(floor(MIN(em_axis_x(&axis, last->to), 1e5)) - left, 1),
+                      round(y_of(panel, low)) + 1 - top);
+  }
+  cairo_fill(cr);
+}
+
+static void paint_line(EmPainter *painter, const EmChartPicture *picture, const Panel *panel, guint line,
+                       double width, double opacity) {
+  const EmSeries *series = &picture->chart->lines[line];
+  if (em_series_find(series, picture->view.to) - em_series_find(series, picture->view.from) <
+      2 * panel->box.width) {
+    trace_line(painter->cr, picture, panel, line);
+    em_look_stroke(painter, look_of(picture, line), width, opacity);
+    return;
+  }
+  em_paint_color(painter, em_color_of_rank(painter->theme, look_of(picture, line)->rank), opacity);
+  fill_columns(painter->cr, picture, panel, line);
+}
+
 static void paint_gap(EmPainter *painter, const EmChartPicture *picture, const Panel *panel) {
   const EmBox box = panel->box;
   const double middle = box.y + box.height / 2;
@@ -158,16 +194,11 @@ static void paint_lines(EmPainter *painter, const EmChartPicture *picture, const
   const int highlighted = em_chart_find(picture->chart, picture->highlighted);
   const gboolean has_highlight = highlighted >= 0 && is_shown(picture, highlighted);
   em_paint_clip(painter, (EmBox){panel->box.x, panel->box.y - 2, panel->box.width, panel->box.height + 4});
-  for (guint line = picture->chart->count; line-- > 0;) {
-    if (!is_shown(picture, line))
-      continue;
-    trace_line(painter->cr, picture, panel, line);
-    em_look_stroke(painter, look_of(picture, line), panel->is_stepped ? 1.25 : 1.75, has_highlight ? 0.2 : 1);
-  }
-  if (has_highlight) {
-    trace_line(painter->cr, picture, panel, highlighted);
-    em_look_stroke(painter, look_of(picture, highlighted), 2.5, 1);
-  }
+  for (guint line = picture->chart->count; line-- > 0;)
+    if (is_shown(picture, line))
+      paint_line(painter, picture, panel, line, panel->is_stepped ? 1.25 : 1.75, has_highlight ? 0.2 : 1);
+  if (has_highlight)
+    paint_line(painter, picture, panel, highlighted, 2.5, 1);
   cairo_restore(painter->cr);
 }
 

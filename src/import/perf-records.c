@@ -11,8 +11,8 @@
 #include <time.h>
 
 #define SORT_BUDGET (128 << 20)
-/* Reading a round and applying the one before take turns of about this much, so that neither thread waits
- * long. */
+/* Reading and applying take turns of this much. What is ready is not applied any faster, so that some is left
+ * for while a long round is read. */
 #define TURN_BYTES (1 << 20)
 /* simpleperf maps a file of symbols, which have their true addresses, over the code that a runtime has made.
  */

@@ -1,13 +1,19 @@
-/* The stack trie seen from its root. Ranks number the nodes depth first, so the stacks that pass through a
- * node have the ranks from its own up to that of its next sibling. Made at first use, in linear time. */
+/* The stack trie laid out depth first, so that a walk from the root reads memory in order. A node's place is
+ * its rank, and the stacks that pass through it have the ranks from its own up to `end`. Made at first use,
+ * in linear time. */
 #pragma once
 
 #include "store/stacks.h"
 
+typedef struct {
+  guint32 end, parent; /* Ranks. */
+  guint32 frame;
+  EmStackId id;
+} EmRankedNode;
+
 typedef struct EmStackOrder {
-  guint32 *ranks;       /* By node. */
-  guint32 *first_child; /* By node and one more: where its children start in `children`. */
-  EmStackId *children;  /* Siblings are in the order of their ranks. */
+  guint32 *ranks;      /* By id. */
+  EmRankedNode *nodes; /* By rank. */
 } EmStackOrder;
 
 /* Lives as long as the recording. */

@@ -17,6 +17,7 @@ typedef struct EmStacks {
   guint32 node_count;
   EmFrameRow *frames;
   guint32 frame_count;
+  guint8 *is_blank; /* By the stack of a sample: no frame has a function or an address. */
 } EmStacks;
 
 /* Lives as long as the recording. */

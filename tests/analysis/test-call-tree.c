@@ -166,9 +166,80 @@ static void test_find_like(void) {
   g_assert_cmpstr(em_call_tree_function(pruned, em_call_tree_find_like(pruned, whole, leaf))->name, ==, "b");
 }
 
+/* A sketch has every node that is wide enough to see, as the whole tree has it. */
+static void test_sketch(void) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(1);
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (int line = 0; line < 20000; line++) {
+    for (int depth = 0; depth < 6; depth++)
+      g_string_append_printf(text, "%sf%d", depth ? ";" : "",
+                             g_rand_int_range(random, 0, depth == 1 ? 200 : 3));
+    g_string_append_printf(text, " %d\n", line % 100 ? 1 : 1000);
+  }
+  g_autoptr(EmRecording) recording = em_test_open_text(text->str);
+  g_autoptr(EmSelection) selection = em_selection_new();
+  for (int invert = FALSE; invert <= TRUE; invert++) {
+    g_autoptr(EmStackOptions) options = em_stack_options_new();
+    options->invert = invert;
+    g_autoptr(EmCallTree) whole = em_call_tree_build(recording, selection, options);
+    options->sketch_share = EM_SKETCH_SHARE;
+    g_autoptr(EmCallTree) sketch = em_call_tree_build(recording, selection, options);
+    g_assert_true(sketch->lacks_nodes && !whole->lacks_nodes && sketch->node_count < whole->node_count);
+    g_assert_cmpfloat(whole->nodes[0].total, ==, 219800);
+    for (guint32 id = 0; id < whole->node_count; id++) {
+      const EmCallNode *node = &whole->nodes[id];
+      if (node->total < EM_SKETCH_SHARE * whole->nodes[0].total)
+        continue;
+      const EmCallNode *like = &sketch->nodes[em_call_tree_find_like(sketch, whole, id)];
+      g_assert_true(like->depth == node->depth && like->start == node->start && like->total == node->total &&
+                    like->self == node->self);
+    }
+  }
+}
+
+/* One thread has only the last of a caller's many callees. */
+static void test_many_callees(void) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (int i = 0; i <= 200; i++)
+    g_string_append_printf(text, "oven %d 1.%03d: 1 ticks:\n\t1 leaf (/a)\n\t2 f%d (/a)\n\t3 main (/a)\n\n",
+                           i < 200 ? 1 : 2, i, MIN(i, 199));
+  g_autoptr(EmRecording) recording = em_test_open_text(text->str);
+  g_autoptr(EmSelection) selection = em_selection_new();
+  g_autoptr(EmStackOptions) options = em_stack_options_new();
+  options->roots = EM_ROOTS_NONE;
+  g_autoptr(EmCallTree) tree = em_call_tree_build(recording, selection, options);
+  g_assert_cmpuint(tree->node_count, ==, 402);
+  g_assert_cmpstr(em_call_tree_function(tree, 2)->name, ==, "f199");
+  g_assert_cmpint(tree->nodes[tree->nodes[2].first_child].self_samples, ==, 2);
+}
+
+/* Enough samples for several threads to add them up. */
+static void test_parts(void) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (int i = 0; i < 90000; i++)
+    g_string_append_printf(text, "oven 1/%d 1.%05d: %d ticks:\n\t1 f%d (/a)\n\t3 main (/a)\n\n", 1 + i % 5, i,
+                           1 + i % 3, i % 3);
+  g_autoptr(EmRecording) recording = em_test_open_text(text->str);
+  g_autoptr(EmSelection) selection = em_selection_new();
+  g_autoptr(EmStackOptions) options = em_stack_options_new();
+  options->roots = EM_ROOTS_NONE;
+  em_stack_options_add(options, EM_HIDE_SYMBOL, "main");
+  g_autoptr(EmCallTree) tree = em_call_tree_build(recording, selection, options);
+  g_assert_cmpuint(tree->node_count, ==, 4);
+  for (guint32 id = 1; id < 4; id++) {
+    g_assert_cmpint(tree->nodes[id].samples, ==, 30000);
+    g_assert_cmpfloat(tree->nodes[id].self, ==, 30000 * (4 - id));
+  }
+  for (EmUtid utid = 1; utid <= 5; utid++)
+    g_assert_cmpfloat(tree->thread_totals[utid], ==, 36000);
+}
+
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/call-tree/changes", test_changes);
+  g_test_add_func("/call-tree/sketch", test_sketch);
+  g_test_add_func("/call-tree/many-callees", test_many_callees);
+  g_test_add_func("/call-tree/parts", test_parts);
   g_test_add_func("/call-tree/functions", test_functions);
   g_test_add_func("/call-tree/find-like", test_find_like);
   g_test_add_func("/call-tree/partly-inlined", test_partly_inlined);

@@ -53,8 +53,31 @@ static void test_orders(void) {
   }
 }
 
+/* They share long beginnings, and differ in case. */
+static void test_texts(void) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(1);
+  g_autoptr(EmTable) table = em_table_new(&spec, NULL);
+  for (int row = 0; row < 2000; row++) {
+    char name[24] = {0};
+    for (int i = g_rand_int_range(random, 0, sizeof name); i-- > 0;)
+      name[i] = "aaaaaaaaaaaaAAAAAAAAAAAA_b\xe9"[g_rand_int_range(random, 0, 27)];
+    em_table_add(table, (EmRowLink){EM_NO_ROW}, (EmCell[]){{.text = em_table_keep(table, name)}, {0}, {0}});
+  }
+  em_table_seal(table);
+  for (int ascending = FALSE; ascending <= TRUE; ascending++) {
+    g_autoptr(GArray) shown = em_table_order(table, &(EmTableOrder){0, ascending});
+    g_assert_cmpuint(shown->len, ==, 2000);
+    for (const EmShownRow *row = (void *)shown->data, *last = row + shown->len - 1; row < last; row++) {
+      const int order = g_ascii_strcasecmp(em_table_cell(table, row->row, 0).text,
+                                           em_table_cell(table, row[1].row, 0).text);
+      g_assert_true(order ? (order < 0) == ascending : row->row < row[1].row);
+    }
+  }
+}
+
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/table-order/orders", test_orders);
+  g_test_add_func("/table-order/texts", test_texts);
   return g_test_run();
 }

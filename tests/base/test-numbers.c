@@ -1,6 +1,8 @@
 /* Reading and writing numbers, in text and in bytes. */
 #include "base/cursor.h"
 #include "base/id-map.h"
+#include "base/relay.h"
+#include "base/sort.h"
 #include "base/units.h"
 #include "support/support.h"
 
@@ -87,6 +89,64 @@ static void test_id_map(void) {
       g_assert_cmpuint(em_id_map_get(&map, em_pair(high, low)), ==, expected[high][low]);
 }
 
+/* Numbers of every length, before every byte, at every distance from the end. */
+static void test_digits(void) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(1);
+  for (int round = 0; round < 20000; round++) {
+    char text[32];
+    const int digits = g_rand_int_range(random, 0, 19), length = digits + g_rand_int_range(random, 0, 12);
+    guint64 expected = 0, sum = 0;
+    for (int i = 0; i < length; i++)
+      text[i] = (char)(i < digits ? g_rand_int_range(random, '0', '9' + 1) : g_rand_int(random));
+    text[digits] = (char)('9' + 1 + round % 246);
+    for (int i = 0; i < digits; i++)
+      expected = expected * 10 + (text[i] - '0');
+    g_assert_cmpint(em_scan_digits(text, text + length, &sum) - text, ==, digits);
+    g_assert_cmpuint(sum, ==, expected);
+  }
+}
+
+static void test_sort(void) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(1);
+  for (int round = 0; round < 200; round++) {
+    EmKeyed items[300];
+    double values[G_N_ELEMENTS(items)];
+    const guint count = g_rand_int_range(random, 0, G_N_ELEMENTS(items));
+    for (guint i = 0; i < count; i++) {
+      values[i] =
+          round % 2 ? g_rand_double_range(random, -1e9, 1e9) : g_rand_int_range(random, -round, round + 1);
+      items[i] = (EmKeyed){round % 4 ? em_key_of_double(values[i]) : em_key_of_int((gint64)values[i]), i};
+    }
+    em_sort_keyed(items, count);
+    for (guint i = 1; i < count; i++) {
+      const guint32 before = items[i - 1].index, index = items[i].index;
+      g_assert_true(values[before] < values[index] || (values[before] == values[index] && before < index));
+    }
+  }
+}
+
+static void check_record(gpointer data, EmCursor record) {
+  guint32 *taken = data;
+  g_assert_cmpuint(em_cursor_u32(&record), ==, *taken);
+  g_assert_cmpuint(em_cursor_left(&record), ==, *taken % 1000 ? *taken % 50 : 300000);
+  ++*taken;
+}
+
+static void test_relay(void) {
+  guint32 taken = 0;
+  EmRelay *relay = em_relay_new(check_record, &taken);
+  for (guint32 number = 0; number < 200000; number++) {
+    *(guint32 *)em_relay_add(relay, sizeof number + (number % 1000 ? number % 50 : 300000)) =
+        GUINT32_TO_LE(number);
+    if (number % 70001 == 5) {
+      em_relay_drain(relay);
+      g_assert_cmpuint(taken, ==, number + 1);
+    }
+  }
+  em_relay_free(relay);
+  g_assert_cmpuint(taken, ==, 200000);
+}
+
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/numbers/integers", test_integers);
@@ -95,5 +155,8 @@ int main(int argc, char **argv) {
   g_test_add_func("/numbers/labels", test_labels);
   g_test_add_func("/numbers/cursor", test_cursor);
   g_test_add_func("/numbers/id-map", test_id_map);
+  g_test_add_func("/numbers/digits", test_digits);
+  g_test_add_func("/numbers/sort", test_sort);
+  g_test_add_func("/numbers/relay", test_relay);
   return g_test_run();
 }

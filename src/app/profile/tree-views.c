@@ -16,6 +16,7 @@ struct _EmTreeViews {
   EmTableView *calls, *heaviest;
   EmUpdater *updater, *sketcher;
   EmCallTree *tree;
+  EmTable *unshown; /* The tree's table, until `calls` is on the screen: its rows take long to make. */
   guint32 chosen;
   GArray *path; /* The nodes in `heaviest`. */
 };
@@ -77,8 +78,16 @@ static void on_stack_selected(EmTreeViews *self, guint row) {
   em_flame_graph_reveal(self->flame, node);
 }
 
+static void show_calls(EmTreeViews *self) {
+  if (!self->unshown || !gtk_widget_get_mapped(GTK_WIDGET(self->calls)))
+    return;
+  g_autoptr(EmTable) table = g_steal_pointer(&self->unshown);
+  em_table_view_set_table(self->calls, table);
+}
+
 static void on_calls_shown(EmTreeViews *self) {
-  if (!self->tree || self->path->len == 0)
+  show_calls(self);
+  if (!self->tree || self->unshown || self->path->len == 0)
     return;
   const guint32 *path = (const void *)self->path->data;
   guint depth = 0;
@@ -120,7 +129,9 @@ static void show(GtkWidget *widget, gpointer result) {
   g_autoptr(EmCallTree) old = self->tree;
   self->tree = em_call_tree_ref(table->tree);
   em_flame_graph_set_tree(self->flame, self->tree);
-  em_table_view_set_table(self->calls, table);
+  g_clear_pointer(&self->unshown, em_table_unref);
+  self->unshown = em_table_ref(table);
+  show_calls(self);
   const guint32 chosen = old ? em_call_tree_find_like(self->tree, old, self->chosen) : 0;
   /* When only the recording has grown, nothing is opened or scrolled to. */
   if (old && old->recording != self->tree->recording) {
@@ -132,12 +143,18 @@ static void show(GtkWidget *widget, gpointer result) {
   g_signal_emit_by_name(self, "tree-changed");
 }
 
+/* Frames of less than half a pixel are not painted. */
+static gpointer ask_for_share(GtkWidget *flame) {
+  return g_memdup2(&(double){0.4 / MAX(gtk_widget_get_width(GTK_WIDGET(gtk_widget_get_root(flame))), 1000)},
+                   sizeof(double));
+}
+
 /* NULL where the whole tree comes as soon. */
 static gpointer compute_sketch(const EmRequest *request) {
   if (request->digest->is_growing ||
       em_catalog_count_rows(request->digest->catalog, EM_TRACK_STACK) < EM_SKETCH_NODES)
     return NULL;
-  request->stacks->is_sketch = TRUE;
+  request->stacks->sketch_share = *(const double *)request->question;
   return em_call_tree_build(request->digest->recording, request->selection, request->stacks);
 }
 
@@ -154,7 +171,7 @@ static void show_sketch(GtkWidget *flame, gpointer result) {
 }
 
 GtkWidget *em_tree_views_new(EmDocument *document, const EmStackOptions *options) {
-  static const EmUpdaterClass sketches = {compute_sketch, show_sketch, free_sketch};
+  static const EmUpdaterClass sketches = {compute_sketch, show_sketch, free_sketch, ask_for_share, g_free};
   static const EmUpdaterClass updates = {compute, show, (GDestroyNotify)em_table_unref};
   static const EmColumnLook library = {EM_CALL_LIBRARY, 11};
   EmTreeViews *self = g_object_new(EM_TYPE_TREE_VIEWS, NULL);
@@ -179,6 +196,7 @@ GtkWidget *em_tree_views_new(EmDocument *document, const EmStackOptions *options
                           G_CONNECT_SWAPPED);
   self->sketcher = em_updater_attach(GTK_WIDGET(self->flame), document, &sketches, NULL, options);
   self->updater = em_updater_attach(GTK_WIDGET(self), document, &updates, NULL, options);
+  em_updater_follow(self->updater, self->sketcher);
   return GTK_WIDGET(self);
 }
 
@@ -210,6 +228,7 @@ guint32 em_tree_views_chosen(EmTreeViews *self) {
 static void finalize(GObject *object) {
   EmTreeViews *self = EM_TREE_VIEWS(object);
   g_clear_pointer(&self->tree, em_call_tree_unref);
+  g_clear_pointer(&self->unshown, em_table_unref);
   g_clear_pointer(&self->path, g_array_unref);
   G_OBJECT_CLASS(em_tree_views_parent_class)->finalize(object);
 }

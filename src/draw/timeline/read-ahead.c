@@ -1,5 +1,6 @@
 #include "draw/timeline/read-ahead.h"
 
+#include "analysis/events.h"
 #include "draw/lane-picture.h"
 #include "store/query.h"
 
@@ -48,7 +49,9 @@ void em_read_ahead_run(EmReadAhead *plan) {
 }
 
 void em_read_ahead_first(EmDigest *digest) {
-  if (!em_lanes_are_available(digest->recording))
+  const EmStringId event = em_events_choose(digest->catalog, NULL);
+  if (!em_lanes_are_available(digest->recording) || em_catalog_count_rows(digest->catalog, EM_TRACK_METRIC) ||
+      (event && !em_event_is_tracepoint(em_catalog_text(digest->catalog, event))))
     return;
   g_autoptr(EmSelection) selection = em_selection_new();
   g_auto(EmTimelinePicture) picture = {.digest = digest,

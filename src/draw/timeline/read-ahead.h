@@ -10,5 +10,5 @@ typedef struct EmReadAhead EmReadAhead;
 EmReadAhead *em_read_ahead_new(const EmTimelinePicture *picture);
 /* Reads it, and frees `plan`. */
 void em_read_ahead_run(EmReadAhead *plan);
-/* Reads what the first picture of a recording will need. */
+/* Reads what the first picture of a trace will need. Profiles and metrics open on other pages. */
 void em_read_ahead_first(EmDigest *digest);

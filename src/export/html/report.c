@@ -121,7 +121,7 @@ static void add_flame_graph(const Page *page) {
   if (!em_catalog_count_rows(page->catalog, EM_TRACK_SAMPLE))
     return;
   g_autoptr(EmStackOptions) options = em_stack_options_copy(page->stacks);
-  options->is_sketch = TRUE;
+  options->sketch_share = EM_SKETCH_SHARE;
   g_autoptr(EmCallTree) tree = em_call_tree_build(page->report->recording, page->report->selection, options);
   g_autofree char *description = em_call_tree_describe(tree, EM_SHOWN_AS_TEXT);
   Capture capture = {0};

@@ -2,6 +2,7 @@
 
 #include "analysis/events.h"
 #include "analysis/stack-filter.h"
+#include "base/sort.h"
 #include "base/text.h"
 #include "store/query.h"
 
@@ -16,8 +17,17 @@ gboolean em_event_gives_usage(const char *name) {
          (strstr(name, "-clock") || strstr(name, "cycles"));
 }
 
-static gint compare_times(gconstpointer a, gconstpointer b) {
-  return (*(const gint64 *)a > *(const gint64 *)b) - (*(const gint64 *)a < *(const gint64 *)b);
+/* For items that start with a time. */
+static void sort_by_time(GArray **items) {
+  g_autoptr(GArray) loose = *items;
+  const gsize size = g_array_get_element_size(loose);
+  g_autofree EmKeyed *keys = g_new(EmKeyed, loose->len);
+  for (guint i = 0; i < loose->len; i++)
+    keys[i] = (EmKeyed){em_key_of_int(G_STRUCT_MEMBER(gint64, loose->data, i * size)), i};
+  em_sort_keyed(keys, loose->len);
+  *items = g_array_set_size(g_array_new(FALSE, FALSE, size), loose->len);
+  for (guint i = 0; i < loose->len; i++)
+    memcpy((*items)->data + i * size, loose->data + keys[i].index * size, size);
 }
 
 /* Appends a track's samples, and to `gaps` the times between them. `depths` remembers each stack's. */
@@ -28,10 +38,13 @@ static void read_track(EmSampleIndex *index, EmTrackId id, guint16 *depths, GArr
   gint64 last = G_MAXINT64;
   g_auto(EmScan) scan = em_scan(index->recording, id, EM_ALL_TIME);
   for (const EmSampleRow *row; (row = em_scan_next(&scan)); last = row->ts) {
-    const gboolean is_new = depths[row->stack] == 0;
-    for (EmStackId node = row->stack; is_new && node && depths[row->stack] < G_MAXUINT16;
-         node = index->stacks->nodes[node].parent)
-      depths[row->stack]++;
+    guint depth = 0;
+    EmStackId node = row->stack;
+    for (; node && !depths[node]; node = index->stacks->nodes[node].parent)
+      depth++;
+    depth += depths[node];
+    for (node = row->stack; node && !depths[node]; node = index->stacks->nodes[node].parent, depth--)
+      depths[node] = MIN(depth, G_MAXUINT16);
     const EmLaneSample sample = {row->ts,
                                  row->weight,
                                  row->stack,
@@ -102,7 +115,6 @@ static void find_period(EmSampleIndex *index, GArray *gaps) {
   const char *name = em_catalog_text(catalog, index->event);
   const gint64 frequency = em_catalog_get_int(catalog, EM_KEY_FREQUENCY);
   const double weight = index->samples->len ? g_array_index(index->samples, EmLaneSample, 0).weight : 0;
-  g_array_sort(gaps, compare_times);
   index->is_wait = g_strcmp0(name, "off-cpu") == 0;
   index->is_time = index->is_wait || (em_event_is_time(name) && weight > 1);
   index->gap = gaps->len ? g_array_index(gaps, gint64, gaps->len / 2) : EM_MILLISECOND;
@@ -126,7 +138,8 @@ EmSampleIndex *em_sample_index_new(EmRecording *recording, EmStringId event) {
     if (em_catalog_track(catalog, id)->kind == EM_TRACK_SAMPLE &&
         em_catalog_track(catalog, id)->name == event)
       read_track(index, id, depths, gaps);
-  g_array_sort(index->samples, compare_times);
+  sort_by_time(&index->samples);
+  sort_by_time(&gaps);
   find_period(index, gaps);
   for (guint32 i = 0; i < index->samples->len; i++) {
     const EmLaneSample *sample = &g_array_index(index->samples, EmLaneSample, i);
