@@ -97,7 +97,7 @@ static void test_digits(void) {
     const int digits = g_rand_int_range(random, 0, 19), length = digits + g_rand_int_range(random, 0, 12);
     guint64 expected = 0, sum = 0;
     for (int i = 0; i < length; i++)
-      text[i] = (char)(i < digits ? g_rand_int_range(random, '0', '9' + 1) : g_rand_int(random));
+      text[i] = (char)(i < digits ? g_rand_int_range(random, '0', '9' + 1) : (gint32)g_rand_int(random));
     text[digits] = (char)('9' + 1 + round % 246);
     for (int i = 0; i < digits; i++)
       expected = expected * 10 + (text[i] - '0');

@@ -4,8 +4,8 @@
 #include "support/support.h"
 
 /* A name that would be markup, a formula or a terminal's command if it were not kept as text. */
-#define HOSTILE "=1+1,\"q\" 'r' <script>&amp ]]> \\ \033]0;x"
-#define HOSTILE_SHOWN "=1+1,\"q\" 'r' <script>&amp ]]> \\ ␛]0;x"
+#define HOSTILE "=1+1,\"q\" 'r' <script>&amp ]]> \\ \033c"
+#define HOSTILE_SHOWN "=1+1,\"q\" 'r' <script>&amp ]]> \\ ␛c"
 
 #define FOLDED "main;bake;heat 6\nmain;bake 1\nmain;mix;read_[k] 2.5\nmain;mix 0.5\n"
 

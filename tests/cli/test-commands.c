@@ -49,7 +49,7 @@ static void test_report(void) {
   assert_prints(FUNCTIONS_HEADER "heat,60,6,6,1,\nread,25,2.5,2.5,1,\n", "report", folded, "--csv",
                 "--top=2");
   assert_prints(
-      "Functions (top 1 of 5)\nFunction  Share  Total  Own  Samples\nheat      60.0%      6    6        1\n",
+      "Functions (top 1 of 5)\nFunction  Share  Total  Own  Samples\nheat      60.0%      6    6        1\n\nFindings\nNothing stands out.\n",
       "report", folded, "--top", "1");
   assert_json("SELECT key, json_array_length(value) FROM json_each(?1)",
               "cpu-by-process|2\ncpu-by-thread|2\nthread-states|4\nslices|2\n", "report", trace, "--json");
