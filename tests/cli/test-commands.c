@@ -52,7 +52,8 @@ static void test_report(void) {
       "Functions (top 1 of 5)\nFunction  Share  Total  Own  Samples\nheat      60.0%      6    6        1\n\nFindings\nNothing stands out.\n",
       "report", folded, "--top", "1");
   assert_json("SELECT key, json_array_length(value) FROM json_each(?1)",
-              "cpu-by-process|2\ncpu-by-thread|2\nthread-states|4\nslices|2\n", "report", trace, "--json");
+              "cpu-by-process|2\ncpu-by-thread|2\nthread-states|4\nslices|2\nfindings|0\n", "report", trace,
+              "--json");
   assert_json(
       "SELECT value ->> 'tid', value ->> 'total_ns', value ->> 'cpu_pct' FROM json_each(?1, '$.cpu-by-thread')",
       "1|6000000|60\n2|4000000|40\n", "report", trace, "--json");
