@@ -104,6 +104,9 @@ foreach family, architecture : agent_architectures
   )
 endforeach
 
+install_man('data/emberline.1')
+install_data('data/emberline.bash', rename: 'emberline', install_dir: get_option('datadir') / 'bash-completion/completions')
+
 subdir('po')
 # The catalogues are found beside the programs too.
 locale_link = custom_target(output: 'locale', command: ['ln', '-sfn', 'po', '@OUTPUT@'], build_by_default: true)

@@ -7,6 +7,7 @@
     <file>document-view.ui</file>
     <file>merge-dialog.ui</file>
     <file>node-dialog.ui</file>
+    <file>preferences-window.ui</file>
     <file>process-picker.ui</file>
     <file>profile-page.ui</file>
     <file>query/query-page.ui</file>

@@ -1,6 +1,7 @@
-/* The application: its resources, style and About window. Each launch is a process of its own. */
+/* The application: its resources, its launches, and the About and Preferences windows. */
 #pragma once
 
 #include <adwaita.h>
 
-AdwApplication *em_application_new(void);
+/* If it `is_shared`, a launch hands its files to the one that is already running. */
+AdwApplication *em_application_new(gboolean is_shared);

@@ -1,21 +1,18 @@
 /* `emberline-window FILE…`, which `emberline` runs when it is given no command. */
 #include "app/application.h"
 #include "app/state.h"
-#include "app/window.h"
 #include "base/error.h"
 #include "base/paths.h"
 #include "config.h"
 
 #include <stdio.h>
 
-static void on_activate(GtkApplication *application, char **paths) {
-  EmWindow *window = em_window_new(application);
-  em_window_keep_recent_files(window);
-  if (!*paths)
-    em_window_restore_task(window);
+/* Standard input and other descriptors of this process mean nothing in another. */
+static gboolean can_hand_over(char **paths) {
   for (; *paths; paths++)
-    em_window_open_file(window, *paths);
-  gtk_window_present(GTK_WINDOW(window));
+    if (g_str_equal(*paths, "-") || g_str_has_prefix(*paths, "/dev/") || g_str_has_prefix(*paths, "/proc/"))
+      return FALSE;
+  return TRUE;
 }
 
 int main(int argc, char **argv) {
@@ -26,9 +23,10 @@ int main(int argc, char **argv) {
             _("There is no display to open the window on. See “emberline --help” for the commands."));
     return 1;
   }
-  g_autoptr(AdwApplication) application = em_application_new();
-  g_signal_connect(application, "activate", G_CALLBACK(on_activate), argv + 1);
-  const int status = g_application_run(G_APPLICATION(application), 0, NULL);
-  em_state_save();
+  g_autoptr(AdwApplication) application = em_application_new(can_hand_over(argv + 1));
+  const int status = g_application_run(G_APPLICATION(application), argc, argv);
+  if (!g_application_get_is_registered(G_APPLICATION(application)) ||
+      !g_application_get_is_remote(G_APPLICATION(application)))
+    em_state_save();
   return status;
 }

@@ -2,8 +2,12 @@
 
 #include "app/background.h"
 #include "base/error.h"
+#include "base/text.h"
 
+#include <gtk/gtk.h>
 #include <stdio.h>
+
+#define LONG_TASK_SECONDS 10
 
 G_DEFINE_FINAL_TYPE(EmTaskItem, em_task_item, G_TYPE_OBJECT)
 
@@ -56,8 +60,24 @@ static void run(gpointer item) {
   em_library_run(((EmTaskItem *)item)->running, pass_output_on, NULL);
 }
 
+/* For a user who has turned to something else meanwhile. */
+static void notify(const EmTask *task) {
+  GApplication *application = g_application_get_default();
+  GtkWindow *window = gtk_application_get_active_window(GTK_APPLICATION(application));
+  if (g_get_real_time() / G_USEC_PER_SEC - task->created < LONG_TASK_SECONDS || !window ||
+      gtk_window_is_active(window))
+    return;
+  g_autofree char *name = em_text_printable(task->name),
+                  *title = g_strdup_printf(task->state == EM_TASK_FAILED ? _("The task “%s” has failed")
+                                                                         : _("The task “%s” has ended"),
+                                           name);
+  g_autoptr(GNotification) notification = g_notification_new(title);
+  g_application_send_notification(application, "task", notification);
+}
+
 static void on_run(gpointer item) {
   g_autoptr(EmTaskItem) self = item;
+  notify(self->running);
   g_clear_pointer(&self->running, em_task_free);
   g_signal_emit_by_name(self, "changed");
 }

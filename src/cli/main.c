@@ -1,5 +1,6 @@
 /* `emberline`: runs a subcommand, or hands over to the window's program, so that it need not link GTK. */
 #include "base/paths.h"
+#include "base/preferences.h"
 #include "cli/cli.h"
 #include "config.h"
 #include "import/import.h"
@@ -88,6 +89,7 @@ static int open_window(char **argv) {
 
 int main(int argc, char **argv) {
   em_init_locale();
+  em_preferences_export_servers();
   const char *first = argc > 1 ? argv[1] : "";
   for (guint i = 0; i < G_N_ELEMENTS(commands); i++)
     if (g_str_equal(first, commands[i]->name))

@@ -1,6 +1,7 @@
 #include "import/cache.h"
 
 #include "base/paths.h"
+#include "base/preferences.h"
 #include "config.h"
 #include "import/long-trace.h"
 
@@ -31,6 +32,9 @@ char *em_cache_entry_for(const char *path) {
   if (!real || !folder)
     return NULL;
   g_autoptr(GString) key = g_string_new(EM_VERSION " " G_STRINGIFY(IMPORTER_VERSION));
+  g_auto(EmPreferences) preferences = em_preferences_load();
+  for (char **symbols = preferences.symbol_folders; *symbols; symbols++)
+    g_string_append_printf(key, " %s", *symbols);
   g_autoptr(GPtrArray) pages = em_long_trace_list(real);
   for (guint i = 0; i < pages->len; i++)
     describe_file(key, pages->pdata[i]);
@@ -65,8 +69,8 @@ static gint compare_by_recency(gconstpointer a, gconstpointer b) {
   return (first->used < second->used) - (first->used > second->used);
 }
 
-void em_cache_trim(const char *keep, gint64 bytes) {
-  g_autofree char *folder = g_path_get_dirname(keep);
+/* `keep` may be NULL. Returns the size of the files with that suffix that stay. */
+static gint64 trim(const char *folder, const char *suffix, const char *keep, gint64 bytes) {
   g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
   g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
   for (const char *name; listing && (name = g_dir_read_name(listing));) {
@@ -74,20 +78,38 @@ void em_cache_trim(const char *keep, gint64 bytes) {
     struct stat status;
     if (stat(path, &status) != 0)
       continue;
-    if (g_str_has_suffix(name, strrchr(keep, '.'))) {
+    if (g_str_has_suffix(name, suffix)) {
       const Entry entry = {g_strdup(path), status.st_size,
-                           g_str_equal(path, keep) ? G_MAXINT64 : status.st_atime};
+                           g_strcmp0(path, keep) == 0 ? G_MAXINT64 : status.st_atime};
       g_array_append_val(entries, entry);
     } else if (strstr(name, ".part-") && status.st_mtime < time(NULL) - ABANDONED_SECONDS) {
       unlink(path);
     }
   }
   g_array_sort(entries, compare_by_recency);
+  gint64 kept = 0;
   for (guint i = 0; i < entries->len; i++) {
     const Entry *entry = &g_array_index(entries, Entry, i);
     bytes -= entry->size;
-    if (bytes < 0 && i > 0)
-      unlink(entry->path);
+    if (bytes >= 0 || entry->used == G_MAXINT64 || unlink(entry->path) != 0)
+      kept += entry->size;
     g_free(entry->path);
   }
+  return kept;
+}
+
+void em_cache_trim(const char *keep, gint64 bytes) {
+  g_autofree char *folder = g_path_get_dirname(keep);
+  trim(folder, strrchr(keep, '.'), keep, bytes);
+}
+
+gint64 em_cache_shrink(gint64 bytes) {
+  g_autofree char *folder = g_build_filename(g_get_user_cache_dir(), "emberline", NULL),
+                  *symbols = g_build_filename(folder, "symbols", NULL);
+  return trim(folder, ".emberline", NULL, bytes) + trim(symbols, ".elf", NULL, bytes);
+}
+
+gint64 em_cache_limit(void) {
+  g_auto(EmPreferences) preferences = em_preferences_load();
+  return (gint64)preferences.cache_gigabytes << 30;
 }

@@ -1,11 +1,10 @@
 /* Imported files, kept in $XDG_CACHE_HOME/emberline so that each is imported once. An entry is keyed by the
- * file's path, size and times and by the importer's version; the least recently used go first. */
+ * file's path, size and times and by the importer's version and the symbol folders; the least recently used
+ * go first. */
 #pragma once
 
 #include "base/output.h"
 #include "store/recording.h"
-
-#define EM_CACHE_BYTES (G_GINT64_CONSTANT(4) << 30)
 
 /* Where the import of `path` belongs, to be freed; NULL for pipes, and if there is no cache folder. */
 char *em_cache_entry_for(const char *path);
@@ -15,3 +14,7 @@ EmRecording *em_cache_open(const char *entry);
 EmOutput *em_cache_open_passing(GError **error);
 /* Deletes entries beside `keep` until all of them fit, and what interrupted imports have left. */
 void em_cache_trim(const char *keep, gint64 bytes);
+/* Deletes entries, and files from nodes, until each kind fits in `bytes`. Returns the size of what stays. */
+gint64 em_cache_shrink(gint64 bytes);
+/* What the preferences allow for entries. */
+gint64 em_cache_limit(void);

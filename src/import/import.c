@@ -174,7 +174,7 @@ static EmRecording *open_through_cache(const Source *source, EmInput *taken, GEr
       !(recording = em_recording_open(output->temporary, error)))
     return NULL;
   if (is_kept && em_output_commit(output, NULL))
-    em_cache_trim(entry, EM_CACHE_BYTES);
+    em_cache_trim(entry, em_cache_limit());
   return recording;
 }
 

@@ -3,6 +3,7 @@
 #include "base/cursor.h"
 #include "base/output.h"
 #include "base/paths.h"
+#include "base/preferences.h"
 
 #include <stdlib.h>
 
@@ -31,7 +32,10 @@ static void read_list(const char *list, GPtrArray *paths) {
 void em_symbol_paths_apply(const char *path, EmFinder *finder, EmProgress *progress) {
   g_autofree char *list = list_for(path);
   g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+  g_auto(EmPreferences) preferences = em_preferences_load();
   read_list(list, paths);
+  for (char **folder = preferences.symbol_folders; *folder; folder++)
+    add_once(paths, g_strdup(*folder));
   for (guint i = 0; i < paths->len; i++)
     em_finder_add(finder, g_ptr_array_index(paths, i), progress);
 }

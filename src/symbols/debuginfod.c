@@ -1,6 +1,7 @@
 #include "symbols/debuginfod.h"
 
 #include "base/error.h"
+#include "base/preferences.h"
 #include "symbols/symbol-table.h"
 
 #include <dlfcn.h>
@@ -42,7 +43,8 @@ static const Library *get_library(void) {
 
 gboolean em_debuginfod_is_on(void) {
   const char *urls = g_getenv("DEBUGINFOD_URLS");
-  return urls && urls[strspn(urls, " ")];
+  g_auto(EmPreferences) preferences = em_preferences_load();
+  return urls && urls[strspn(urls, " ")] && preferences.uses_debuginfod;
 }
 
 gboolean em_debuginfod_is_installed(void) {

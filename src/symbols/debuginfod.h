@@ -6,7 +6,7 @@
 
 typedef enum { EM_DEBUGINFOD_DEBUG_FILE, EM_DEBUGINFOD_BINARY } EmDebuginfodFile;
 
-/* Whether servers are named. */
+/* Whether servers are named, and the preferences allow them. */
 gboolean em_debuginfod_is_on(void);
 /* Whether libdebuginfod is there. */
 gboolean em_debuginfod_is_installed(void);

@@ -84,7 +84,7 @@ GtkWindow *em_driver_focus(GType type) {
 
 GtkApplication *em_driver_application(void) {
   if (!application) {
-    application = em_application_new();
+    application = em_application_new(TRUE);
     g_assert_true(g_application_register(G_APPLICATION(application), NULL, NULL));
     g_object_set(gtk_settings_get_default(), "gtk-enable-animations", FALSE, "gtk-recent-files-enabled",
                  FALSE, NULL);

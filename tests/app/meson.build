@@ -8,7 +8,7 @@ more_sources = {'symbols': ['../symbols/builds.c']}
 # The slowest first.
 foreach name : [
   'tasks', 'lanes', 'profile', 'window', 'charts', 'details', 'files', 'query', 'live', 'symbols', 'views', 'findings',
-  'compare', 'tutorial',
+  'desktop', 'compare', 'tutorial',
 ]
   program = executable('test-' + name, 'test-' + name + '.c', more_sources.get(name, []),
     link_with: [driver_lib, subject_lib],

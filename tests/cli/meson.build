@@ -4,3 +4,6 @@ foreach name : ['commands', 'pictures', 'tasks', 'translation']
     kwargs: test_options + {'depends': test_options['depends'] + [agent, locale_link] + catalogues},
   )
 endforeach
+if get_option('gui')
+  test('cli/installed', executable('test-installed', 'test-installed.c', dependencies: support_dep), kwargs: test_options)
+endif

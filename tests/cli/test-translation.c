@@ -30,6 +30,19 @@ static void test_potfiles(void) {
   }
 }
 
+/* msgcmp fails for a string that is missing, empty or fuzzy. */
+static void test_complete(void) {
+  g_autofree char *source = em_test_source_path(""), *list = em_test_source_path("po/POTFILES"),
+                  *chinese = em_test_source_path("po/zh_CN.po"), *strings = em_test_path("strings.pot");
+  g_auto(EmTestRun) found =
+      em_test_spawn(NULL, (const char *const[]){"xgettext", "--from-code=UTF-8", "-k_", "-kN_", "-kC_:1c,2",
+                                                "-kNC_:1c,2", "-D", source, "-f", list, "-o", strings, NULL});
+  g_assert_cmpint(found.status, ==, 0);
+  g_auto(EmTestRun) compared = em_test_spawn(NULL, (const char *const[]){"msgcmp", chinese, strings, NULL});
+  g_assert_cmpstr(compared.err, ==, "");
+  g_assert_cmpint(compared.status, ==, 0);
+}
+
 /* Chinese messages with German numbers, so that both would show where they do not belong. */
 static void test_locale(void) {
   g_autofree char *folder = em_test_path(""), *locale = em_test_path("de_DE.UTF-8"),
@@ -64,5 +77,6 @@ int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/translation/potfiles", test_potfiles);
   g_test_add_func("/translation/locale", test_locale);
+  g_test_add_func("/translation/complete", test_complete);
   return g_test_run();
 }
