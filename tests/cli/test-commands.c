@@ -188,8 +188,8 @@ static void test_hostile_names(void) {
   g_autofree char *path = write_input("main;" HOSTILE " 1\n");
   assert_json(OWN_WEIGHTS, HOSTILE "|1\n", "report", path, "--json");
   assert_json("SELECT ?1 ->> '$.heaviest[1].symbol'", HOSTILE "\n", "tree", path, "--json", "--heaviest");
-  assert_prints(FUNCTIONS_HEADER "\"'=1+1,\"\"q\"\" 'r' <script>&amp ]]> \\ \033[31m\",100,1,1,1,\n",
-                "report", path, "--csv", "--top=1");
+  assert_prints(FUNCTIONS_HEADER "\"'=1+1,\"\"q\"\" 'r' <script>&amp ]]> \\ \033c\",100,1,1,1,\n", "report",
+                path, "--csv", "--top=1");
   assert_fails(2, HOSTILE_SHOWN, "report", path, "--table", HOSTILE);
 }
 
@@ -206,8 +206,8 @@ static void test_terminal(void) {
     g_auto(EmTestRun) run =
         em_test_spawn(NULL, (const char *const[]){"script", "-qec", line, "/dev/null", NULL});
     g_assert_cmpint(run.status, ==, 0);
-    em_assert_contains(run.out, "␛[31m");
-    g_assert_null(strstr(run.out, "\033[31m"));
+    em_assert_contains(run.out, "␛c");
+    g_assert_null(strstr(run.out, "\033c"));
   }
 }
 

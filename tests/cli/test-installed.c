@@ -22,9 +22,7 @@ static void assert_prints(const char *script, const char *expected) {
 static void test_desktop_files(void) {
   assert_prints("desktop-file-validate $0/data/*.desktop", "");
   assert_prints("grep -c '^Comment\\[zh_CN\\]' $0/data/*.desktop", "1\n");
-  /* The project has no home page to name. */
-  assert_prints(
-      "appstreamcli validate --no-net --override url-homepage-missing=info $0/data/*.metainfo.xml >&2", "");
+  assert_prints("appstreamcli validate --no-net $0/data/*.metainfo.xml >&2", "");
   assert_prints("grep -c 'release version=\"" EM_VERSION "\"' $0/data/*.metainfo.xml", "1\n");
 }
 
