@@ -111,6 +111,7 @@ static guint32 find_source(Part *part, const EmWalkedSample *sample) {
 static void add_up(Part *part) {
   g_autofree guint32 *leaf_of = g_new0(guint32, part->node_count); /* One more than its index. */
   EmLeaf batch[BATCH];
+  em_vector_reserve(&part->leaves, BATCH);
   for (guint count = BATCH; count == BATCH;) {
     const EmWalkedSample *sample = NULL;
     for (count = 0; count < BATCH && (sample = em_sample_walk_next_unjudged(part->walk)); count++) {

@@ -41,8 +41,8 @@ EmCallTree *em_call_tree_new(EmRecording *recording, EmWeighing weighing);
 /* Makes `tree`, which is the caller's, with all but its nodes. */
 EmLeaves em_leaves_gather(EmRecording *recording, const EmSelection *selection,
                           const EmStackOptions *options);
-void em_leaves_clear(EmLeaves *leaves);
-guint32 em_leaves_add_function(EmLeaves *leaves, guint32 frame);
+void em_leaves_clear(EmLeaves *self);
+guint32 em_leaves_add_function(EmLeaves *self, guint32 frame);
 
 /* A frame's function among those of the tree. */
 static inline guint32 em_leaves_function(EmLeaves *leaves, guint32 frame) {

@@ -15,7 +15,7 @@
 
 /* Makes room for `more` items after the last. It may move them all. */
 #define em_vector_reserve(vector, more)                                                                      \
-  (G_UNLIKELY((vector)->count + (more) > (vector)->capacity)                                                 \
+  (G_UNLIKELY((vector)->count + (more) > (vector)->capacity || !(vector)->at)                                \
        ? (void)((vector)->capacity = 2 * ((vector)->count + (more)) + 14,                                    \
                 (vector)->at = g_realloc_n((vector)->at, (vector)->capacity, sizeof *(vector)->at))          \
        : (void)0)

@@ -67,6 +67,7 @@ void em_input_free(EmInput *input) {
 }
 
 void em_input_restart(EmInput *top, EmInput *layer) {
+  g_assert(layer);
   for (EmInput *above = top; above && above != layer; above = above->inner)
     if (above->inner == layer)
       above->inner = NULL;

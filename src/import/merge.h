@@ -32,9 +32,8 @@ EmMergePlan *em_merge_plan_open(const EmMergePart *parts, guint count, EmProgres
 gboolean em_merge_plan_write(const EmMergePlan *plan, const char *output, EmProgress *progress,
                              GError **error);
 
-/* The same for any `output`, which is whole or untouched. The error is one sentence. */
-gboolean em_merge_plan_save(const EmMergePlan *plan, const char *output, EmProgress *progress,
-                            GError **error);
+/* The same for any `path`, which is whole or untouched. The error is one sentence. */
+gboolean em_merge_plan_save(const EmMergePlan *plan, const char *path, EmProgress *progress, GError **error);
 
 /* Opens and saves. */
 gboolean em_merge(const EmMergePart *parts, guint count, const char *output, EmProgress *progress,

@@ -151,9 +151,7 @@ gint64 *em_decode_columns(EmLayout layout, EmCursor bytes, guint *count) {
   if (stored_count > EM_CHUNK_ROWS || stored_width > layout.width)
     return NULL;
   const gsize cells = stored_count * layout.width;
-  g_autofree gint64 *rows = g_new(gint64, cells + 1);
-  if (stored_width < layout.width)
-    memset(rows, 0, cells * sizeof *rows);
+  g_autofree gint64 *rows = g_new0(gint64, cells + 1);
   for (gsize i = 0; stored_width && i < cells; i += layout.width)
     rows[i] = (gint64)take_residual(&bytes);
   for (guint cell = 1; cell < stored_width; cell++) {

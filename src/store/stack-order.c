@@ -4,7 +4,7 @@
 
 /* Each node after its parent. Only the nodes that inlining adds can stand after their children. */
 static EmStackId *list_parents_first(const EmStacks *stacks, guint32 recorded) {
-  EmStackId *list = g_new(EmStackId, stacks->node_count);
+  EmStackId *list = g_new0(EmStackId, stacks->node_count);
   guint32 count = 0;
   for (EmStackId id = 0; id < recorded; id++) {
     guint32 added = 0;

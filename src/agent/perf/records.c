@@ -44,8 +44,7 @@ static void make_up(const void *fields, size_t size, const char *text, const EmR
   static uint64_t words[(sizeof(EmMappingRecord) + PATH_MAX + sizeof *trailer) / sizeof(uint64_t) + 1];
   uint8_t *bytes = memcpy(words, fields, size);
   if (text) {
-    const size_t length = strlen(text) < PATH_MAX ? strlen(text) : PATH_MAX - 1,
-                 padded = (length + 8) / 8 * 8;
+    const size_t length = strnlen(text, PATH_MAX - 1), padded = (length + 8) / 8 * 8;
     memcpy(memset(bytes + size, 0, padded), text, length);
     size += padded;
   }

@@ -66,7 +66,7 @@ static void add_flaw(Flaw *flaw, EmActor *actor, EmStackTotal flawed) {
 }
 
 static EmFinding *raise_flaw(EmInquiry *inquiry, const Flaw *flaw, double all, const char *title) {
-  if (all < FEWEST_SAMPLES || flaw->count < SOME_POOR_SHARE * all)
+  if (!flaw->worst || all < FEWEST_SAMPLES || flaw->count < SOME_POOR_SHARE * all)
     return NULL;
   EmFinding *finding = em_raise(inquiry, flaw->worst, EM_SEVERITY_INFO, inquiry->range, NAN, "%s", title);
   em_add_sentence(&finding->evidence, _("That is %s of %s samples."), em_format_count(flaw->count).text,

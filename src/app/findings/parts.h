@@ -10,7 +10,7 @@ gpointer em_findings_compute(const EmRequest *request);
 /* Its buttons activate "findings.show" and "findings.prove" with `index`. */
 GtkWidget *em_finding_card_new(guint index);
 /* `can_rerun` says whether the recording is of a task of the library. */
-void em_finding_card_show(GtkWidget *card, const EmFinding *finding, gboolean can_rerun);
+void em_finding_card_show(GtkWidget *box, const EmFinding *finding, gboolean can_rerun);
 
 /* Gives a widget the class of the finding's severity, and no other's. `finding` may be NULL. */
 void em_style_by_severity(GtkWidget *widget, const EmFinding *finding);
