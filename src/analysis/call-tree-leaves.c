@@ -111,7 +111,6 @@ static guint32 find_source(Part *part, const EmWalkedSample *sample) {
 static void add_up(Part *part) {
   g_autofree guint32 *leaf_of = g_new0(guint32, part->node_count); /* One more than its index. */
   EmLeaf batch[BATCH];
-  em_vector_reserve(&part->leaves, BATCH);
   for (guint count = BATCH; count == BATCH;) {
     const EmWalkedSample *sample = NULL;
     for (count = 0; count < BATCH && (sample = em_sample_walk_next_unjudged(part->walk)); count++) {
@@ -152,12 +151,12 @@ static gpointer fill_part(gpointer data) {
 static void take_part(EmLeaves *self, Part *part) {
   const gboolean is_snapshot = em_catalog_is_snapshot(catalog_of(self));
   em_vector_reserve(&self->leaves, part->leaves.count);
+  em_vector_reserve(&self->owners, part->sources.count);
   for (gsize i = 0; i < part->leaves.count; i++) {
     EmLeaf leaf = part->leaves.at[i];
     Source *source = &part->sources.at[leaf.owner];
     if (!source->owner) {
-      const EmOwner owner = make_owner(self, source->utid, source->state, is_snapshot);
-      *em_vector_add(&self->owners) = owner;
+      self->owners.at[self->owners.count++] = make_owner(self, source->utid, source->state, is_snapshot);
       source->owner = self->owners.count;
     }
     leaf.owner = source->owner - 1;
