@@ -151,18 +151,18 @@ static gpointer fill_part(gpointer data) {
 static void take_part(EmLeaves *self, Part *part) {
   const gboolean is_snapshot = em_catalog_is_snapshot(catalog_of(self));
   em_vector_reserve(&self->leaves, part->leaves.count);
-  em_vector_reserve(&self->owners, part->sources.count);
   for (gsize i = 0; i < part->leaves.count; i++) {
     EmLeaf leaf = part->leaves.at[i];
     Source *source = &part->sources.at[leaf.owner];
     if (!source->owner) {
-      self->owners.at[self->owners.count++] = make_owner(self, source->utid, source->state, is_snapshot);
+      const EmOwner owner = make_owner(self, source->utid, source->state, is_snapshot);
+      *em_vector_add(&self->owners) = owner;
       source->owner = self->owners.count;
     }
     leaf.owner = source->owner - 1;
     self->leaves.at[self->leaves.count++] = leaf;
     self->tree->thread_totals[source->utid] += leaf.weight;
-    self->tree->process_totals[self->owners.at[leaf.owner].upid] += leaf.weight;
+    self->tree->process_totals[em_catalog_thread(catalog_of(self), source->utid)->upid] += leaf.weight;
   }
   self->tree->blank_samples += em_sample_walk_count_blank(part->walk);
   g_free(part->sources.at);
