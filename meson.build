@@ -72,8 +72,11 @@ agent = executable('emberline-agent', agent_sources,
   install: true,
   install_dir: helper_dir,
 )
+# Static too, since the host of a Flatpak runs it.
 askpass = executable('emberline-askpass', askpass_sources,
   include_directories: includes,
+  link_args: '-static',
+  override_options: ['b_sanitize=none', 'b_pie=false'],
   install: true,
   install_dir: helper_dir,
 )

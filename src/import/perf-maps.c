@@ -1,5 +1,6 @@
 #include "import/perf-maps.h"
 
+#include "base/sandbox.h"
 #include "base/units.h"
 #include "ingest/symbolise.h"
 
@@ -205,12 +206,17 @@ static gboolean has_other_generation(const char *path, guint32 recorded) {
   return is_known && (guint32)generation != recorded;
 }
 
+static gboolean find_status(const char *path, struct stat *status) {
+  g_autofree char *seen = path ? em_path_from_host(path) : NULL;
+  return seen && stat(seen, status) == 0;
+}
+
 static gboolean is_unchanged(const char *path, const Identity *identity, gboolean is_this_machine,
                              gint64 recorded) {
   struct stat status;
   if (g_strcmp0(path, EM_KERNEL_PATH) == 0 || g_strcmp0(path, EM_VDSO_PATH) == 0)
     return is_this_machine;
-  if (!path || stat(path, &status) != 0 || (recorded && em_time_of(status.st_ctim) > recorded) ||
+  if (!find_status(path, &status) || (recorded && em_time_of(status.st_ctim) > recorded) ||
       has_other_generation(path, identity->generation))
     return FALSE;
   return identity->inode
@@ -227,7 +233,7 @@ static gboolean is_from_this_machine(const EmCatalog *catalog) {
 /* Whether the file was replaced while it was recorded, so that perf has listed its successor. */
 static gboolean was_replaced(const EmPerfMaps *maps, const char *path, const Identity *identity) {
   struct stat status;
-  return identity->inode && path && is_from_this_machine(maps->ingest->catalog) && stat(path, &status) == 0 &&
+  return identity->inode && is_from_this_machine(maps->ingest->catalog) && find_status(path, &status) &&
          identity->device == status.st_dev && em_time_of(status.st_ctim) <= maps->recorded &&
          (identity->inode != status.st_ino || has_other_generation(path, identity->generation));
 }

@@ -1,5 +1,7 @@
 #include "symbols/provider.h"
 
+#include "base/sandbox.h"
+
 #include <fcntl.h>
 #include <link.h>
 #include <sys/auxv.h>
@@ -19,9 +21,10 @@ static int open_own_vdso(void) {
 static int open_local_file(const EmFileProvider *provider, const char *path) {
   if (g_str_equal(path, EM_VDSO_PATH))
     return open_own_vdso();
-  if (!g_path_is_absolute(path) || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+  g_autofree char *seen = em_path_from_host(path);
+  if (!g_path_is_absolute(seen) || !g_file_test(seen, G_FILE_TEST_IS_REGULAR))
     return -1;
-  return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  return open(seen, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
 const EmFileProvider em_local_files = {open_local_file};

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/output.h"
+#include "base/sandbox.h"
 #include "base/units.h"
 #include "store/recording.h"
 #include "tasks/devices/device.h"
@@ -177,7 +178,7 @@ static gboolean fill(Recorder *recorder, const char *file, EmCommandOutputFunc o
   const EmAgentStreamSetup setup = {.wanted = em_collect_metrics(settings->collect),
                                     .sees_children = settings->target == EM_TARGET_SYSTEM ||
                                                      settings->target == EM_TARGET_COMMAND,
-                                    .is_local = recorder->node->kind == EM_NODE_LOCAL,
+                                    .is_local = recorder->node->kind == EM_NODE_LOCAL && !em_is_sandboxed(),
                                     .on_output = on_output,
                                     .on_verdict = note_verdict,
                                     .send = send_request,

@@ -1,5 +1,6 @@
 #include "tasks/nodes/channel.h"
 
+#include "base/sandbox.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -37,10 +38,11 @@ EmChannel *em_channel_open(const char *const *argv, const char *const *environme
     return NULL;
   }
   EmChannel channel = {.is_detached = is_detached, .input = ends[0]};
+  g_auto(GStrv) command = em_host_command(argv, environment);
   const gboolean ok = g_spawn_async_with_pipes_and_fds(
-      NULL, argv, environment, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES | G_SPAWN_SEARCH_PATH,
-      is_detached ? detach : NULL, NULL, ends[1], -1, -1, NULL, NULL, 0, &channel.pid, NULL, &channel.output,
-      &channel.errors, error);
+      NULL, (const char *const *)command, environment,
+      G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES | G_SPAWN_SEARCH_PATH, is_detached ? detach : NULL,
+      NULL, ends[1], -1, -1, NULL, NULL, 0, &channel.pid, NULL, &channel.output, &channel.errors, error);
   close(ends[1]);
   if (!ok) {
     close(ends[0]);

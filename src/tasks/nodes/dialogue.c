@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/paths.h"
+#include "base/sandbox.h"
 #include "base/text.h"
 #include "tasks/nodes/asking.h"
 #include "tasks/nodes/askpass.h"
@@ -35,7 +36,8 @@ void em_dialogue_free(EmDialogue *dialogue) {
 /* Returns the environment in which ssh, be it ours, a jump host's or one in a prefix, puts its questions
  * here. */
 static GStrv listen_for_questions(EmDialogue *dialogue, GError **error) {
-  g_autofree char *name = g_uuid_string_random(), *helper = em_path_of_helper("emberline-askpass");
+  g_autofree char *name = g_uuid_string_random(), *own_path = em_path_of_helper("emberline-askpass"),
+                  *helper = em_path_for_host(own_path);
   const struct sockaddr_un address = em_askpass_address(name);
   dialogue->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
   if (dialogue->listener < 0 ||
@@ -56,7 +58,7 @@ gboolean em_dialogue_start(EmDialogue *dialogue, const char *const *argv, GError
   if (!is_local && !environment)
     return FALSE;
   /* The agent ignores Ctrl+C, and pkexec, which becomes the agent, may need the terminal. */
-  const gboolean is_detached = !is_local || node->elevation == EM_ELEVATION_SUDO;
+  const gboolean is_detached = !is_local || em_is_sandboxed() || node->elevation == EM_ELEVATION_SUDO;
   g_autoptr(GError) cause = NULL;
   dialogue->channel = em_channel_open(argv, (const char *const *)environment, is_detached, &cause);
   return dialogue->channel || em_fault_not_started(node, argv[0], cause, error);

@@ -4,6 +4,7 @@
 
 #include "agent/protocol-start.h"
 #include "base/paths.h"
+#include "base/sandbox.h"
 #include "base/units.h"
 #include "tasks/nodes/delivery.h"
 #include "tasks/nodes/faults.h"
@@ -41,7 +42,8 @@ static gboolean accepts_new_keys(const EmNode *node) {
   g_autoptr(GStrvBuilder) words = g_strv_builder_new();
   g_strv_builder_add_many(words, "ssh", "-G", NULL);
   add_ssh_arguments(words, node);
-  g_auto(GStrv) argv = g_strv_builder_end(words);
+  g_auto(GStrv) command = g_strv_builder_end(words),
+                argv = em_host_command((const char *const *)command, NULL);
   g_autofree char *settings = NULL;
   return g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL,
                       &settings, NULL, NULL, NULL) &&
@@ -106,7 +108,7 @@ static gboolean start_shell(EmDialogue *dialogue, GError **error) {
   g_auto(GStrv) prefix = NULL;
   if (em_node_uses_ssh(node))
     add_ssh(words, node);
-  else if (g_shell_parse_argv(node->command, NULL, &prefix, NULL))
+  else if (node->command && g_shell_parse_argv(node->command, NULL, &prefix, NULL))
     g_strv_builder_addv(words, (const char **)prefix);
   g_strv_builder_add(words, "sh");
   return start(dialogue, words, error);
@@ -157,9 +159,9 @@ EmChannel *em_log_in(const EmNode *node, const EmProgress *progress, GError **er
     /* This machine's own agent is there at once, and is stopped rather than cancelled. */
     g_autoptr(EmDialogue) dialogue = em_dialogue_new(node, is_local && !node->elevation ? NULL : progress);
     g_autoptr(GError) cause = NULL;
-    if ((is_local    ? start_here
-         : is_device ? start_on_device
-                     : start_there)(dialogue, &cause) &&
+    if ((is_local && !em_is_sandboxed() ? start_here
+         : is_device                    ? start_on_device
+                                        : start_there)(dialogue, &cause) &&
         em_dialogue_expect(dialogue, is_device ? SIGN_SHELL : EM_AGENT_READY, &cause)) {
       g_atomic_int_inc(&logins);
       g_string_truncate(dialogue->channel->complaints, 0);
