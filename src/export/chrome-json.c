@@ -23,12 +23,14 @@ typedef struct {
 } Writer;
 
 static void put_time(Writer *writer, const char *key, gint64 nanoseconds) {
-  g_string_append(g_string_append(writer->out, key),
+  g_string_append(writer->out, key);
+  g_string_append(writer->out,
                   em_label("%" G_GINT64_FORMAT ".%03d", nanoseconds / 1000, (int)(nanoseconds % 1000)).text);
 }
 
 static void put_number(Writer *writer, const char *key, gint64 number) {
-  g_string_append(g_string_append(writer->out, key), em_label("%" G_GINT64_FORMAT, number).text);
+  g_string_append(writer->out, key);
+  g_string_append(writer->out, em_label("%" G_GINT64_FORMAT, number).text);
 }
 
 static void put_string(Writer *writer, const char *key, EmStringId id) {
@@ -37,7 +39,8 @@ static void put_string(Writer *writer, const char *key, EmStringId id) {
     em_text_append_json(g_string_truncate(writer->text, 0), text);
     writer->quoted[id] = g_strdup(writer->text->str);
   }
-  g_string_append(g_string_append(writer->out, key), text ? writer->quoted[id] : "\"\"");
+  g_string_append(writer->out, key);
+  g_string_append(writer->out, text ? writer->quoted[id] : "\"\"");
 }
 
 /* Those without a number get a text for an id. The event is left open. */
@@ -157,7 +160,8 @@ static void put_value(Writer *writer, const EmTrack *track, double value) {
     put_number(writer, ",\"id\":", track->cpu);
     put_number(writer, ",\"cpu\":", track->cpu);
   }
-  g_string_append(g_string_append(writer->out, ",\"args\":{\"value\":"), em_format_exact(value).text);
+  g_string_append(writer->out, ",\"args\":{\"value\":");
+  g_string_append(writer->out, em_format_exact(value).text);
   g_string_append_c(writer->out, '}');
 }
 

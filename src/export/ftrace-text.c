@@ -112,8 +112,9 @@ static void start_line(Writer *writer, EmUtid utid, gint32 cpu, const Event *eve
 
 static void put_task(Writer *writer, const char *prefix, const EmSchedRow *run) {
   const gint64 priority = run->priority == EM_UNKNOWN ? USUAL_PRIORITY : run->priority;
-  g_string_append(g_string_append(g_string_append(writer->line, prefix), "comm="),
-                  name_of(writer, run->utid));
+  g_string_append(writer->line, prefix);
+  g_string_append(writer->line, "comm=");
+  g_string_append(writer->line, name_of(writer, run->utid));
   g_string_append(writer->line, em_label(" %spid=%" G_GINT64_FORMAT, prefix, tid_of(writer, run->utid)).text);
   g_string_append(writer->line, em_label(" %sprio=%" G_GINT64_FORMAT, prefix, priority).text);
 }
@@ -135,8 +136,9 @@ static void write_switch(Writer *writer, const Event *event) {
   start_line(writer, previous.utid, event->cpu, event);
   g_string_append(writer->line, "sched_switch: ");
   put_task(writer, "prev_", &previous);
-  g_string_append(g_string_append(g_string_append(writer->line, " prev_state="), state ? state : "R"),
-                  " ==> ");
+  g_string_append(writer->line, " prev_state=");
+  g_string_append(writer->line, state ? state : "R");
+  g_string_append(writer->line, " ==> ");
   put_task(writer, "next_", &event->run);
   end_line(writer);
   *last = event->run;

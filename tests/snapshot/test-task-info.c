@@ -276,6 +276,7 @@ static void test_killed(void) {
 static void test_exit_meanwhile(void) {
   for (int i = 0; i < 3; i++) {
     const Subject subject = subject_start("", "crowd");
+    await(is_at_rest(subject.pid));
     g_autofree char *option = tgid_option(subject.pid), *program = em_test_build_path("emberline"),
                     *out = NULL, *err = NULL;
     g_autoptr(GSubprocess) taker =

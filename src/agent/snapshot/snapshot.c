@@ -13,6 +13,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -22,6 +23,8 @@
 #define KERNEL_STACK_SIZE (16 << 10)
 /* PF_IO_WORKER and PF_KTHREAD. */
 #define NO_USER_SPACE 0x200010
+/* PF_SIGNALED. */
+#define KILLED 0x400
 
 typedef struct {
   pid_t pid;
@@ -168,6 +171,13 @@ static bool is_called_off(void) {
   return !em_stream_flush() || em_requests_want_stop();
 }
 
+/* The threads of a dying process vanish before its main thread is a zombie. */
+static bool is_dying(pid_t pid) {
+  EmStat stat;
+  return !em_procfs_read_stat(pid, 0, NULL, &stat) || em_stat_has_exited(&stat) ||
+         stat.fields[EM_STAT_FLAGS] & KILLED || stat.fields[EM_STAT_PENDING_SIGNALS] >> (SIGKILL - 1) & 1;
+}
+
 static _Noreturn void fail(EmAgentFailure failure, pid_t id) {
   char subject[16];
   snprintf(subject, sizeof subject, "%d", id);
@@ -192,9 +202,7 @@ void em_snapshot_take(pid_t id, bool is_whole_process) {
   }
   if (!has_threads)
     fail(EM_AGENT_FAILED_PID, id);
-  EmStat stat;
-  if (!em_procfs_read_stat(snapshot.pid, 0, NULL, &stat) || em_stat_has_exited(&stat) ||
-      em_requests_want_stop()) {
+  if (is_dying(snapshot.pid) || em_requests_want_stop()) {
     em_frame_begin(EM_SNAPSHOT_CUT);
     em_frame_number(em_requests_want_stop());
     em_frame_end();

@@ -133,7 +133,7 @@ static EmCell join_steps(EmTable *table, const EmThreadLook *look, EmStepKind ki
   g_autoptr(GString) text = g_string_new(NULL);
   for (guint i = 0; i < look->steps->len; i++)
     if (em_look_step(look, i)->kind == kind)
-      g_string_append(g_string_append(text, text->len ? " ← " : ""), em_look_step(look, i)->name);
+      g_string_append_printf(text, "%s%s", text->len ? " ← " : "", em_look_step(look, i)->name);
   return (EmCell){.text = text->len ? g_string_chunk_insert_const(table->texts, text->str) : NULL};
 }
 
@@ -142,7 +142,7 @@ static EmCell join_gaps(EmTable *table, guint32 gaps) {
   g_autoptr(GString) text = g_string_new(NULL);
   for (EmStackGap gap = 0; gap < EM_N_GAPS; gap++)
     if (gaps >> gap & 1)
-      g_string_append(g_string_append(text, text->len ? " " : ""), em_gap_words[gap].kind);
+      g_string_append_printf(text, "%s%s", text->len ? " " : "", em_gap_words[gap].kind);
   return (EmCell){.text = em_table_keep(table, text->len ? text->str : NULL)};
 }
 
