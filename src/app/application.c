@@ -1,6 +1,7 @@
 #include "app/application.h"
 
 #include "app-resources.h"
+#include "app/accessible-names.h"
 #include "app/ask-dialog.h"
 #include "app/preferences-window.h"
 #include "app/window.h"
@@ -55,6 +56,7 @@ AdwApplication *em_application_new(gboolean is_shared) {
   g_resources_register(em_app_get_resource());
   AdwApplication *application = adw_application_new(
       EM_APP_ID, G_APPLICATION_HANDLES_COMMAND_LINE | (is_shared ? 0 : G_APPLICATION_NON_UNIQUE));
+  g_signal_connect(application, "startup", G_CALLBACK(em_accessible_names_start), NULL);
   g_signal_connect(application, "command-line", G_CALLBACK(on_command_line), NULL);
   g_signal_connect(application, "activate", G_CALLBACK(on_activate), NULL);
   gtk_application_set_accels_for_action(GTK_APPLICATION(application), "app.preferences",

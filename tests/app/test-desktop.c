@@ -5,6 +5,7 @@
 #include "support/support.h"
 #include "tests/app/driver.h"
 #include "widgets/flame-graph.h"
+#include "widgets/parts.h"
 
 static void test_second_launch(void) {
   if (!em_driver_is_possible())
@@ -94,10 +95,22 @@ static void test_preferences(void) {
   em_driver_close_window(window);
 }
 
+static void test_accessible_names(void) {
+  if (!em_driver_is_possible())
+    return;
+  EmWindow *window = em_driver_open_window();
+  GtkWidget *menu = em_driver_find(window, GTK_TYPE_MENU_BUTTON);
+  gtk_test_accessible_assert_property(menu, GTK_ACCESSIBLE_PROPERTY_LABEL, "Main Menu");
+  gtk_test_accessible_assert_property(em_find_mapped(menu, GTK_TYPE_BUTTON), GTK_ACCESSIBLE_PROPERTY_LABEL,
+                                      "Main Menu");
+  em_driver_close_window(window);
+}
+
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/desktop/second-launch", test_second_launch);
   g_test_add_func("/desktop/notification", test_notification);
   g_test_add_func("/desktop/preferences", test_preferences);
+  g_test_add_func("/desktop/accessible-names", test_accessible_names);
   return g_test_run();
 }
