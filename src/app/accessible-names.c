@@ -31,10 +31,13 @@ static gboolean on_map(GSignalInvocationHint *hint, guint count, const GValue *v
     name_by_content(widget, parent);
     if (GTK_IS_MENU_BUTTON(parent))
       name_by_content(parent, parent);
+    else
+      name_by_text(parent, gtk_widget_get_tooltip_text(parent));
   } else if (GTK_IS_BUTTON(widget) && gtk_button_get_icon_name(GTK_BUTTON(widget))) {
     name_by_text(widget, gtk_widget_get_tooltip_text(widget));
-  } else if (!GTK_IS_BUTTON(widget) &&
-             gtk_accessible_get_accessible_role(GTK_ACCESSIBLE(widget)) == GTK_ACCESSIBLE_ROLE_TAB) {
+  } else if (GTK_IS_EXPANDER(widget) ||
+             (!GTK_IS_BUTTON(widget) &&
+              gtk_accessible_get_accessible_role(GTK_ACCESSIBLE(widget)) == GTK_ACCESSIBLE_ROLE_TAB)) {
     name_by_content(widget, widget);
   }
   return TRUE;
