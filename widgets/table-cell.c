@@ -16,8 +16,9 @@ static gboolean on_tooltip(GtkInscription *cell, int x, int y, gboolean by_keybo
 
 /* Setting a tooltip's text would ask the display for the pointer each time. */
 GtkWidget *em_text_cell_new(guint characters) {
-  GtkWidget *cell = g_object_new(GTK_TYPE_INSCRIPTION, "hexpand", TRUE, "min-chars", characters, "nat-chars", characters, "has-tooltip", TRUE,
-                              "text-overflow", GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_END, NULL);
+  GtkWidget *cell =
+      g_object_new(GTK_TYPE_INSCRIPTION, "hexpand", TRUE, "min-chars", characters, "nat-chars", characters,
+                   "has-tooltip", TRUE, "text-overflow", GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_END, NULL);
   g_signal_connect(cell, "query-tooltip", G_CALLBACK(on_tooltip), NULL);
   return cell;
 }
@@ -50,9 +51,9 @@ void em_name_cell_show(GtkWidget *cell, const EmDigest *digest, const EmRowItem 
   gtk_widget_set_opacity(expander, children > 0);
   gtk_widget_set_can_target(expander, children > 0);
   if (children > 0 || !gtk_button_get_icon_name(GTK_BUTTON(expander))) {
-  gtk_button_set_icon_name(GTK_BUTTON(expander), is_open ? "pan-down-symbolic" : "pan-end-symbolic");
-  gtk_actionable_set_action_target(GTK_ACTIONABLE(expander), "u", item->shown.row);
-}
+    gtk_button_set_icon_name(GTK_BUTTON(expander), is_open ? "pan-down-symbolic" : "pan-end-symbolic");
+    gtk_actionable_set_action_target(GTK_ACTIONABLE(expander), "u", item->shown.row);
+  }
 
   const EmPick owner =
       link->utid ? (EmPick){EM_PICK_THREAD, link->utid} : (EmPick){EM_PICK_PROCESS, link->upid};

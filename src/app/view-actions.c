@@ -42,7 +42,8 @@ void em_enable_exports(EmWindow *self) {
 
 static void focus_search(GtkWidget *widget, const char *action, GVariant *unused) {
   EmDocumentView *view = em_window_view(EM_WINDOW(widget));
-  GtkWidget *entry = em_find_mapped(view ? GTK_WIDGET(view) : em_find_mapped(widget, EM_TYPE_LIVE_PAGE), GTK_TYPE_SEARCH_ENTRY);
+  GtkWidget *entry = em_find_mapped(view ? GTK_WIDGET(view) : em_find_mapped(widget, EM_TYPE_LIVE_PAGE),
+                                    GTK_TYPE_SEARCH_ENTRY);
   if (entry)
     gtk_widget_grab_focus(entry);
 }

@@ -71,8 +71,8 @@ typedef struct {
   double cpu, seconds, resident, memory; /* Percent of one core; its CPU time; kB; and the machine's MiB. */
 } TopFrame;
 
-/* The columns are PID USER PR NI VIRT RES SHR S %CPU %MEM TIME+ COMMAND. A frame's last line has no end until the
- * next begins. */
+/* The columns are PID USER PR NI VIRT RES SHR S %CPU %MEM TIME+ COMMAND. A frame's last line has no end until
+ * the next begins. */
 static TopFrame read_top(GDataInputStream *output, const Subject *subject) {
   g_autoptr(GString) text = g_string_new(NULL);
   while (!g_str_has_suffix(text->str, subject->name)) {
@@ -82,8 +82,10 @@ static TopFrame read_top(GDataInputStream *output, const Subject *subject) {
   }
   g_auto(GStrv) words = g_regex_split_simple("[ :]+", g_strchug(strrchr(text->str, '\n') + 1), 0, 0);
   g_assert_cmpstr(words[0], ==, subject->id);
-  return (TopFrame){g_ascii_strtod(words[8], NULL), 60 * g_ascii_strtod(words[10], NULL) + g_ascii_strtod(words[11], NULL),
-                    g_ascii_strtod(words[5], NULL), g_ascii_strtod(strstr(text->str, "MiB Mem :") + strlen("MiB Mem :"), NULL)};
+  return (TopFrame){g_ascii_strtod(words[8], NULL),
+                    60 * g_ascii_strtod(words[10], NULL) + g_ascii_strtod(words[11], NULL),
+                    g_ascii_strtod(words[5], NULL),
+                    g_ascii_strtod(strstr(text->str, "MiB Mem :") + strlen("MiB Mem :"), NULL)};
 }
 
 /* top begins its next frame at a signal, so both measure the same burst. However late either of them is, its

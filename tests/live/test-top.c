@@ -31,19 +31,20 @@ static void test_ps(gconstpointer is_remote) {
       "ps -wwLo tid=,ppid=,user:32=,priority=,ni=,psr=,s=,wchan:64=,tty=,rss=,comm=,args= -q $1 | sort -n",
       &subject);
   assert_json("SELECT value ->> 'tid', value ->> 'ppid', value ->> 'user', value ->> 'priority', "
-"value ->> 'nice', value ->> 'cpu_id', value ->> 'state', "
-"ifnull(ltrim(value ->> 'blocked_on', '_'), '-'), ifnull(value ->> 'terminal', '?'), "
-"value ->> 'memory_kb', value ->> 'name', replace(value ->> 'command', ' ', '|')" FROM_ROWS,
-      threads, ONCE, "--json", "--node", node->name, "--pid", subject.id, "--threads", "--sort=tid");
+              "value ->> 'nice', value ->> 'cpu_id', value ->> 'state', "
+              "ifnull(ltrim(value ->> 'blocked_on', '_'), '-'), ifnull(value ->> 'terminal', '?'), "
+              "value ->> 'memory_kb', value ->> 'name', replace(value ->> 'command', ' ', '|')" FROM_ROWS,
+              threads, ONCE, "--json", "--node", node->name, "--pid", subject.id, "--threads", "--sort=tid");
 
   g_autofree char *family = ask_shell("ps -o pid=,s=,nlwp=,comm= -p $1 --ppid $1 --sort=s | cut -d '<' -f 1",
                                       &subject),
                   *started = ask_shell("date +%s -d \"$(ps -o lstart= -q $1)\"", &subject);
   em_assert_contains(family, "|Z|1|departed\n");
-  g_autofree char *query =
-      g_strdup_printf("SELECT value ->> 'pid', value ->> 'state', value ->> 'threads', value ->> 'name'" FROM_ROWS
-"WHERE %d IN (value ->> 'pid', value ->> 'ppid') AND ?1 ->> 'zombies' > 0 "
-"AND abs((value ->> 'started') - %s) <= 2 ORDER BY 2", subject.pid, started);
+  g_autofree char *query = g_strdup_printf(
+      "SELECT value ->> 'pid', value ->> 'state', value ->> 'threads', value ->> 'name'" FROM_ROWS
+      "WHERE %d IN (value ->> 'pid', value ->> 'ppid') AND ?1 ->> 'zombies' > 0 "
+      "AND abs((value ->> 'started') - %s) <= 2 ORDER BY 2",
+      subject.pid, started);
   assert_json(query, family, ONCE, "--json", "--node", node->name, "--tree");
 }
 
@@ -59,9 +60,9 @@ static void test_memory(void) {
                 {"elf", 256, 4096}};
   g_auto(Subject) subject = subject_start(NULL);
   for (guint i = 0; i < G_N_ELEMENTS(counts); i++) {
-    g_autofree char *memory =
-        query_json("SELECT value ->> 'memory_kb'" FROM_ROWS, (const char *const[]){ONCE, "--json", "--pid", subject.id, "--memory",
-                                                              counts[i].kinds, NULL});
+    g_autofree char *memory = query_json(
+        "SELECT value ->> 'memory_kb'" FROM_ROWS,
+        (const char *const[]){ONCE, "--json", "--pid", subject.id, "--memory", counts[i].kinds, NULL});
     g_assert_cmpint(g_ascii_strtoll(memory, NULL, 10), >=, counts[i].least);
     g_assert_cmpint(g_ascii_strtoll(memory, NULL, 10), <=, counts[i].most);
   }
@@ -70,10 +71,10 @@ static void test_memory(void) {
                   *libraries = ask_shell("pmap -qp $1 | awk '$3 ~ /x/ && $4 ~ /^\\// { print $4 }' | sort -u",
                                          &subject);
   assert_json("SELECT value ->> 'address', value ->> 'size_kb', value ->> 'resident_kb', "
-"substr(value ->> 'permissions', 1, 3)" FROM_ROWS,
+              "substr(value ->> 'permissions', 1, 3)" FROM_ROWS,
               map, ONCE, "--json", "--pid", subject.id, "--show=map");
-  assert_json("SELECT value ->> 'path'" FROM_ROWS "ORDER BY 1", libraries, ONCE, "--json", "--process", subject.name,
-              "--show=libraries");
+  assert_json("SELECT value ->> 'path'" FROM_ROWS "ORDER BY 1", libraries, ONCE, "--json", "--process",
+              subject.name, "--show=libraries");
 }
 
 static void test_batch(void) {

@@ -61,9 +61,11 @@ void em_system_strip_show(EmSystemStrip *self, const EmLiveReading *reading) {
                          .text);
   gtk_label_set_text(self->memory, em_format_kilobytes(reading->memory_used).text);
   gtk_label_set_text(self->memory_note, em_label(_("of %s"), em_format_kilobytes(reading->memory).text).text);
-gtk_label_set_text(self->swap, em_label(_("Swap: %s of %s"), em_format_kilobytes(reading->swap_used).text, em_format_kilobytes(reading->swap).text).text);
-gtk_widget_set_visible(GTK_WIDGET(self->swap), reading->swap > 0);
-gtk_label_set_text(self->processes,
+  gtk_label_set_text(self->swap, em_label(_("Swap: %s of %s"), em_format_kilobytes(reading->swap_used).text,
+                                          em_format_kilobytes(reading->swap).text)
+                                     .text);
+  gtk_widget_set_visible(GTK_WIDGET(self->swap), reading->swap > 0);
+  gtk_label_set_text(self->processes,
                      reading->zombie_count
                          ? em_label(_("%'u (%'u zombie)"), reading->process_count, reading->zombie_count).text
                          : em_format_count(reading->process_count).text);

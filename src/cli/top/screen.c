@@ -97,7 +97,8 @@ static void refuse(EmTopScreen *screen, const char *answer) {
 gboolean em_top_parse_interval(const char *text, gint64 *interval, GError **error) {
   gint64 value = 0;
   if (!em_parse_duration(text, &value) || value < EM_LIVE_INTERVAL_MIN || value > EM_LIVE_INTERVAL_MAX)
-    return em_fail(error, EM_ERROR_USAGE, _("The interval must be from 0.1 s to 24 h, written like 2, 0.5 or 500ms."));
+    return em_fail(error, EM_ERROR_USAGE,
+                   _("The interval must be from 0.1 s to 24 h, written like 2, 0.5 or 500ms."));
   *interval = value;
   return TRUE;
 }
