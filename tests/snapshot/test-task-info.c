@@ -128,16 +128,31 @@ static char *print_of(const char *command, const char *path, const char *option,
   return g_steal_pointer(&run.out);
 }
 
+static int find_child(int pid) {
+  g_autofree char *children = em_test_read(em_label("/proc/%d/task/%d/children", pid, pid).text, NULL);
+  return (int)g_ascii_strtoll(children, NULL, 10);
+}
+
+/* A shell whose command has many lines, and is longer than what is kept of it. */
+static char *make_long_winded_parent(void) {
+  GString *prefix = g_string_new("sh -c '\"$0\" \"$1\"\nexit\n");
+  for (int i = 0; i < 500; i++)
+    g_string_append(prefix, "#\t汉字; ##\n");
+  return g_string_free(g_string_append_c(prefix, '\''), FALSE);
+}
+
 static void test_report(void) {
-  g_auto(Subject) subject = subject_start("", "deadlock");
-  await(is_at_rest(subject.pid));
-  g_autofree char *option = tgid_option(subject.pid);
+  g_autofree char *prefix = make_long_winded_parent();
+  g_auto(Subject) subject = subject_start(prefix, "deadlock");
+  const int pid = find_child(subject.pid);
+  await(is_at_rest(pid));
+  g_autofree char *option = tgid_option(pid);
   g_auto(EmTestRun) grouped = em_test_run("task-info", option), latest = em_test_run("task-info", "--report"),
                     list = em_test_run("task", "list");
   em_assert_contains(grouped.out, "\n3 threads\n");
   em_assert_contains(grouped.out, "    lock_ledger_then_accounts  ");
-  em_assert_contains(list.out, em_label("Snapshot of %d", subject.pid).text);
-  em_assert_contains(latest.out, em_label("]  %d      [001]  采样命中\n", subject.pid).text);
+  em_assert_contains(list.out, em_label("Snapshot of %d", pid).text);
+  em_assert_contains(latest.out, em_label("]  %d      [001]  采样命中\n", pid).text);
 
   g_autofree char *kept = find_latest(), *log = em_test_write("task.log", latest.out, -1),
                   *svg = em_test_path("task.svg");
@@ -172,11 +187,6 @@ static void test_library(void) {
   g_autoptr(EmLooks) looks = open_looks(path);
   g_assert_cmpstr(path, !=, before);
   g_assert_cmpint(find_thread(looks, "teller")->realtime, ==, find_thread(first, "teller")->realtime);
-}
-
-static int find_child(int pid) {
-  g_autofree char *children = em_test_read(em_label("/proc/%d/task/%d/children", pid, pid).text, NULL);
-  return (int)g_ascii_strtoll(children, NULL, 10);
 }
 
 static void test_container(void) {

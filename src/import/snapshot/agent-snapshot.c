@@ -2,6 +2,7 @@
 
 #include "agent/protocol-snapshot.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "ingest/snapshot.h"
 #include "ingest/threads.h"
 
@@ -66,8 +67,13 @@ static gboolean read_process(EmAgentSnapshot *snapshot, EmCursor *payload) {
   EmProcess *process = em_catalog_process(ingest->catalog, upid);
   process->name = em_ingest_text(ingest, name);
   process->cmdline = em_span_is_empty(cmdline) ? 0 : em_ingest_text(ingest, cmdline);
+  /* A command may be a script, and cut within a character. In a stack it is one line, as in a report. */
+  g_autofree char *text = em_text_printable(
+      process->cmdline || process->name
+          ? em_catalog_text(ingest->catalog, process->cmdline ? process->cmdline : process->name)
+          : "");
   add_frame(snapshot->chain, em_snapshot_context(ingest, EM_CONTEXT_PROCESS,
-                                                 process->cmdline ? process->cmdline : process->name));
+                                                 em_ingest_text(ingest, em_span_trim(em_span(text)))));
   if (snapshot->last_process)
     em_catalog_process(ingest->catalog, snapshot->last_process)->parent = upid;
   else
