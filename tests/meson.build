@@ -37,4 +37,5 @@ if get_option('gui')
   subdir('app')
 endif
 subdir('snapshot')
+subdir('fuzz')
 subdir('bench')

@@ -8,14 +8,25 @@
 #define PROBE_BYTES (128 << 10)
 
 /* Of two with the same score, the earlier wins. */
-static const EmFormat *const formats[] = {
-    &em_format_perf_data,  &em_format_htrace,      &em_format_perfetto,
-    &em_format_ftrace,     &em_format_perf_script, &em_format_diagnose_tools,
-    &em_format_trace_dat,  &em_format_qnx_kev,     &em_format_qnx_traceprinter,
-    &em_format_strace,     &em_format_pidstat,     &em_format_top,
-    &em_format_qnx_report, &em_format_chrome_json, &em_format_speedscope,
-    &em_format_cpuprofile, &em_format_pprof,       &em_format_folded,
-};
+const EmFormat *const em_formats[] = {&em_format_perf_data,
+                                      &em_format_htrace,
+                                      &em_format_perfetto,
+                                      &em_format_ftrace,
+                                      &em_format_perf_script,
+                                      &em_format_diagnose_tools,
+                                      &em_format_trace_dat,
+                                      &em_format_qnx_kev,
+                                      &em_format_qnx_traceprinter,
+                                      &em_format_strace,
+                                      &em_format_pidstat,
+                                      &em_format_top,
+                                      &em_format_qnx_report,
+                                      &em_format_chrome_json,
+                                      &em_format_speedscope,
+                                      &em_format_cpuprofile,
+                                      &em_format_pprof,
+                                      &em_format_folded,
+                                      NULL};
 
 gboolean em_probe_line(EmSpan *head, EmSpan *line) {
   while (!em_span_is_empty(*head)) {
@@ -43,9 +54,9 @@ const EmFormat *em_format_recognise(EmInput *input, GError **error) {
   g_autofree char *foreign = em_foreign_explain(head);
   const EmFormat *best = NULL;
   int best_score = 0;
-  for (guint i = 0; i < G_N_ELEMENTS(formats) && !foreign; i++) {
-    const int score = formats[i]->probe(head);
-    best = score > best_score ? formats[i] : best;
+  for (guint i = 0; em_formats[i] && !foreign; i++) {
+    const int score = em_formats[i]->probe(head);
+    best = score > best_score ? em_formats[i] : best;
     best_score = MAX(score, best_score);
   }
   if (foreign)

@@ -22,6 +22,9 @@ extern const EmFormat em_format_trace_dat, em_format_qnx_kev, em_format_qnx_trac
 extern const EmFormat em_format_chrome_json, em_format_speedscope, em_format_cpuprofile, em_format_pprof;
 extern const EmFormat em_format_qnx_report, em_format_pidstat, em_format_top, em_format_perfetto;
 
+/* Ends with NULL. */
+extern const EmFormat *const em_formats[];
+
 /* The format of what comes next. The error gives the bare cause. */
 const EmFormat *em_format_recognise(EmInput *input, GError **error);
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #define OPEN_FOLDERS 16
+#define SEED_BYTES_MAX (16 << 10)
 
 static char *root;
 static pid_t owner;
@@ -47,8 +48,19 @@ char *em_test_path(const char *name) {
   return g_build_filename(folder, name, NULL);
 }
 
+/* For tests/fuzz/run, whose seeds are the small inputs of the tests. */
+static void keep_as_seed(const void *data, gsize size) {
+  const char *folder = g_getenv("EM_TEST_SEEDS");
+  if (!folder || size > SEED_BYTES_MAX)
+    return;
+  g_autofree char *name = g_compute_checksum_for_data(G_CHECKSUM_SHA1, data, size),
+                  *path = g_build_filename(folder, name, NULL);
+  g_assert_true(g_file_set_contents_full(path, data, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+}
+
 char *em_test_write(const char *name, const void *data, gssize size) {
   g_autoptr(GError) error = NULL;
+  keep_as_seed(data, size < 0 ? strlen(data) : (gsize)size);
   char *path = em_test_path(name);
   unlink(path); /* Without it, GLib 2.74 keeps the end of a longer file. */
   g_file_set_contents_full(path, data, size, G_FILE_SET_CONTENTS_NONE, 0600, &error);
