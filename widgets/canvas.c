@@ -3,20 +3,30 @@
 #include <adwaita.h>
 
 #define PIXELS_PER_STEP 60
+#define CROSS_ARM 9
 
 typedef struct {
   EmPainter *painter;
   cairo_surface_t *picture;
   GdkTexture *texture; /* Of the picture, for renderers other than cairo's. */
   GtkAdjustment *adjustment;
-  gboolean has_pointer;
-  double x, y;
+  gboolean has_pointer, is_of_keys;
+  double x, y, mouse_x, mouse_y;
 } EmCanvasPrivate;
 
 G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE(EmCanvas, em_canvas, GTK_TYPE_WIDGET)
 
 const EmTheme *em_current_theme(void) {
-  return adw_style_manager_get_dark(adw_style_manager_get_default()) ? &em_theme_dark : &em_theme_light;
+  static const EmTheme *const themes[][2] = {{&em_theme_light, &em_theme_light_contrast},
+                                             {&em_theme_dark, &em_theme_dark_contrast}};
+  AdwStyleManager *style = adw_style_manager_get_default();
+  return themes[adw_style_manager_get_dark(style)][adw_style_manager_get_high_contrast(style)];
+}
+
+void em_follow_theme(GtkWidget *widget, GCallback on_change) {
+  AdwStyleManager *style = adw_style_manager_get_default();
+  g_signal_connect_object(style, "notify::dark", on_change, widget, G_CONNECT_SWAPPED);
+  g_signal_connect_object(style, "notify::high-contrast", on_change, widget, G_CONNECT_SWAPPED);
 }
 
 EmBox em_canvas_box(EmCanvas *self) {
@@ -46,6 +56,15 @@ static GdkTexture *make_texture(cairo_surface_t *surface) {
                                 stride);
 }
 
+static void paint_cross(EmPainter *painter, double x, double y) {
+  const EmColor colors[] = {painter->theme->background, painter->theme->text};
+  for (int i = 0; i < 2; i++) {
+    const double arm = CROSS_ARM - i, half = 2 - i;
+    em_paint_box(painter, (EmBox){x - arm, y - half, 2 * arm, 2 * half}, colors[i], 1);
+    em_paint_box(painter, (EmBox){x - half, y - arm, 2 * half, 2 * arm}, colors[i], 1);
+  }
+}
+
 static void snapshot(GtkWidget *widget, GtkSnapshot *snapshot) {
   EmCanvas *self = EM_CANVAS(widget);
   EmCanvasPrivate *state = em_canvas_get_instance_private(self);
@@ -73,6 +92,8 @@ static void snapshot(GtkWidget *widget, GtkSnapshot *snapshot) {
     cairo_paint(state->painter->cr);
   }
   EM_CANVAS_GET_CLASS(self)->paint_overlay(self, state->painter);
+  if (state->is_of_keys)
+    paint_cross(state->painter, state->x, state->y);
   g_clear_pointer(&state->painter->cr, cairo_destroy);
 }
 
@@ -91,17 +112,37 @@ static void size_allocate(GtkWidget *widget, int width, int height, int baseline
 
 static void on_motion(EmCanvas *self, double x, double y) {
   EmCanvasPrivate *state = em_canvas_get_instance_private(self);
-  if (state->has_pointer && state->x == x && state->y == y)
+  if (state->has_pointer && state->mouse_x == x && state->mouse_y == y)
     return;
   state->has_pointer = TRUE;
-  state->x = x;
-  state->y = y;
+  state->is_of_keys = FALSE;
+  state->x = state->mouse_x = x;
+  state->y = state->mouse_y = y;
   gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
 static void on_leave(EmCanvas *self) {
-  ((EmCanvasPrivate *)em_canvas_get_instance_private(self))->has_pointer = FALSE;
+  EmCanvasPrivate *state = em_canvas_get_instance_private(self);
+  state->has_pointer = state->is_of_keys = FALSE;
   gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
+static void on_focus_changed(EmCanvas *self) {
+  if (em_canvas_has_key_pointer(self) && !gtk_widget_has_focus(GTK_WIDGET(self)))
+    on_leave(self);
+}
+
+void em_canvas_place_key_pointer(EmCanvas *self, double x, double y) {
+  EmCanvasPrivate *state = em_canvas_get_instance_private(self);
+  const EmBox box = em_canvas_box(self);
+  state->has_pointer = state->is_of_keys = TRUE;
+  state->x = CLAMP(x, 0, box.width - 1);
+  state->y = CLAMP(y, 0, box.height - 1);
+  gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
+gboolean em_canvas_has_key_pointer(EmCanvas *self) {
+  return ((const EmCanvasPrivate *)em_canvas_get_instance_private(self))->is_of_keys;
 }
 
 gboolean em_canvas_get_pointer(EmCanvas *self, double *x, double *y) {
@@ -180,7 +221,8 @@ static void em_canvas_init(EmCanvas *self) {
   gtk_widget_set_focusable(GTK_WIDGET(self), TRUE);
   g_signal_connect_object(state->adjustment, "value-changed", G_CALLBACK(em_canvas_invalidate), self,
                           G_CONNECT_SWAPPED);
-  g_signal_connect_object(adw_style_manager_get_default(), "notify::dark", G_CALLBACK(em_canvas_invalidate),
-                          self, G_CONNECT_SWAPPED);
+  gtk_widget_add_css_class(GTK_WIDGET(self), "canvas");
+  em_follow_theme(GTK_WIDGET(self), G_CALLBACK(em_canvas_invalidate));
+  g_signal_connect(self, "notify::has-focus", G_CALLBACK(on_focus_changed), NULL);
   g_signal_connect(self, "notify::scale-factor", G_CALLBACK(em_canvas_invalidate), NULL);
 }

@@ -30,6 +30,9 @@ struct _EmCanvasClass {
 void em_canvas_invalidate(EmCanvas *self);
 /* FALSE while the pointer is elsewhere. */
 gboolean em_canvas_get_pointer(EmCanvas *self, double *x, double *y);
+/* A cross that stands for the pointer, within the canvas, until the mouse moves or the focus leaves. */
+void em_canvas_place_key_pointer(EmCanvas *self, double x, double y);
+gboolean em_canvas_has_key_pointer(EmCanvas *self);
 EmBox em_canvas_box(EmCanvas *self);
 /* Its vertical scrolling, in pixels; a change repaints. */
 GtkAdjustment *em_canvas_adjustment(EmCanvas *self);
@@ -42,3 +45,5 @@ GtkWidget *em_canvas_with_scrollbar(EmCanvas *self);
 void em_canvas_set_label(EmCanvas *self, const char *label);
 
 const EmTheme *em_current_theme(void);
+/* Calls `on_change` with the widget whenever that changes. */
+void em_follow_theme(GtkWidget *widget, GCallback on_change);

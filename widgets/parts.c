@@ -29,7 +29,6 @@ GtkWidget *em_chip_new(const char *text, const char *action, guint target) {
 GtkWidget *em_icon_button_new(const char *icon, const char *tooltip, const char *action) {
   GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "icon-name", icon, "tooltip-text", tooltip, "has-frame",
                                    FALSE, "valign", GTK_ALIGN_CENTER, NULL);
-  gtk_accessible_update_property(GTK_ACCESSIBLE(button), GTK_ACCESSIBLE_PROPERTY_LABEL, tooltip, -1);
   if (action)
     gtk_actionable_set_detailed_action_name(GTK_ACTIONABLE(button), action);
   return button;

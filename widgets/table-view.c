@@ -279,8 +279,10 @@ GtkWidget *em_table_view_new(EmDocument *document, const EmTableSpec *spec) {
   self->spec = spec;
   self->order.column = spec->sort_column == EM_UNSORTED ? EM_UNSORTED : 0;
   em_columns_add(self->view, spec, show_name, self);
-  gtk_accessible_update_property(GTK_ACCESSIBLE(self->view), GTK_ACCESSIBLE_PROPERTY_LABEL, _(spec->title),
-                                 -1);
+  GtkWidget *const named[] = {GTK_WIDGET(self->view), gtk_widget_get_last_child(GTK_WIDGET(self->view))};
+  for (guint i = 0; i < G_N_ELEMENTS(named); i++)
+    gtk_accessible_update_property(GTK_ACCESSIBLE(named[i]), GTK_ACCESSIBLE_PROPERTY_LABEL, _(spec->title),
+                                   -1);
   if (spec->fill)
     em_updater_attach(GTK_WIDGET(self), document, &updates, spec, NULL);
   return GTK_WIDGET(self);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#define KEY_STEP 10
+
 typedef enum { IDLE, PRESSED, SELECTING, PANNING } Drag;
 
 typedef struct {
@@ -11,6 +13,7 @@ typedef struct {
   double top, bottom; /* Of the drag. */
   EmRange start_view; /* When a drag or pinch began. */
   double start_scroll;
+  double key_x, key_y; /* Where a drag with the keys began. */
 } EmTimeCanvasPrivate;
 
 G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE(EmTimeCanvas, em_time_canvas, EM_TYPE_CANVAS)
@@ -56,9 +59,70 @@ static void zoom(EmTimeCanvas *self, EmRange view, double factor) {
                                  fixed + (gint64)MIN((double)(view.to - fixed) * factor, 2e18)});
 }
 
+static void stretch_drag(EmTimeCanvas *self, double x, double y, double to_x, double to_y) {
+  EmTimeCanvasPrivate *state = state_of(self);
+  const EmAxis axis = EM_TIME_CANVAS_GET_CLASS(self)->get_axis(self);
+  state->dragged = (EmRange){em_axis_time(&axis, MIN(x, to_x)), em_axis_time(&axis, MAX(x, to_x))};
+  state->top = MIN(y, to_y);
+  state->bottom = MAX(y, to_y);
+  gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
+static void end_drag(EmTimeCanvas *self) {
+  EmTimeCanvasPrivate *state = state_of(self);
+  const EmTimeCanvasClass *class = EM_TIME_CANVAS_GET_CLASS(self);
+  const gboolean selects = state->drag == SELECTING && state->dragged.to > state->dragged.from;
+  state->drag = IDLE;
+  if (selects && class->boxed)
+    class->boxed(self, state->dragged, state->top, state->bottom);
+  else if (selects)
+    em_document_select_range(state->document, state->dragged, class->zooms_to_drag);
+  gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
+/* Up and Down scroll until another key has brought the pointer out, and again where it meets an edge. */
+static gboolean steer(EmTimeCanvas *self, guint key, GdkModifierType modifiers) {
+  EmCanvas *canvas = EM_CANVAS(self);
+  EmTimeCanvasPrivate *state = state_of(self);
+  const EmAxis axis = EM_TIME_CANVAS_GET_CLASS(self)->get_axis(self);
+  const double height = em_canvas_box(canvas).height, step = modifiers & GDK_CONTROL_MASK ? 1 : KEY_STEP;
+  double x = 0, y = 0;
+  if (!em_canvas_get_pointer(canvas, &x, &y)) {
+    x = floor(axis.x + axis.width / 2);
+    y = floor(height / 2);
+  }
+  const gboolean is_out = em_canvas_has_key_pointer(canvas);
+  const double to_x = key == GDK_KEY_Home  ? (x > axis.x ? axis.x : 0)
+                      : key == GDK_KEY_End ? axis.x + axis.width
+                                           : x + step * ((key == GDK_KEY_Right) - (key == GDK_KEY_Left)),
+               to_y = y + step * is_out * ((key == GDK_KEY_Down) - (key == GDK_KEY_Up));
+  if (is_out && (key == GDK_KEY_Return || key == GDK_KEY_KP_Enter || key == GDK_KEY_space)) {
+    EM_TIME_CANVAS_GET_CLASS(self)->clicked(self, x, y);
+    return TRUE;
+  }
+  if ((to_x == x && to_y == y) || to_y < 0 || to_y >= height)
+    return FALSE;
+  em_canvas_place_key_pointer(canvas, to_x, to_y);
+  if (modifiers & GDK_SHIFT_MASK && state->drag == IDLE) {
+    state->drag = SELECTING;
+    state->key_x = x;
+    state->key_y = y;
+  }
+  if (state->drag == SELECTING)
+    stretch_drag(self, state->key_x, state->key_y, to_x, to_y);
+  return TRUE;
+}
+
+static void on_key_released(EmTimeCanvas *self, guint key) {
+  if ((key == GDK_KEY_Shift_L || key == GDK_KEY_Shift_R) && em_canvas_has_key_pointer(EM_CANVAS(self)))
+    end_drag(self);
+}
+
 static gboolean on_key(EmTimeCanvas *self, guint key, guint code, GdkModifierType modifiers) {
   EmDocument *document = state_of(self)->document;
   GtkAdjustment *adjustment = em_canvas_adjustment(EM_CANVAS(self));
+  if (!(modifiers & GDK_ALT_MASK) && steer(self, key, modifiers))
+    return TRUE;
   if (modifiers & (GDK_CONTROL_MASK | GDK_ALT_MASK))
     return FALSE;
   key = gdk_keyval_to_lower(key);
@@ -126,26 +190,16 @@ static void on_drag_update(GtkGestureDrag *gesture, double dx, double dy, EmTime
     pan(self, state->start_view, -dx / axis.width);
     gtk_adjustment_set_value(em_canvas_adjustment(EM_CANVAS(self)), state->start_scroll - dy);
   }
-  state->dragged = (EmRange){em_axis_time(&axis, MIN(x, x + dx)), em_axis_time(&axis, MAX(x, x + dx))};
-  state->top = MIN(y, y + dy);
-  state->bottom = MAX(y, y + dy);
-  gtk_widget_queue_draw(GTK_WIDGET(self));
+  stretch_drag(self, x, y, x + dx, y + dy);
 }
 
 static void on_drag_end(GtkGestureDrag *gesture, double dx, double dy, EmTimeCanvas *self) {
-  EmTimeCanvasPrivate *state = state_of(self);
-  const Drag drag = state->drag;
+  const gboolean is_click = state_of(self)->drag == PRESSED;
   double x = 0, y = 0;
-  state->drag = IDLE;
   gtk_gesture_drag_get_start_point(gesture, &x, &y);
-  if (drag == PRESSED)
+  end_drag(self);
+  if (is_click)
     EM_TIME_CANVAS_GET_CLASS(self)->clicked(self, x, y);
-  else if (drag == SELECTING && state->dragged.to > state->dragged.from &&
-           EM_TIME_CANVAS_GET_CLASS(self)->boxed)
-    EM_TIME_CANVAS_GET_CLASS(self)->boxed(self, state->dragged, state->top, state->bottom);
-  else if (drag == SELECTING && state->dragged.to > state->dragged.from)
-    em_document_select_range(state->document, state->dragged, EM_TIME_CANVAS_GET_CLASS(self)->zooms_to_drag);
-  gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
 /* The keys act at the pointer, so they go to the canvas that it is over, unless someone is typing. */
@@ -180,6 +234,7 @@ static void em_time_canvas_init(EmTimeCanvas *self) {
   GtkGesture *drag = gtk_gesture_drag_new(), *pinch = gtk_gesture_zoom_new();
   gtk_gesture_single_set_button(GTK_GESTURE_SINGLE(drag), 0);
   g_signal_connect_swapped(keys, "key-pressed", G_CALLBACK(on_key), self);
+  g_signal_connect_swapped(keys, "key-released", G_CALLBACK(on_key_released), self);
   g_signal_connect_swapped(motion, "enter", G_CALLBACK(on_enter), self);
   g_signal_connect(scroll, "scroll", G_CALLBACK(on_scroll), self);
   g_signal_connect_swapped(drag, "drag-begin", G_CALLBACK(on_drag_begin), self);

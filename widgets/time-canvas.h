@@ -1,6 +1,6 @@
 /* A canvas with the document's time across it. W/S, Ctrl+wheel and pinching zoom at the pointer; A/D, a
  * sideways wheel and dragging with Shift or the middle button pan; dragging selects; F zooms to the
- * selection. */
+ * selection. The arrow keys move a pointer of their own, which clicks with Enter and drags with Shift. */
 #pragma once
 
 #include "widgets/canvas.h"

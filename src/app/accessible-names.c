@@ -1,6 +1,9 @@
 #include "app/accessible-names.h"
 
+#include "base/error.h"
 #include "widgets/parts.h"
+
+#include <adwaita.h>
 
 static void name_by_text(GtkWidget *widget, const char *text) {
   if (!text)
@@ -21,6 +24,22 @@ static void name_by_content(GtkWidget *widget, GtkWidget *tooltip_owner) {
                                  -1);
 }
 
+/* The title of the row, group or dialog of a form that it is in; or NULL. */
+static const char *find_heading(GtkWidget *widget) {
+  gboolean is_in_form = FALSE;
+  for (; widget; widget = gtk_widget_get_parent(widget)) {
+    const char *title =
+        ADW_IS_PREFERENCES_ROW(widget)        ? adw_preferences_row_get_title(ADW_PREFERENCES_ROW(widget))
+        : ADW_IS_PREFERENCES_GROUP(widget)    ? adw_preferences_group_get_title(ADW_PREFERENCES_GROUP(widget))
+        : GTK_IS_WINDOW(widget) && is_in_form ? gtk_window_get_title(GTK_WINDOW(widget))
+                                              : NULL;
+    if (title && *title)
+      return title;
+    is_in_form |= ADW_IS_PREFERENCES_GROUP(widget);
+  }
+  return NULL;
+}
+
 static gboolean on_map(GSignalInvocationHint *hint, guint count, const GValue *values, gpointer unused) {
   GtkWidget *widget = g_value_get_object(values), *parent = gtk_widget_get_parent(widget);
   if (GTK_IS_SEARCH_ENTRY(widget)) {
@@ -33,11 +52,16 @@ static gboolean on_map(GSignalInvocationHint *hint, guint count, const GValue *v
       name_by_content(parent, parent);
     else
       name_by_text(parent, gtk_widget_get_tooltip_text(parent));
-  } else if (GTK_IS_BUTTON(widget) && gtk_button_get_icon_name(GTK_BUTTON(widget))) {
-    name_by_text(widget, gtk_widget_get_tooltip_text(widget));
-  } else if (GTK_IS_EXPANDER(widget) ||
-             (!GTK_IS_BUTTON(widget) &&
-              gtk_accessible_get_accessible_role(GTK_ACCESSIBLE(widget)) == GTK_ACCESSIBLE_ROLE_TAB)) {
+  } else if (GTK_IS_TOGGLE_BUTTON(widget) && gtk_widget_get_ancestor(widget, GTK_TYPE_SHORTCUTS_WINDOW)) {
+    name_by_text(widget, _("Search"));
+  } else if (GTK_IS_BUTTON(widget)) {
+    name_by_content(widget, widget);
+  } else if ((GTK_IS_LIST_BOX(widget) || GTK_IS_FLOW_BOX(widget) || GTK_IS_LIST_VIEW(widget) ||
+              GTK_IS_SPIN_BUTTON(widget) || GTK_IS_SWITCH(widget)) &&
+             find_heading(widget)) {
+    name_by_text(widget, find_heading(widget));
+  } else if (GTK_IS_EXPANDER(widget) || GTK_IS_CHECK_BUTTON(widget) ||
+             gtk_accessible_get_accessible_role(GTK_ACCESSIBLE(widget)) == GTK_ACCESSIBLE_ROLE_TAB) {
     name_by_content(widget, widget);
   }
   return TRUE;

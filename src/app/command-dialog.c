@@ -22,7 +22,7 @@ static void on_copy(GtkWidget *button, GtkLabel *command) {
 static GtkWidget *make_paragraph(const char *text, const char *css_class) {
   g_autofree char *valid = g_utf8_make_valid(text, -1);
   return g_object_new(GTK_TYPE_LABEL, "label", g_strchomp(valid), "xalign", 0.0, "wrap", TRUE, "wrap-mode",
-                      PANGO_WRAP_WORD_CHAR, "selectable", TRUE, "focusable", FALSE, "css-classes",
+                      PANGO_WRAP_WORD_CHAR, "selectable", TRUE, "css-classes",
                       (const char *[]){css_class, NULL}, NULL);
 }
 

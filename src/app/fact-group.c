@@ -13,7 +13,7 @@ GtkWidget *em_fact_group_new(const char *title, const GArray *facts, gboolean is
     gtk_box_append(GTK_BOX(row),
                    g_object_new(GTK_TYPE_LABEL, "label", fact->value, "xalign", is_prose ? 0.0 : 1.0,
                                 "hexpand", TRUE, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR,
-                                "selectable", TRUE, "focusable", FALSE, NULL));
+                                "selectable", TRUE, "can-focus", FALSE, NULL));
     adw_preferences_group_add(
         group, g_object_new(ADW_TYPE_PREFERENCES_ROW, "child", row, "activatable", FALSE, NULL));
   }

@@ -12,7 +12,7 @@ GtkWidget *em_heading_page_new(const char *title, const char *text) {
   if (text)
     gtk_box_append(GTK_BOX(page),
                    g_object_new(GTK_TYPE_LABEL, "label", text, "xalign", 0.0, "wrap", TRUE, "wrap-mode",
-                                PANGO_WRAP_WORD_CHAR, "selectable", TRUE, "focusable", FALSE, NULL));
+                                PANGO_WRAP_WORD_CHAR, "selectable", TRUE, "can-focus", FALSE, NULL));
   return page;
 }
 

@@ -104,7 +104,7 @@ static void add_run(GtkGrid *grid, guint position, const EmSource *source, gbool
   gtk_box_append(GTK_BOX(below), gtk_progress_bar_new());
   gtk_box_append(GTK_BOX(below),
                  g_object_new(GTK_TYPE_LABEL, "xalign", 0.0, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR,
-                              "max-width-chars", 1, "selectable", TRUE, "focusable", FALSE, "css-classes",
+                              "max-width-chars", 1, "selectable", TRUE, "can-focus", FALSE, "css-classes",
                               (const char *[]){"dim-label", NULL}, NULL));
   gtk_grid_attach(grid, below, STATE, line_of(position) + 1, N_COLUMNS - STATE, 1);
 }

@@ -92,7 +92,8 @@ static void add_row(EmProcessPicker *self, const Listing *listing, const EmRunni
   GObject *row = g_object_new(GTK_TYPE_LIST_BOX_ROW, "child", entry->check, "activatable", FALSE, "focusable",
                               FALSE, "tooltip-text", tooltip, NULL);
   g_object_set_data(row, "entry", entry);
-  gtk_list_box_prepend(self->list, GTK_WIDGET(row)); /* The newest first, since that is mostly the one. */
+  /* The newest first, since that is mostly the one, and the kernel's threads last. */
+  gtk_list_box_insert(self->list, GTK_WIDGET(row), *process->cmdline ? 0 : -1);
   if (process->pid != self->preset || listing != self->listings->pdata[0])
     return;
   gtk_check_button_set_active(entry->check, TRUE);

@@ -164,7 +164,8 @@ static GtkWidget *make_button(GtkWidget *widget, Row *row) {
 GtkWidget *em_sidebar_row_new(gpointer entry, gpointer unused) {
   GtkTreeListRow *branch = GTK_IS_TREE_LIST_ROW(entry) ? entry : NULL;
   g_autoptr(GtkTreeListRow) parent = branch ? gtk_tree_list_row_get_parent(branch) : NULL;
-  GtkWidget *widget = gtk_list_box_row_new(), *box = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 4),
+  GtkWidget *widget = g_object_new(GTK_TYPE_LIST_BOX_ROW, "selectable", FALSE, NULL),
+            *box = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 4),
             *labels = g_object_new(GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "hexpand", TRUE,
                                    "valign", GTK_ALIGN_CENTER, NULL);
   Row *row = g_new(Row, 1);

@@ -66,8 +66,17 @@ void em_sidebar_select(EmSidebar *self, GObject *item, GObject *task) {
         gtk_tree_list_model_get_row(self->tree, gtk_list_box_row_get_index(parent));
     gtk_tree_list_row_set_expanded(branch, TRUE);
   }
-  for (guint i = 0; i < G_N_ELEMENTS(lists); i++)
-    gtk_list_box_select_row(lists[i], find_row(lists[i], item));
+  /* Only the chosen row can be selected, or each that the focus passes would look chosen. */
+  for (guint i = 0; i < G_N_ELEMENTS(lists); i++) {
+    GtkListBoxRow *old = gtk_list_box_get_selected_row(lists[i]), *row = find_row(lists[i], item);
+    if (old && old != row) {
+      gtk_list_box_unselect_all(lists[i]);
+      gtk_list_box_row_set_selectable(old, FALSE);
+    }
+    if (row)
+      gtk_list_box_row_set_selectable(row, TRUE);
+    gtk_list_box_select_row(lists[i], row);
+  }
 }
 
 static void em_sidebar_class_init(EmSidebarClass *class) {

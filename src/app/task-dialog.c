@@ -14,6 +14,7 @@ struct _EmTaskDialog {
   AdwWindow parent_instance;
   GtkEditable *name;
   AdwComboRow *template; /* "None", and then `templates`. */
+  GtkLabel *purpose;
   EmTargetForm *target;
   EmCollectForm *collect;
   GtkLabel *problem;
@@ -58,9 +59,8 @@ static const EmTemplate *get_template(const EmTaskDialog *self) {
 
 static void on_template_chosen(EmTaskDialog *self) {
   const EmTemplate *template = get_template(self);
-  g_autofree char *description =
-      g_markup_escape_text(template && template->description ? template->description : "", -1);
-  adw_action_row_set_subtitle(ADW_ACTION_ROW(self->template), description);
+  gtk_label_set_text(self->purpose, template ? template->description : NULL);
+  gtk_widget_set_visible(GTK_WIDGET(self->purpose), template && template->description);
   gtk_widget_action_set_enabled(GTK_WIDGET(self), "dialog.delete-template",
                                 template && !template->is_built_in);
   if (!template || !self->is_ready)
@@ -146,6 +146,7 @@ static void em_task_dialog_class_init(EmTaskDialogClass *class) {
   gtk_widget_class_set_template_from_resource(widget_class, "/io/github/emberline/Emberline/task-dialog.ui");
   gtk_widget_class_bind_template_child(widget_class, EmTaskDialog, name);
   gtk_widget_class_bind_template_child(widget_class, EmTaskDialog, template);
+  gtk_widget_class_bind_template_child(widget_class, EmTaskDialog, purpose);
   gtk_widget_class_bind_template_child(widget_class, EmTaskDialog, target);
   gtk_widget_class_bind_template_child(widget_class, EmTaskDialog, collect);
   gtk_widget_class_bind_template_child(widget_class, EmTaskDialog, problem);

@@ -125,14 +125,32 @@ double em_round_step(double least) {
   return power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
 }
 
+gint64 em_time_step(double least) {
+  static const gint64 minutes[] = {1, 2, 5, 10, 15, 30, 60, 2 * 60, 3 * 60, 6 * 60, 12 * 60, 24 * 60};
+  for (guint i = 0; least > 20.0 * EM_SECOND && i < G_N_ELEMENTS(minutes); i++)
+    if (least <= (double)(minutes[i] * 60 * EM_SECOND))
+      return least <= 30.0 * EM_SECOND ? 30 * EM_SECOND : minutes[i] * 60 * EM_SECOND;
+  const double unit = least > 20.0 * EM_SECOND ? 86400.0 * EM_SECOND : 1;
+  return (gint64)CLAMP(em_round_step(least / unit) * unit, 1, 1e18);
+}
+
+EmLabel em_format_tick(gint64 time, gint64 step) {
+  const gint64 minutes = time / EM_SECOND / 60;
+  if (step < 60 * EM_SECOND)
+    return em_format_time(time, step);
+  if (minutes < 60)
+    return em_label("%d min", (int)minutes);
+  return minutes % 60 ? em_label("%d h %d min", (int)(minutes / 60), (int)(minutes % 60))
+                      : em_label("%d h", (int)(minutes / 60));
+}
+
 void em_paint_ruler(EmPainter *painter, const EmAxis *axis, EmBox labels, double top, double bottom) {
-  const gint64 step = (gint64)CLAMP(em_round_step((double)(axis->view.to - axis->view.from) * TICK_SPACING /
-                                                  MAX(axis->width, TICK_SPACING)),
-                                    1, 1e18);
+  const gint64 step =
+      em_time_step((double)(axis->view.to - axis->view.from) * TICK_SPACING / MAX(axis->width, TICK_SPACING));
   for (gint64 time = (axis->view.from - axis->origin + step - 1) / step * step;
        time <= axis->view.to - axis->origin; time += step) {
     const double x = floor(em_axis_x(axis, axis->origin + time));
-    const EmLabel label = em_format_time(time, step);
+    const EmLabel label = em_format_tick(time, step);
     em_paint_box(painter, (EmBox){x, top, 1, bottom - top}, painter->theme->grid, 1);
     if (labels.height > 0 &&
         x + 4 + em_text_measure(painter, label.text, EM_TEXT_SMALL) <= labels.x + labels.width)

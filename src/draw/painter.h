@@ -63,6 +63,10 @@ double em_text_measure(EmPainter *painter, const char *text, EmTextStyle style);
 
 /* The least of 1, 2 and 5 times a power of ten that is no smaller than `least`. */
 double em_round_step(double least);
+/* The same for nanoseconds, with whole minutes, hours or days where the step is that long; and a tick's
+ * label. */
+gint64 em_time_step(double least);
+EmLabel em_format_tick(gint64 time, gint64 step);
 /* Labels in `labels`, and under each a grid line from `top` to `bottom`. */
 void em_paint_ruler(EmPainter *painter, const EmAxis *axis, EmBox labels, double top, double bottom);
 /* Marks a range of time from `top` to `bottom`. */

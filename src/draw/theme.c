@@ -8,6 +8,10 @@ const EmTheme em_theme_light = {FALSE,    0xffffff, 0xf6f5f4, 0xe4e3e1, 0x2b2b2e
                                 0x6b6a70, 0x1c71d8, 0xc061cb, 0xe66100};
 const EmTheme em_theme_dark = {TRUE,     0x1e1e1e, 0x282828, 0x3a3a3a, 0xf0f0f0,
                                0xa5a4a8, 0x78aeed, 0xdc8add, 0xffa348};
+const EmTheme em_theme_light_contrast = {FALSE,    0xffffff, 0xefeeec, 0x9a9996, 0x000000,
+                                         0x2b2b2e, 0x1a5fb4, 0x9141ac, 0xc64600};
+const EmTheme em_theme_dark_contrast = {TRUE,     0x1e1e1e, 0x2e2e2e, 0x77767b, 0xffffff,
+                                        0xe4e3e1, 0x99c1f1, 0xdc8add, 0xffa348};
 
 EmColor em_color_mix(EmColor a, EmColor b, double amount) {
   EmColor mixed = 0;

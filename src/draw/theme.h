@@ -13,7 +13,7 @@ typedef struct {
   EmColor background, shade, grid, text, dim_text, accent, match, heat;
 } EmTheme;
 
-extern const EmTheme em_theme_light, em_theme_dark;
+extern const EmTheme em_theme_light, em_theme_dark, em_theme_light_contrast, em_theme_dark_contrast;
 
 /* From `a` at 0 to `b` at 1. */
 EmColor em_color_mix(EmColor a, EmColor b, double amount);

@@ -64,7 +64,7 @@ static gulong id_of(GtkWidget *widget) {
   return gdk_x11_surface_get_xid(gtk_native_get_surface(gtk_widget_get_native(widget)));
 }
 
-static GtkWindow *find_window(GType type) {
+GtkWindow *em_driver_find_window(GType type) {
   g_autoptr(GList) windows = gtk_window_list_toplevels();
   for (const GList *link = windows; link; link = link->next)
     if (G_TYPE_CHECK_INSTANCE_TYPE(link->data, type) && gtk_widget_get_mapped(link->data) &&
@@ -74,8 +74,8 @@ static GtkWindow *find_window(GType type) {
 }
 
 GtkWindow *em_driver_focus(GType type) {
-  em_wait_for(find_window(type));
-  GtkWindow *window = find_window(type);
+  em_wait_for(em_driver_find_window(type));
+  GtkWindow *window = em_driver_find_window(type);
   settle();
   em_xdotool("windowfocus %lu", id_of(GTK_WIDGET(window)));
   em_wait_for(gtk_window_is_active(window));
@@ -99,7 +99,7 @@ EmWindow *em_driver_open_window(void) {
 
 void em_driver_close_window(EmWindow *window) {
   gtk_window_close(GTK_WINDOW(window));
-  em_wait_for(!find_window(EM_TYPE_WINDOW));
+  em_wait_for(!em_driver_find_window(EM_TYPE_WINDOW));
   settle();
 }
 
@@ -108,7 +108,8 @@ void em_driver_point(GtkWidget *widget, double x, double y) {
   gtk_native_get_surface_transform(gtk_widget_get_native(widget), &left, &top);
   g_assert_true(
       gtk_widget_translate_coordinates(widget, GTK_WIDGET(gtk_widget_get_native(widget)), x, y, &x, &y));
-  em_xdotool("mousemove --window %lu %d %d", id_of(widget), (int)(left + x), (int)(top + y));
+  const int scale = gtk_widget_get_scale_factor(widget);
+  em_xdotool("mousemove --window %lu %d %d", id_of(widget), (int)(left + x) * scale, (int)(top + y) * scale);
 }
 
 void em_driver_click(GtkWidget *widget, int button) {
@@ -171,12 +172,12 @@ void em_driver_choose_file(const char *path) {
   /* The dialog ignores Return until it has looked at the folder, and one too many would go to the next
    * window. */
   em_xdotool("sleep 0.5");
-  for (int tries = 0; tries < 10 && find_window(GTK_TYPE_FILE_CHOOSER_DIALOG); tries++) {
+  for (int tries = 0; tries < 10 && em_driver_find_window(GTK_TYPE_FILE_CHOOSER_DIALOG); tries++) {
     const gint64 until = g_get_monotonic_time() + 2 * G_TIME_SPAN_SECOND;
     em_xdotool("key Return");
-    em_wait_for(!find_window(GTK_TYPE_FILE_CHOOSER_DIALOG) || g_get_monotonic_time() > until);
+    em_wait_for(!em_driver_find_window(GTK_TYPE_FILE_CHOOSER_DIALOG) || g_get_monotonic_time() > until);
   }
-  g_assert_null(find_window(GTK_TYPE_FILE_CHOOSER_DIALOG));
+  g_assert_null(em_driver_find_window(GTK_TYPE_FILE_CHOOSER_DIALOG));
   em_driver_focus(EM_TYPE_WINDOW);
 }
 

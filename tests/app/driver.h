@@ -22,6 +22,8 @@ void em_driver_spin(gint64 deadline, const char *what);
 
 /* Runs xdotool with these words, split as a shell does, while the main loop runs. */
 void em_xdotool(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* NULL if none of that type is on the screen. */
+GtkWindow *em_driver_find_window(GType type);
 /* Waits for a window of that type to be on the screen, and gives it the keyboard. */
 GtkWindow *em_driver_focus(GType type);
 /* `x` and `y` are pixels within the widget. */

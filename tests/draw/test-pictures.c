@@ -99,6 +99,19 @@ static void test_lanes_keep_their_place(void) {
   g_assert_false(picture.is_open[1]);
 }
 
+static void test_ticks(void) {
+  static const struct {
+    double least_seconds;
+    const char *third;
+  } cases[] = {{0.3, "1.5 s"},       {20, "60 s"},  {21, "90 s"},  {31, "3 min"},
+               {1000, "1 h 30 min"}, {7000, "6 h"}, {1e5, "144 h"}};
+  for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+    const gint64 step = em_time_step(cases[i].least_seconds * EM_SECOND);
+    const EmLabel label = em_format_tick(3 * step, step);
+    g_assert_cmpstr(label.text, ==, cases[i].third);
+  }
+}
+
 static void test_flame_hits_what_it_paints(void) {
   g_autoptr(EmRecording) recording = em_test_open_text("a;b;c 40\na;b 10\na;d_[k] 30\ne 20\n");
   g_autoptr(EmSelection) selection = em_selection_new();
@@ -128,6 +141,7 @@ static void test_flame_hits_what_it_paints(void) {
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/pictures/no-spike-disappears", test_no_spike_disappears);
+  g_test_add_func("/pictures/ticks", test_ticks);
   g_test_add_func("/pictures/flame-hits-what-it-paints", test_flame_hits_what_it_paints);
   g_test_add_func("/pictures/lanes-keep-their-place", test_lanes_keep_their_place);
   return g_test_run();

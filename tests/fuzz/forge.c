@@ -89,13 +89,20 @@ static void edit(sqlite3 *db, EmCursor *script) {
   sqlite3_step(update);
 }
 
+/* Without its chunks of thousands of rows, which would take nearly all the time. */
+#define SHRINK                                                                                               \
+  "DELETE FROM chunk WHERE rows > 1000;"                                                                     \
+  "UPDATE chunked SET rows = (SELECT sum(rows) FROM chunk WHERE chunk.track = chunked.track);"               \
+  "DELETE FROM block WHERE id / 2 NOT IN (SELECT id FROM chunk)"
+
 void fuzz_forge_recording(const char *path, const guint8 *data, gsize size) {
   gsize length = 0;
   g_autofree char *fixture = em_test_fixture("format-3.emberline"), *content = em_test_read(fixture, &length);
   g_assert_true(
       g_file_set_contents_full(path, content, (gssize)length, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
   g_autoptr(sqlite3) db = em_database_open(path, SQLITE_OPEN_READWRITE, NULL);
-  g_assert_true(em_database_run(db, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN", NULL));
+  g_assert_true(
+      em_database_run(db, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;" SHRINK, NULL));
   EmCursor script = em_cursor(data, size);
   for (int i = 0; i < EDITS_MAX && em_cursor_left(&script); i++)
     edit(db, &script);

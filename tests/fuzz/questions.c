@@ -69,7 +69,7 @@ static void read_sql(EmRecording *recording) {
   }
 }
 
-void fuzz_ask_everything(EmRecording *recording) {
+void fuzz_ask(EmRecording *recording, guint group) {
   g_autoptr(EmSelection) all = em_selection_new(), part = em_selection_new();
   g_autoptr(EmStackOptions) options = em_stack_options_new();
   const EmRange span = em_recording_span(recording);
@@ -78,15 +78,24 @@ void fuzz_ask_everything(EmRecording *recording) {
   g_assert_nonnull(stream);
 
   g_array_unref(em_facts_of_source(recording));
-  ask_tables(em_table_specs, recording, part);
-  ask_tables(em_timeline_table_specs, recording, all);
-  ask_tables((const EmTableSpec *const[]){&em_table_threads, NULL}, recording, all);
-  ask_profile(&(EmProfileQuestion){recording, all, options}, stream);
-  em_write_chrome_json(stream, recording, all, NULL);
-  em_export_html(&(EmHtmlReport){recording, all, options, "title"}, NOWHERE, NULL);
-  g_autoptr(EmComparison) comparison =
-      em_comparison_new((EmSide[]){{recording, all}, {recording, part}}, options, EM_BASIS_AUTO, NULL);
-  point_at_lanes(recording);
-  read_sql(recording);
+  if (group == 0) {
+    ask_tables(em_table_specs, recording, part);
+    ask_tables((const EmTableSpec *const[]){&em_table_threads, NULL}, recording, all);
+  } else if (group == 1) {
+    ask_tables(em_timeline_table_specs, recording, all);
+  } else if (group == 2) {
+    ask_profile(&(EmProfileQuestion){recording, all, options}, stream);
+  } else if (group == 3) {
+    em_write_chrome_json(stream, recording, all, NULL);
+  } else if (group == 4) {
+    em_export_html(&(EmHtmlReport){recording, all, options, "title"}, NOWHERE, NULL);
+  } else if (group == 5) {
+    g_autoptr(EmComparison) comparison =
+        em_comparison_new((EmSide[]){{recording, all}, {recording, part}}, options, EM_BASIS_AUTO, NULL);
+  } else if (group == 6) {
+    point_at_lanes(recording);
+  } else {
+    read_sql(recording);
+  }
   fclose(stream);
 }

@@ -128,12 +128,13 @@ static gboolean run_chunks(const Trial *trial) {
   return TRUE;
 }
 
+/* The last byte also chooses what is asked. */
 static gboolean run_recording(const Trial *trial) {
   g_autoptr(GError) error = NULL;
   fuzz_forge_recording(trial->input, trial->data, trial->size);
   g_autoptr(EmRecording) recording = em_open(trial->input, NULL, &error);
   if (recording)
-    fuzz_ask_everything(recording);
+    fuzz_ask(recording, trial->size ? trial->data[trial->size - 1] % FUZZ_QUESTION_GROUPS : 0);
   g_assert_true(recording || error);
   return recording && em_recording_check(recording, NULL);
 }

@@ -10,5 +10,6 @@ gboolean fuzz_run(const char *target, const char *folder, const guint8 *data, gs
 
 /* Copies a fixture to `path`, and changes its cells as the bytes say. */
 void fuzz_forge_recording(const char *path, const guint8 *data, gsize size);
-/* Asks everything that the command line and the window ask of a recording, and drops the answers. */
-void fuzz_ask_everything(EmRecording *recording);
+/* Asks a group of the questions that the command line and the window ask, and drops the answers. */
+enum { FUZZ_QUESTION_GROUPS = 8 };
+void fuzz_ask(EmRecording *recording, guint group);

@@ -271,8 +271,7 @@ static void connect_input(Breakdown *self) {
   g_signal_connect_swapped(self->pie, "part-chosen", G_CALLBACK(choose_part), self);
   g_signal_connect_swapped(self->pie, "part-activated", G_CALLBACK(drill_into), self);
   g_signal_connect_swapped(self->pie, "part-menu", G_CALLBACK(show_flame), self);
-  g_signal_connect_object(adw_style_manager_get_default(), "notify::dark",
-                          G_CALLBACK(em_profile_view_invalidate), self->view, G_CONNECT_SWAPPED);
+  em_follow_theme(GTK_WIDGET(self->view), G_CALLBACK(em_profile_view_invalidate));
 }
 
 static void free_breakdown(gpointer data) {

@@ -18,10 +18,6 @@ static void clear(gpointer data) {
   g_free(comparison->obstacle);
 }
 
-EmComparison *em_comparison_ref(EmComparison *comparison) {
-  return g_atomic_rc_box_acquire(comparison);
-}
-
 void em_comparison_unref(EmComparison *comparison) {
   g_atomic_rc_box_release_full(comparison, clear);
 }

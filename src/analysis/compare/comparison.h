@@ -69,7 +69,6 @@ typedef struct {
 /* Fails if the sides have nothing that can be compared. */
 EmComparison *em_comparison_new(const EmSide *sides, const EmStackOptions *options, EmBasis basis,
                                 GError **error);
-EmComparison *em_comparison_ref(EmComparison *comparison);
 void em_comparison_unref(EmComparison *comparison);
 
 /* The outcome in a sentence, translated and printable; NULL without samples. To be freed. */

@@ -83,7 +83,7 @@ static void add_button(GtkWidget *head, GtkWidget *button, const char *action) {
 static GtkWidget *make_head(const Tab *tab, const EmStory *story) {
   const char *name = g_array_index(story->facts, EmFact, 0).value;
   GtkWidget *head = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6), *title = em_label_new(name, "heading");
-  g_object_set(title, "selectable", TRUE, "focusable", FALSE, "tooltip-text", name, "margin-end", 6, NULL);
+  g_object_set(title, "selectable", TRUE, "can-focus", FALSE, "tooltip-text", name, "margin-end", 6, NULL);
   gtk_widget_add_css_class(head, "item-head");
   gtk_box_append(GTK_BOX(head), title);
   if (story->counterpart.track)

@@ -11,7 +11,7 @@ typedef struct {
 
 static GtkWidget *paragraph_new(const char *css_class) {
   GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "xalign", 0.0, "hexpand", TRUE, "wrap", TRUE, "wrap-mode",
-                                  PANGO_WRAP_WORD_CHAR, "selectable", TRUE, "focusable", FALSE, NULL);
+                                  PANGO_WRAP_WORD_CHAR, "selectable", TRUE, "can-focus", FALSE, NULL);
   gtk_widget_add_css_class(label, css_class);
   return label;
 }

@@ -49,6 +49,5 @@ static void em_history_graph_class_init(EmHistoryGraphClass *class) {
 }
 
 static void em_history_graph_init(EmHistoryGraph *self) {
-  g_signal_connect_object(adw_style_manager_get_default(), "notify::dark", G_CALLBACK(gtk_widget_queue_draw),
-                          self, G_CONNECT_SWAPPED);
+  em_follow_theme(GTK_WIDGET(self), G_CALLBACK(gtk_widget_queue_draw));
 }

@@ -44,7 +44,7 @@ static void free_page(gpointer data) {
 static GtkWidget *make_text(const char *text, const char *css_class) {
   g_autofree char *printable = em_text_printable(text);
   return g_object_new(GTK_TYPE_LABEL, "label", printable, "xalign", 0.0, "wrap", TRUE, "wrap-mode",
-                      PANGO_WRAP_WORD_CHAR, "selectable", TRUE, "focusable", FALSE, "css-classes",
+                      PANGO_WRAP_WORD_CHAR, "selectable", TRUE, "can-focus", FALSE, "css-classes",
                       (const char *[]){css_class, NULL}, NULL);
 }
 

@@ -4,6 +4,7 @@
 #include "analysis/names.h"
 #include "base/error.h"
 #include "store/query.h"
+#include "store/system-counters.h"
 
 static GArray *copy_keys(GArray *keys) {
   return keys ? g_array_copy(keys) : NULL;
@@ -53,12 +54,34 @@ static const char *title_of_system(EmLaneKind kind) {
                                    : _("System");
 }
 
+/* Other counters keep the names that their sources gave them. */
+static const char *title_of_counter(const char *name) {
+  static const char *const titles[][2] = {
+      {EM_COUNTER_LOAD, N_("Recorded CPU, %")},
+      {EM_COUNTER_BUSY, N_("All CPUs Busy, %")},
+      {EM_COUNTER_KERNEL, N_("In the Kernel, %")},
+      {EM_COUNTER_STEAL, N_("Stolen Time, %")},
+      {EM_COUNTER_CPU_PRESSURE, N_("CPU Pressure, %")},
+      {EM_COUNTER_MEMORY_PRESSURE, N_("Memory Pressure, %")},
+      {EM_COUNTER_IO_PRESSURE, N_("IO Pressure, %")},
+      {EM_COUNTER_SWAP_IN, N_("Swapped In, kB/s")},
+      {EM_COUNTER_SWAP_OUT, N_("Swapped Out, kB/s")},
+      {EM_COUNTER_STORAGE, N_("Storage IO, kB/s")},
+      {EM_COUNTER_THROTTLED, N_("Throttled, %")},
+      {EM_COUNTER_QUOTA, N_("CPU Quota, %")},
+  };
+  for (guint i = 0; i < G_N_ELEMENTS(titles); i++)
+    if (g_strcmp0(name, titles[i][0]) == 0)
+      return _(titles[i][1]);
+  return name ? name : "";
+}
+
 char *em_lane_label(const EmCatalog *catalog, const EmLane *lane) {
   const EmTrack *track = em_catalog_track(catalog, lane->track);
   const char *name = em_catalog_text(catalog, track->name);
   if (lane->key.kind == EM_LANE_COUNTER && lane->track)
     return track->cpu >= 0 ? g_strdup_printf(_("%s, CPU %d"), name ? name : "", (int)track->cpu)
-                           : g_strdup(name ? name : "");
+                           : g_strdup(title_of_counter(name));
   if (track->kind == EM_TRACK_ASYNC)
     return g_strdup(name ? name : _("Asynchronous"));
   if (lane->form == EM_FORM_METRIC && !track->utid)
