@@ -37,5 +37,6 @@ if get_option('gui')
   subdir('app')
 endif
 subdir('snapshot')
+subdir('faults')
 subdir('fuzz')
 subdir('bench')

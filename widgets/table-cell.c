@@ -5,6 +5,7 @@
 
 #define INDENT 12
 #define DOT_WIDTH 14
+#define WORD_CHARACTERS 11
 #define TEXT_CHARACTERS 17
 #define DEEPEST_INDENT 40
 
@@ -68,9 +69,10 @@ void em_name_cell_show(GtkWidget *cell, const EmDigest *digest, const EmRowItem 
 static void set_up_value(GtkListItemFactory *factory, GtkListItem *item, gpointer data) {
   const EmColumn *column = data;
   const gboolean is_text = em_column_aligns_left(column);
-  const guint characters = is_text && column->type != EM_COLUMN_WORD ? TEXT_CHARACTERS
-                           : column->type == EM_COLUMN_ID            ? 4
-                                                                     : 6;
+  const guint characters = column->type == EM_COLUMN_WORD ? WORD_CHARACTERS
+                           : is_text                      ? TEXT_CHARACTERS
+                           : column->type == EM_COLUMN_ID ? 4
+                                                          : 6;
   GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "xalign", is_text ? 0.0 : 1.0, "width-chars", characters,
                                   "max-width-chars", is_text ? TEXT_CHARACTERS : -1, "ellipsize",
                                   is_text ? PANGO_ELLIPSIZE_END : PANGO_ELLIPSIZE_NONE, NULL);

@@ -297,8 +297,16 @@ static void finalize(GObject *object) {
   G_OBJECT_CLASS(em_table_view_parent_class)->finalize(object);
 }
 
+/* The arrows move between rows, and Tab leaves; GTK 4.8 would take it through every row. */
+static gboolean move_focus(GtkWidget *widget, GtkDirectionType direction) {
+  const gboolean is_tab = direction == GTK_DIR_TAB_FORWARD || direction == GTK_DIR_TAB_BACKWARD;
+  return !(is_tab && gtk_widget_get_focus_child(widget)) &&
+         GTK_WIDGET_CLASS(em_table_view_parent_class)->focus(widget, direction);
+}
+
 static void em_table_view_class_init(EmTableViewClass *class) {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+  widget_class->focus = move_focus;
   G_OBJECT_CLASS(class)->finalize = finalize;
   g_signal_new("row-selected", EM_TYPE_TABLE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
                G_TYPE_UINT);

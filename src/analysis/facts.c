@@ -18,19 +18,23 @@ GArray *em_facts_new(void) {
 void em_facts_add(GArray *facts, const char *name, const char *value) {
   if (!value)
     return;
-  const EmFact fact = {.name = name, .value = em_text_printable(value)};
+  const EmFact fact = {.name = name, .value = em_text_excerpt(value)};
   g_array_append_val(facts, fact);
 }
 
 static const char *describe_end(const char *reason) {
-  static const char *const reasons[][2] = {
-      {"duration", N_("The duration was reached")}, {"size", N_("The size limit was reached")},
-      {"exited", N_("The target exited")},          {"stopped", N_("It was stopped")},
-      {"failed", N_("The device’s tool failed")},   {"lost", N_("The connection was lost")}};
+  static const char *const reasons[][2] = {{"duration", N_("The duration was reached")},
+                                           {"size", N_("The size limit was reached")},
+                                           {"exited", N_("The target exited")},
+                                           {"stopped", N_("It was stopped")},
+                                           {"failed", N_("The device’s tool failed")},
+                                           {"lost", N_("The connection was lost")},
+                                           {EM_END_UNWRITTEN, N_("The recording could not be written")},
+                                           {EM_END_INTERRUPTED, N_("The recorder was interrupted")}};
   for (guint i = 0; reason && i < G_N_ELEMENTS(reasons); i++)
     if (g_str_equal(reason, reasons[i][0]))
       return _(reasons[i][1]);
-  return reason ? reason : _("It is still running, or was interrupted");
+  return reason ? reason : _("It is still running");
 }
 
 static void add_wall_time(GArray *facts, const char *name, const EmCatalog *catalog, gint64 ts) {

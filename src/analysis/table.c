@@ -171,9 +171,9 @@ char *em_table_format(const EmTable *table, guint32 row, guint column) {
   if (type == EM_COLUMN_COUNT && table->is_lower_bound)
     return g_strconcat("≥ ", em_format_cell(type, cell.number).text, NULL);
   if (type <= EM_COLUMN_STATE)
-    return em_text_printable(!cell.text                ? column ? "" : "–"
-                             : type == EM_COLUMN_STATE ? em_state_label(cell.text)
-                                                       : cell.text);
+    return em_text_excerpt(!cell.text                ? column ? "" : "–"
+                           : type == EM_COLUMN_STATE ? em_state_label(cell.text)
+                                                     : cell.text);
   if (type == EM_COLUMN_CHANGE && !isnan(cell.number))
     return g_strdup(em_format_change(table->unit, cell.number).text);
   if (type == EM_COLUMN_WEIGHT && !isnan(cell.number))

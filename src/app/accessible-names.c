@@ -41,7 +41,12 @@ static const char *find_heading(GtkWidget *widget) {
 }
 
 static gboolean on_map(GSignalInvocationHint *hint, guint count, const GValue *values, gpointer unused) {
-  GtkWidget *widget = g_value_get_object(values), *parent = gtk_widget_get_parent(widget);
+  GtkWidget *widget = g_value_get_object(values);
+  /* A menu button that gets a new text gets a new label. */
+  if (GTK_IS_LABEL(widget) && gtk_widget_get_ancestor(widget, GTK_TYPE_TOGGLE_BUTTON) &&
+      gtk_widget_get_ancestor(widget, GTK_TYPE_MENU_BUTTON))
+    widget = gtk_widget_get_ancestor(widget, GTK_TYPE_TOGGLE_BUTTON);
+  GtkWidget *parent = gtk_widget_get_parent(widget);
   if (GTK_IS_SEARCH_ENTRY(widget)) {
     g_autofree char *placeholder = NULL;
     g_object_get(widget, "placeholder-text", &placeholder, NULL);

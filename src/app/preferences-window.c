@@ -46,7 +46,6 @@ static void add_folder(EmPreferencesWindow *self, const char *path) {
   g_autofree char *name = g_filename_display_name(path), *markup = g_markup_escape_text(name, -1);
   GtkWidget *row = g_object_new(ADW_TYPE_ACTION_ROW, "title", markup, NULL),
             *button = em_icon_button_new("user-trash-symbolic", _("Remove Folder"), NULL);
-  gtk_widget_set_valign(button, GTK_ALIGN_CENTER);
   g_signal_connect(button, "clicked", G_CALLBACK(remove_folder), self);
   adw_action_row_add_suffix(ADW_ACTION_ROW(row), button);
   gtk_list_box_append(self->folders, row);

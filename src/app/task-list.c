@@ -71,9 +71,16 @@ static void merge(EmTaskList *self, GPtrArray *tasks) {
   g_ptr_array_set_free_func(tasks, NULL);
 }
 
+static void tell_of_repair(EmTaskList *self) {
+  g_autofree char *notice = em_library_take_notice();
+  if (notice)
+    g_signal_emit_by_name(self, "failed", notice);
+}
+
 void em_task_list_load(EmTaskList *self) {
   g_autoptr(GError) error = NULL;
   g_autoptr(GPtrArray) tasks = em_library_list(&error);
+  tell_of_repair(self);
   self->generation++;
   if (tasks)
     merge(self, tasks);
@@ -96,6 +103,7 @@ static void on_listed(gpointer job) {
   g_autoptr(EmTaskList) self = listing->list;
   g_autoptr(GPtrArray) tasks = listing->tasks;
   self->is_listing = FALSE;
+  tell_of_repair(self);
   if (tasks && listing->generation == self->generation)
     merge(self, tasks);
   else

@@ -3,6 +3,7 @@ base_deps = [dependency('glib-2.0', version: '>= 2.74'), cc.find_library('m')]
 base_lib = static_library('base',
   'error.c',
   'id-map.c',
+  'memory.c',
   'output.c',
   'paths.c',
   'preferences.c',

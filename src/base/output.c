@@ -52,6 +52,10 @@ EmOutput *em_output_open_named(const char *path, GError **error) {
 gboolean em_output_commit(EmOutput *output, GError **error) {
   if (fflush(output->stream) != 0 || ferror(output->stream))
     return fail(output, error);
+  /* After a power cut, the name could otherwise stand for neither the old bytes nor the new. */
+  if (output->temporary && access(output->path, F_OK) == 0 && fsync(fileno(output->stream)) != 0 &&
+      errno != EINVAL)
+    return fail(output, error);
   if (output->temporary && rename(output->temporary, output->path) != 0)
     return fail(output, error);
   g_clear_pointer(&output->temporary, g_free);

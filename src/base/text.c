@@ -21,6 +21,14 @@ char *em_text_printable(const char *text) {
   return g_string_free(out, FALSE);
 }
 
+char *em_text_excerpt(const char *text) {
+  if (strnlen(text, EM_EXCERPT_BYTES + 1) <= EM_EXCERPT_BYTES)
+    return em_text_printable(text);
+  const char *end = g_utf8_find_prev_char(text, text + EM_EXCERPT_BYTES + 1);
+  g_autofree char *head = g_strdup_printf("%.*s…", end ? (int)(end - text) : 0, text);
+  return em_text_printable(head);
+}
+
 guint em_text_width(const char *text) {
   guint width = 0;
   for (; *text; text = g_utf8_next_char(text)) {

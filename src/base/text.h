@@ -6,6 +6,9 @@
 /* A copy to be freed: valid UTF-8, with each control character replaced by a visible stand-in, so that it
  * is one harmless line in a terminal, a label or XML. */
 char *em_text_printable(const char *text);
+/* The same, cut with an ellipsis where laying it out would hold up the window. */
+#define EM_EXCERPT_BYTES 16384
+char *em_text_excerpt(const char *text);
 /* The terminal columns that printable text takes. */
 guint em_text_width(const char *text);
 /* Appends a field, quoted as RFC 4180 asks. */

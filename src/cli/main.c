@@ -44,7 +44,11 @@ static int finish_output(void) {
 static int run_command(const EmCommand *command, char **arguments) {
   g_auto(GStrv) argv = g_strdupv(arguments);
   g_autoptr(GError) error = NULL;
-  if (command->run(command, &argv, &error))
+  const gboolean has_succeeded = command->run(command, &argv, &error);
+  g_autofree char *notice = em_library_take_notice();
+  if (notice)
+    em_cli_say(_("warning: %s"), notice);
+  if (has_succeeded)
     return finish_output();
   em_cli_say("%s", error->message);
   if (g_error_matches(error, EM_ERROR, EM_ERROR_REGRESSION))

@@ -22,8 +22,7 @@ typedef struct {
   EmPerfRecords *records;
   EmNodeFiles *files;
   EmAgentSnapshot *snapshot; /* It shares the mappings and the files. */
-  int long_size;
-  gint64 time; /* Of the latest round. */
+  gint64 time;               /* Of the latest round. */
   gboolean has_ended, has_applied_all;
 } Decoder;
 
@@ -32,7 +31,6 @@ static gboolean read_setup(Decoder *decoder, EmCursor *payload) {
   const guint64 long_size = em_cursor_varint(payload);
   if (payload->failed || size > G_MAXUINT32 || frequency > G_MAXINT32 || (long_size != 4 && long_size != 8))
     return FALSE;
-  decoder->long_size = (int)long_size;
   em_catalog_set_int(decoder->ingest->catalog, EM_KEY_BUFFER_SIZE, (gint64)size);
   if (frequency)
     em_catalog_set_int(decoder->ingest->catalog, EM_KEY_FREQUENCY, (gint64)frequency);
@@ -59,7 +57,7 @@ static gboolean read_event(Decoder *decoder, EmCursor *payload) {
     records->off_cpu = em_off_cpu_new(decoder->ingest);
   g_autofree char *subsystem = em_span_dup(em_span_take_until(&name, ':'));
   if (subsystem && !em_span_is_empty(format))
-    em_tracepoints_add_layout(records->tracepoints, subsystem, format, decoder->long_size);
+    em_tracepoints_add_layout(records->tracepoints, subsystem, format);
   return TRUE;
 }
 
@@ -176,8 +174,7 @@ static void free_decoder(EmAgentDecoder *base) {
 
 EmAgentDecoder *em_agent_perf_new(EmIngest *ingest, const EmAgentStreamSetup *setup) {
   Decoder *decoder = g_new(Decoder, 1);
-  *decoder =
-      (Decoder){{read_frame, flush, free_decoder}, ingest, em_perf_records_new(ingest, 0), .long_size = 8};
+  *decoder = (Decoder){{read_frame, flush, free_decoder}, ingest, em_perf_records_new(ingest, 0)};
   decoder->files = em_node_files_new(ingest, decoder->records->maps, decoder->records->tables, setup);
   decoder->snapshot = em_agent_snapshot_new(decoder->records);
   ingest->event_threads = em_threads_new_peer(ingest->threads);

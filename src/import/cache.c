@@ -14,6 +14,10 @@
 /* Raise this whenever a decoder or tracker would give other rows for the same file. */
 #define IMPORTER_VERSION 3
 #define ABANDONED_SECONDS 3600
+/* Reading a larger entry whole would delay its opening. */
+#define SEALED_SIZE_MAX (128 << 20)
+#define SEAL_STEP (128 << 10)
+#define SMALLEST_PAGE 512
 
 /* The change time catches a file that was replaced by one of the same size and modification time. */
 static gboolean describe_file(GString *key, const char *path) {
@@ -44,10 +48,51 @@ char *em_cache_entry_for(const char *path) {
   return g_strdup_printf("%s/%.32s.emberline", folder, digest);
 }
 
+/* The sum of all 8-byte words and the sum of those sums, so that a change of place counts too. A seal is the
+ * sums of what precedes it; SQLite ignores what follows its last page. */
+typedef struct {
+  guint64 words, sums;
+} Seal;
+
+static Seal add_up(int fd, gint64 size) {
+  g_autofree guint64 *words = g_malloc(SEAL_STEP);
+  Seal seal = {1};
+  for (gint64 at = 0, got = 0; at < size && (got = pread(fd, words, MIN(SEAL_STEP, size - at), at)) > 0;
+       at += got)
+    for (gsize i = 0; i < (gsize)got / sizeof *words; i++)
+      seal.sums += seal.words += words[i];
+  return seal;
+}
+
+/* Returns whether it has its seal in the end, or needs none. */
+static gboolean use_seal(const char *entry, gboolean writes) {
+  struct stat status;
+  const int fd = open(entry, (writes ? O_RDWR : O_RDONLY) | O_CLOEXEC);
+  if (fd < 0)
+    return FALSE;
+  gboolean is_sealed = fstat(fd, &status) == 0;
+  if (is_sealed && status.st_size < SEALED_SIZE_MAX) {
+    const gint64 size = status.st_size - status.st_size % SMALLEST_PAGE;
+    const Seal seal = add_up(fd, size);
+    Seal stored = seal;
+    is_sealed = (writes ? pwrite(fd, &seal, sizeof seal, size) : pread(fd, &stored, sizeof stored, size)) ==
+                    sizeof seal &&
+                stored.words == seal.words && stored.sums == seal.sums;
+  }
+  close(fd);
+  return is_sealed;
+}
+
+void em_cache_seal(const char *entry) {
+  use_seal(entry, TRUE);
+}
+
 EmRecording *em_cache_open(const char *entry) {
-  EmRecording *recording = em_recording_open(entry, NULL);
-  if (recording)
-    utimensat(AT_FDCWD, entry, (struct timespec[]){{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_OMIT}}, 0);
+  EmRecording *recording = use_seal(entry, FALSE) ? em_recording_open(entry, NULL) : NULL;
+  if (!recording)
+    return NULL;
+  em_recording_delete_if_damaged(recording);
+  utimensat(AT_FDCWD, entry, (struct timespec[]){{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_OMIT}}, 0);
   return recording;
 }
 

@@ -8,7 +8,9 @@
 
 /* Where the import of `path` belongs, to be freed; NULL for pipes, and if there is no cache folder. */
 char *em_cache_entry_for(const char *path);
-/* NULL if the entry is absent or does not open. */
+/* Ends a new or changed entry with a checksum. */
+void em_cache_seal(const char *entry);
+/* NULL if the entry is absent or damaged. Of a large one that may show only later, and it is then deleted. */
 EmRecording *em_cache_open(const char *entry);
 /* A place for an import that is not kept: it is never committed. */
 EmOutput *em_cache_open_passing(GError **error);

@@ -1,6 +1,7 @@
 #include "import/import.h"
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/output.h"
 #include "import/cache.h"
 #include "import/formats.h"
@@ -10,11 +11,13 @@
 #include "import/wrappers.h"
 #include "ingest/new-symbols.h"
 #include "ingest/samples.h"
+#include "store/log.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define MAX_MERGED_MEMBERS 256
+#define THREADS_MAX 1000000
 #define SQLITE_SIGNATURE "SQLite format 3"
 
 typedef struct {
@@ -22,6 +25,18 @@ typedef struct {
   EmProgress *progress;
   const EmCatalog *earlier; /* Or NULL. */
 } Source;
+
+typedef struct {
+  EmIngest *ingest;
+  EmMemoryWatch memory;
+} Making;
+
+static gboolean may_go_on(gpointer data, GError **error) {
+  const Making *making = data;
+  if (em_catalog_count(making->ingest->catalog, EM_THREADS) > THREADS_MAX + 1)
+    return em_fail(error, EM_ERROR_INPUT, _("it has more than %d threads"), THREADS_MAX);
+  return em_writer_check(making->ingest->writer, error) && em_memory_watch_check(&making->memory, error);
+}
 
 static gboolean decode(const Source *source, EmInput *input, const char *output, GError **error) {
   const EmFormat *format = em_format_recognise(input, error);
@@ -32,8 +47,12 @@ static gboolean decode(const Source *source, EmInput *input, const char *output,
     em_catalog_take_strings(ingest->catalog, source->earlier);
   em_symbol_paths_apply(source->path, em_samples_finder(ingest->samples), source->progress);
   em_catalog_set(ingest->catalog, EM_KEY_FORMAT, em_span(format->name));
+  Making making = {ingest, em_memory_watch_start()};
+  input->may_go_on = may_go_on;
+  input->maker = &making;
   const gboolean decoded = format->decode(input, ingest, error);
-  if (!em_input_check(input, error) || !decoded)
+  input->may_go_on = NULL;
+  if (!em_input_check(input, error) || !decoded || !may_go_on(&making, error))
     return FALSE;
   if (input->is_cut || input->lacks_line_end)
     em_warn(&ingest->warnings, input->is_cut ? EM_WARN_CUT_OFF : EM_WARN_LAST_LINE, 1);
@@ -173,9 +192,21 @@ static EmRecording *open_through_cache(const Source *source, EmInput *taken, GEr
   if (!convert(source, g_steal_pointer(&input), output, error) ||
       !(recording = em_recording_open(output->temporary, error)))
     return NULL;
-  if (is_kept && em_output_commit(output, NULL))
+  if (is_kept && em_output_commit(output, NULL)) {
+    em_cache_seal(entry);
     em_cache_trim(entry, em_cache_limit());
+  }
   return recording;
+}
+
+/* One whose recorder died is made one file again, so that it can be copied. */
+static EmRecording *open_recording(const char *path, GError **error) {
+  EmRecording *recording = em_recording_open(path, error);
+  if (!recording || !em_log_is_abandoned(path))
+    return recording;
+  em_recording_unref(recording);
+  em_recording_recover(path);
+  return em_recording_open(path, error);
 }
 
 gboolean em_recognise(const char *path, GError **error) {
@@ -196,7 +227,7 @@ EmRecording *em_open(const char *path, EmProgress *progress, GError **error) {
   EmRecording *recording = NULL;
   if (input)
     recording = is_recording_file(path, input)
-                    ? em_recording_open(path, error)
+                    ? open_recording(path, error)
                     : open_through_cache(&(Source){path, progress}, g_steal_pointer(&input), error);
   explain(path, error);
   return recording;

@@ -111,6 +111,21 @@ static gsize read_file(EmInput *input, char *buffer, gsize size) {
   return 0;
 }
 
+gboolean em_input_note_unpacked(EmInput *input, gsize size) {
+  EmInput *file = input;
+  while (file->inner)
+    file = file->inner;
+  file->unpacked += (gint64)size;
+  if (!input->error && file->unpacked > EM_UNPACKED_FREELY &&
+      file->unpacked / EM_UNPACKED_RATIO_MAX > em_input_position(file))
+    em_fail(&input->error, EM_ERROR_INPUT, _("it unpacks to more than %d times its size"),
+            EM_UNPACKED_RATIO_MAX);
+  if (!input->error && input->may_go_on)
+    input->may_go_on(input->maker, &input->error);
+  input->at_end |= input->error != NULL;
+  return !input->error;
+}
+
 static gsize read_more(EmInput *input, char *buffer, gsize size) {
   gsize got = input->fd >= 0 ? read_file(input, buffer, size)
                              : input->source->read(input->source, input, buffer, size);
@@ -121,7 +136,7 @@ static gsize read_more(EmInput *input, char *buffer, gsize size) {
   }
   if (!input->error && em_progress_is_cancelled(input->progress))
     got = em_fail(&input->error, EM_ERROR_CANCELLED, _("it was cancelled"));
-  return got;
+  return got && em_input_note_unpacked(input, input->fd < 0 ? got : 0) ? got : 0;
 }
 
 EmSpan em_input_fill(EmInput *input, gsize size) {

@@ -10,6 +10,11 @@
 /* The longest line or record, beyond which the input is refused. */
 #define EM_INPUT_ITEM_MAX (64 << 20)
 
+/* Past that many bytes, packed data may not grow by more than that factor. A profile of one loop comes to a
+ * few hundred. */
+#define EM_UNPACKED_FREELY (256 << 20)
+#define EM_UNPACKED_RATIO_MAX 5000
+
 typedef struct EmInput EmInput;
 
 /* What an input reads from. `read` returns 0 at the end, having set `error` or `is_cut` if that came early.
@@ -26,8 +31,12 @@ struct EmInput {
   gint64 line_number;
   gint64 modified; /* Of the file, in nanoseconds of the real-time clock; 0 if unknown. */
   char *path;      /* Of the outermost file, as it was given. */
+  /* Optional: asked for each block whether what is made of the data is still within its limits. */
+  gboolean (*may_go_on)(gpointer maker, GError **error);
+  gpointer maker;
 
   /* Private. */
+  gint64 unpacked; /* Of the outermost input: the bytes of all that lie in it. */
   EmInput *inner;
   EmInputSource *source;
   EmProgress *progress;
@@ -58,6 +67,8 @@ static inline EmSpan em_input_peek(EmInput *input, gsize size) {
   return em_span_length(input->waiting) >= size ? input->waiting : em_input_fill(input, size);
 }
 
+/* For decoders that unpack data themselves. FALSE, with the input failed, beyond the limits. */
+gboolean em_input_note_unpacked(EmInput *input, gsize size);
 /* Whether that many bytes were there. */
 gboolean em_input_skip(EmInput *input, guint64 size);
 /* The next line, without its LF or CRLF. It lasts until the next call. */

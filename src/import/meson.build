@@ -1,4 +1,4 @@
-import_deps = [ingest_dep, dependency('gio-2.0'), dependency('libarchive'), dependency('libtraceevent', include_type: 'system')]
+import_deps = [ingest_dep, dependency('gio-2.0'), dependency('libarchive')]
 subdir('json')
 subdir('proto')
 subdir('qnx')
@@ -48,6 +48,7 @@ import_lib = static_library('import',
   'terminal-text.c',
   'trace-dat.c',
   'trace-events.c',
+  'tracepoint-format.c',
   'trace-markers.c',
   'wrappers.c',
   include_directories: includes,

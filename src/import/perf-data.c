@@ -102,7 +102,8 @@ static gboolean read_compressed(Decoder *decoder, EmCursor packed) {
     const gsize kept = unpacked->len;
     g_byte_array_set_size(unpacked, kept + ZSTD_DStreamOutSize());
     ZSTD_outBuffer out = {unpacked->data, unpacked->len, kept};
-    if (ZSTD_isError(ZSTD_decompressStream(decoder->zstd, &out, &in)))
+    if (ZSTD_isError(ZSTD_decompressStream(decoder->zstd, &out, &in)) ||
+        !em_input_note_unpacked(decoder->input, out.pos - kept))
       return FALSE;
     is_full = out.pos == out.size;
     EmCursor rest = em_cursor(out.dst, out.pos);

@@ -1,10 +1,9 @@
 #include "import/perf-tracepoints.h"
 
 #include "import/trace-events.h"
+#include "import/tracepoint-format.h"
 #include "ingest/flows.h"
 #include "ingest/sched.h"
-
-#include <event-parse.h>
 
 #define SIGNATURE "\027\010\104tracing"
 #define MAX_FIELDS 7
@@ -33,14 +32,14 @@ static const struct {
 
 typedef struct {
   char *name;
-  struct tep_event *event; /* NULL unless it is wanted. */
+  char *format; /* NULL unless it is wanted. */
+  guint kind;   /* Its entry of `wanted`. */
   Meaning meaning;
-  const struct tep_format_field *fields[MAX_FIELDS];
+  EmTraceField fields[MAX_FIELDS];
 } Layout;
 
 struct EmTracepoints {
   EmIngest *ingest;
-  struct tep_handle *parser;
   GArray *layouts;
   EmIdMap by_id;  /* To an index of `layouts`, and one more. */
   EmIdMap states; /* From sched_switch's bits to their letters. */
@@ -48,41 +47,35 @@ struct EmTracepoints {
 
 static void clear_layout(gpointer layout) {
   g_free(((Layout *)layout)->name);
+  g_free(((Layout *)layout)->format);
 }
 
 EmTracepoints *em_tracepoints_new(EmIngest *ingest) {
   EmTracepoints *tracepoints = g_new0(EmTracepoints, 1);
   tracepoints->ingest = ingest;
-  tracepoints->parser = tep_alloc();
   tracepoints->layouts = g_array_new(FALSE, FALSE, sizeof(Layout));
   g_array_set_clear_func(tracepoints->layouts, clear_layout);
   return tracepoints;
 }
 
 void em_tracepoints_free(EmTracepoints *tracepoints) {
-  tep_free(tracepoints->parser);
   g_array_unref(tracepoints->layouts);
   em_id_map_clear(&tracepoints->by_id);
   em_id_map_clear(&tracepoints->states);
   g_free(tracepoints);
 }
 
-static void parse_fields(EmTracepoints *tracepoints, Layout *layout, guint index, EmSpan text,
-                         const char *subsystem, int id) {
-  static GMutex mutex; /* The library's parser keeps its state in globals. */
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
-  if (tep_parse_event(tracepoints->parser, text.start, em_span_length(text), subsystem) != 0)
-    return;
-  struct tep_event *event = tep_find_event(tracepoints->parser, id);
-  for (int i = 0; event && i < MAX_FIELDS && wanted[index].fields[i]; i++)
-    if (!(layout->fields[i] = tep_find_any_field(event, wanted[index].fields[i])))
+static void find_fields(Layout *layout, guint kind, EmSpan text) {
+  for (int i = 0; i < MAX_FIELDS && wanted[kind].fields[i]; i++)
+    if (!em_format_find_field(text, wanted[kind].fields[i], &layout->fields[i]))
       return;
-  layout->event = event;
-  layout->meaning = wanted[index].meaning;
+  layout->format = em_span_dup(text);
+  layout->kind = kind;
+  layout->meaning = wanted[kind].meaning;
 }
 
 /* A layout starts "name: NAME\nID: NUMBER\n". */
-static void add_layout(EmTracepoints *tracepoints, EmSpan text, const char *subsystem) {
+void em_tracepoints_add_layout(EmTracepoints *tracepoints, const char *subsystem, EmSpan text) {
   EmSpan rest = text, name = em_span_take_until(&rest, '\n');
   gint64 id = 0;
   if (!em_span_take(&name, "name: ") || !em_span_take(&rest, "ID: ") || !em_span_take_int(&rest, &id))
@@ -90,27 +83,21 @@ static void add_layout(EmTracepoints *tracepoints, EmSpan text, const char *subs
   Layout layout = {.name = g_strdup_printf("%s:%.*s", subsystem, (int)em_span_length(name), name.start)};
   for (guint i = 0; i < G_N_ELEMENTS(wanted); i++)
     if (em_span_is(name, wanted[i].name))
-      parse_fields(tracepoints, &layout, i, text, subsystem, (int)id);
+      find_fields(&layout, i, text);
   em_id_map_set(&tracepoints->by_id, id, g_array_append_val(tracepoints->layouts, layout)->len);
-}
-
-void em_tracepoints_add_layout(EmTracepoints *tracepoints, const char *subsystem, EmSpan format,
-                               int long_size) {
-  tep_set_long_size(tracepoints->parser, long_size);
-  add_layout(tracepoints, format, subsystem);
 }
 
 static void add_subsystem(EmTracepoints *tracepoints, EmCursor *data, EmSpan name) {
   g_autofree char *subsystem = em_span_dup(name);
   for (guint32 count = em_cursor_u32(data); count > 0 && !data->failed; count--)
-    add_layout(tracepoints, em_cursor_padded_string(data, em_cursor_u64(data)), subsystem);
+    em_tracepoints_add_layout(tracepoints, subsystem, em_cursor_padded_string(data, em_cursor_u64(data)));
 }
 
 void em_tracepoints_add_layouts(EmTracepoints *tracepoints, EmCursor data) {
   if (!em_span_has_prefix(em_cursor_string(&data), SIGNATURE))
     return;
-  em_cursor_uint(&data, 1); /* The byte order, which is the file's. */
-  tep_set_long_size(tracepoints->parser, (int)em_cursor_uint(&data, 1));
+  em_cursor_uint(&data, 1);                       /* The byte order, which is the file's. */
+  em_cursor_uint(&data, 1);                       /* The size of a long, which each field repeats. */
   em_cursor_u32(&data);                           /* The page size. */
   for (int headers = 0; headers < 2; headers++) { /* "header_page" and "header_event". */
     em_cursor_string(&data);
@@ -132,23 +119,21 @@ char *em_tracepoints_name(const EmTracepoints *tracepoints, guint64 id) {
 }
 
 /* The bytes of a field. Reading past the record sets `raw->failed`. */
-static inline EmCursor field_bytes(EmCursor *raw, const struct tep_format_field *field) {
+static inline EmCursor field_bytes(EmCursor *raw, const EmTraceField *field) {
   EmCursor rest = *raw;
-  em_cursor_take(&rest, (guint)field->offset);
-  EmCursor bytes = em_cursor_take(&rest, (guint)field->size);
-  if (field->flags & TEP_FIELD_IS_DYNAMIC) { /* 16 bits of offset, and 16 of length. */
+  em_cursor_take(&rest, field->offset);
+  EmCursor bytes = em_cursor_take(&rest, field->size);
+  if (field->is_dynamic) {
     const guint32 place = em_cursor_u32(&bytes);
     rest = *raw;
-    em_cursor_take(&rest,
-                   (place & 0xffff) +
-                       (field->flags & TEP_FIELD_IS_RELATIVE ? (guint64)field->offset + field->size : 0));
+    em_cursor_take(&rest, (place & 0xffff) + (field->is_relative ? (guint64)field->offset + field->size : 0));
     bytes = em_cursor_take(&rest, place >> 16);
   }
   raw->failed |= bytes.failed;
   return bytes;
 }
 
-static G_GNUC_NO_INLINE gint64 read_odd_number(EmCursor *raw, const struct tep_format_field *field) {
+static G_GNUC_NO_INLINE gint64 read_odd_number(EmCursor *raw, const EmTraceField *field) {
   EmCursor bytes = field_bytes(raw, field);
   const gsize size = em_cursor_left(&bytes);
   return size == sizeof(gint32)   ? (gint32)em_cursor_u32(&bytes)
@@ -157,16 +142,15 @@ static G_GNUC_NO_INLINE gint64 read_odd_number(EmCursor *raw, const struct tep_f
                                   : (gint64)em_cursor_uint(&bytes, 1);
 }
 
-static inline gboolean is_in_place(const EmCursor *raw, const struct tep_format_field *field, guint size) {
-  return (guint)field->size == size && !(field->flags & TEP_FIELD_IS_DYNAMIC) &&
-         (gsize)(guint)field->offset + size <= em_cursor_left(raw);
+static inline gboolean is_in_place(const EmCursor *raw, const EmTraceField *field, guint size) {
+  return field->size == size && !field->is_dynamic && (gsize)field->offset + size <= em_cursor_left(raw);
 }
 
-static inline gint64 read_number(EmCursor *raw, const struct tep_format_field *field) {
+static inline gint64 read_number(EmCursor *raw, const EmTraceField *field) {
   gint32 value = 0;
   if (!is_in_place(raw, field, sizeof value))
     return read_odd_number(raw, field);
-  memcpy(&value, raw->at + (guint)field->offset, sizeof value);
+  memcpy(&value, raw->at + field->offset, sizeof value);
   return GINT32_FROM_LE(value);
 }
 
@@ -176,35 +160,27 @@ static inline guint count_before_nul(const char *at) {
   return nuls ? __builtin_ctzll(nuls) / 8 : 8;
 }
 
-static inline EmSpan read_name(EmCursor *raw, const struct tep_format_field *field) {
+static inline EmSpan read_name(EmCursor *raw, const EmTraceField *field) {
   if (!is_in_place(raw, field, 2 * sizeof(guint64))) {
     EmCursor bytes = field_bytes(raw, field);
     return em_cursor_string(&bytes);
   }
-  const char *name = (const char *)raw->at + (guint)field->offset;
+  const char *name = (const char *)raw->at + field->offset;
   const guint first = count_before_nul(name);
   return (EmSpan){name, name + first + (first == 8 ? count_before_nul(name + 8) : 0)};
 }
 
-static inline void read_task(EmCursor *raw, const struct tep_format_field *const *fields, EmSchedTask *task) {
-  task->tid = read_number(raw, fields[0]);
-  task->priority = read_number(raw, fields[1]);
-  task->name = read_name(raw, fields[2]);
+static inline void read_task(EmCursor *raw, const EmTraceField *fields, EmSchedTask *task) {
+  task->tid = read_number(raw, &fields[0]);
+  task->priority = read_number(raw, &fields[1]);
+  task->name = read_name(raw, &fields[2]);
 }
 
-/* The meaning of the bits has changed between kernels, so the recorded print format spells them. */
-static EmSpan spell_state(EmTracepoints *tracepoints, const Layout *layout, EmCursor raw, gint64 bits) {
+static EmSpan spell_state(EmTracepoints *tracepoints, const Layout *layout, gint64 bits) {
   EmStringId state = em_id_map_get(&tracepoints->states, bits);
   if (!state) {
-    g_autofree char *copy = g_malloc0(em_cursor_left(&raw) + G_MAXUINT16);
-    struct tep_record record = {.data = memcpy(copy, raw.at, em_cursor_left(&raw)),
-                                .size = (int)em_cursor_left(&raw)};
-    struct trace_seq text;
-    trace_seq_init(&text);
-    tep_print_event(tracepoints->parser, &text, &record, "%s", TEP_PRINT_INFO);
-    const EmSpan letters = em_trace_field((EmSpan){text.buffer, text.buffer + text.len}, "prev_state=");
-    state = em_ingest_text(tracepoints->ingest, em_span_is_empty(letters) ? em_span("?") : letters);
-    trace_seq_destroy(&text);
+    g_autofree char *letters = em_format_spell_state(em_span(layout->format), bits);
+    state = em_ingest_text(tracepoints->ingest, em_span(letters));
     em_id_map_set(&tracepoints->states, bits, state);
   }
   return em_span(em_catalog_text(tracepoints->ingest->catalog, state));
@@ -215,13 +191,13 @@ static gboolean decode_numbers(EmIngest *ingest, const Layout *layout, const EmP
                                EmUtid utid) {
   EmCursor raw = sample->raw;
   gint64 values[MAX_FIELDS] = {0};
-  for (int i = 0; i < MAX_FIELDS && layout->fields[i]; i++)
-    values[i] = read_number(&raw, layout->fields[i]);
+  for (int i = 0; i < MAX_FIELDS && wanted[layout->kind].fields[i]; i++)
+    values[i] = read_number(&raw, &layout->fields[i]);
   if (raw.failed || (layout->meaning == POWER && (values[1] < 0 || values[1] >= EM_MAX_CPUS)))
     return FALSE;
   if (layout->meaning == POWER)
-    em_ingest_counter(ingest, em_ingest_text(ingest, em_span(layout->event->name)), (gint32)values[1], 0,
-                      (EmCounterRow){sample->ts, (double)values[0]});
+    em_ingest_counter(ingest, em_ingest_text(ingest, em_span(wanted[layout->kind].name)), (gint32)values[1],
+                      0, (EmCounterRow){sample->ts, (double)values[0]});
   else if (layout->meaning == BLOCKED)
     em_sched_explain_block(ingest->sched, values[0], values[1] != 0, (EmSpan){0});
   else if (layout->meaning == TRANSACTION)
@@ -242,14 +218,14 @@ static gboolean decode(EmTracepoints *tracepoints, const Layout *layout, const E
   read_task(&raw, layout->fields, &change.previous);
   if (layout->meaning == SWITCH) {
     read_task(&raw, layout->fields + 3, &change.next);
-    const gint64 bits = read_number(&raw, layout->fields[6]);
+    const gint64 bits = read_number(&raw, &layout->fields[6]);
     if (raw.failed)
       return FALSE;
-    change.state = spell_state(tracepoints, layout, raw, bits);
+    change.state = spell_state(tracepoints, layout, bits);
     em_sched_switch(ingest->sched, sample->ts, sample->cpu, &change);
     return TRUE;
   }
-  const EmWaker waker = {utid, (read_number(&raw, layout->fields[3]) & INTERRUPT_FLAGS) != 0,
+  const EmWaker waker = {utid, (read_number(&raw, &layout->fields[3]) & INTERRUPT_FLAGS) != 0,
                          layout->meaning == WAKEUP};
   if (raw.failed)
     return FALSE;
@@ -263,7 +239,7 @@ void em_tracepoints_decode(EmTracepoints *tracepoints, const EmPerfSample *sampl
   const Layout *layout = find_layout(tracepoints, sample->event->config);
   if (!layout)
     em_warn(&tracepoints->ingest->warnings, EM_WARN_NO_LAYOUT, 1);
-  else if (layout->event && sample->ts >= 0 && em_cursor_left(&sample->raw) &&
+  else if (layout->format && sample->ts >= 0 && em_cursor_left(&sample->raw) &&
            !decode(tracepoints, layout, sample, utid))
     em_warn(&tracepoints->ingest->warnings, EM_WARN_BAD_RECORD, 1);
 }

@@ -11,9 +11,8 @@ void em_tracepoints_free(EmTracepoints *tracepoints);
 
 /* Reads perf's "tracing data". */
 void em_tracepoints_add_layouts(EmTracepoints *tracepoints, EmCursor data);
-/* Reads one tracepoint's "format" file, from a machine whose `long` has `long_size` bytes. */
-void em_tracepoints_add_layout(EmTracepoints *tracepoints, const char *subsystem, EmSpan format,
-                               int long_size);
+/* Reads one tracepoint's "format" file. */
+void em_tracepoints_add_layout(EmTracepoints *tracepoints, const char *subsystem, EmSpan text);
 /* "subsystem:name", to be freed; NULL if its layout is unknown. */
 char *em_tracepoints_name(const EmTracepoints *tracepoints, guint64 id);
 /* Feeds scheduling, frequency and idle events to the trackers. `utid` is the thread that was on the CPU. */

@@ -146,6 +146,8 @@ static gboolean add_symbols(const Request *request, const char *stored, GError *
   request->outcome->libraries = symbols->libraries;
   if (is_foreign && has_lacked_tables(symbols->catalog))
     unwind_again(request, stored, symbols->catalog);
+  if (is_foreign)
+    em_cache_seal(stored);
   return TRUE;
 }
 

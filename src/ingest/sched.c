@@ -1,5 +1,6 @@
 #include "ingest/sched.h"
 
+#include "base/error.h"
 #include "ingest/stays.h"
 #include "ingest/threads.h"
 
@@ -70,13 +71,18 @@ static void end_run(EmSched *sched, Cpu *cpu, gint64 ts, EmStringId state) {
   cpu->run.end_state = state;
   cpu->has_run = FALSE;
   em_writer_append(ingest->writer, cpu->track, &cpu->run, sizeof cpu->run);
-  em_catalog_thread(ingest->catalog, cpu->run.utid)->running += cpu->run.dur;
+  EmThread *thread = em_catalog_thread(ingest->catalog, cpu->run.utid);
+  thread->running = MIN(thread->running + cpu->run.dur, EM_TIME_MAX - 1);
 }
 
 void em_sched_switch(EmSched *sched, gint64 ts, gint64 number, const EmSwitch *change) {
   EmIngest *ingest = sched->ingest;
   if (number < 0 || number >= EM_MAX_CPUS || change->previous.tid < 0 || change->next.tid < 0) {
-    em_warn(&ingest->warnings, EM_WARN_BAD_RECORD, 1);
+    if (number >= EM_MAX_CPUS)
+      em_warn_as(&ingest->warnings, "cpu_limit", N_("Switches on CPUs beyond number 8191 were skipped"), 1,
+                 (EmSpan){0});
+    else
+      em_warn(&ingest->warnings, EM_WARN_BAD_RECORD, 1);
     return;
   }
   Cpu *cpu = cpu_of(sched, number);

@@ -63,7 +63,7 @@ static gboolean has_log(EmRecording *recording) {
  * file's place, unless it has a write-ahead log, which has to stay with it and is as safe. */
 gboolean em_recording_amend(EmRecording *recording, const char *path, EmCatalog *catalog,
                             const GArray *frames, GError **error) {
-  const guint32 strings = em_strings_count(recording->catalog->strings);
+  const guint32 strings = recording->stored_strings;
   struct stat status;
   if (stat(path, &status) != 0 || access(path, W_OK) != 0 ||
       !(status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)))

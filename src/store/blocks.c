@@ -35,6 +35,7 @@ static EmBlock *check_block(EmRecording *recording, EmLayout layout, gint64 *cel
   EmBlock *block = g_atomic_rc_box_new0(EmBlock);
   *block = (EmBlock){.cells = cells,
                      .count = count,
+                     .layout = layout.cells,
                      .bytes = sizeof *block + (gsize)count * layout.width * sizeof *cells,
                      .link.data = block};
   return block;
@@ -50,6 +51,13 @@ static int read_shift(sqlite3_stmt *select, int column) {
   return sqlite3_column_type(select, column) == SQLITE_NULL
              ? EM_NO_LEVEL
              : CLAMP(sqlite3_column_int(select, column), 0, EM_MAX_SHIFT);
+}
+
+static gboolean is_sound_chunk(sqlite3_stmt *select) {
+  const gint64 id = sqlite3_column_int64(select, 0), first = sqlite3_column_int64(select, 1),
+               rows = sqlite3_column_int64(select, 6);
+  return id > 0 && id < EM_TIME_MAX / EM_CHUNK_ROWS && first >= -EM_TIME_MAX && first < EM_TIME_MAX &&
+         sqlite3_column_int64(select, 2) >= first && rows > 0 && rows <= EM_CHUNK_ROWS;
 }
 
 static EmChunk read_chunk(EmRecording *recording, EmTrackKind kind, sqlite3_stmt *select) {
@@ -107,6 +115,10 @@ const GArray *em_recording_chunks(EmRecording *recording, EmTrackId track) {
   sqlite3_bind_int64(select, 2, recording->last_block / 2);
   guint64 rows = recording->tails[track].count;
   while (sqlite3_step(select) == SQLITE_ROW) {
+    if (!is_sound_chunk(select)) {
+      em_recording_note_damage(recording);
+      continue;
+    }
     const EmChunk chunk = read_chunk(recording, entry->kind, select);
     g_array_append_val(chunks, chunk);
     rows += sqlite3_column_int64(select, 6);
@@ -152,8 +164,13 @@ static void remember(EmRecording *recording, EmBlock *block) {
 static EmBlock *read_block(EmRecording *recording, gint64 id, EmLayout layout, EmReadHint hint) {
   g_autoptr(GBytes) stored = NULL;
   EmBlock *block = fetch(recording, id, &stored);
-  if (block)
+  if (block && g_str_equal(block->layout, layout.cells))
     return block;
+  if (block) { /* Tracks of two kinds claim it. */
+    em_block_unref(block);
+    em_recording_note_damage(recording);
+    return NULL;
+  }
   g_autoptr(GBytes) columns = em_decompress(g_bytes_get_data(stored, NULL), g_bytes_get_size(stored));
   block = decode_block(recording, layout, columns ? g_bytes_get_data(columns, NULL) : NULL,
                        columns ? g_bytes_get_size(columns) : 0);

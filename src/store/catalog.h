@@ -104,6 +104,9 @@ typedef struct {
 #define EM_KEY_COLLECT "collect"
 #define EM_KEY_INTERVAL "interval_ns"
 #define EM_KEY_END_REASON "end_reason"
+#define EM_END_UNWRITTEN "unwritten"
+#define EM_END_INTERRUPTED "interrupted" /* Its readers find that nobody writes it any more. */
+#define EM_KEY_TASK "task"               /* Its name at the start. */
 #define EM_KEY_EXIT_STATUS "exit_status"
 #define EM_KEY_EXIT_SIGNAL "exit_signal"
 #define EM_KEY_FAILURE "failure"

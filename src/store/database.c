@@ -4,10 +4,9 @@
 
 #define BUSY_TIMEOUT_MS 10000
 
-sqlite3 *em_database_open(const char *path, int flags, GError **error) {
-  g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+static sqlite3 *open_named(const char *name, int flags, GError **error) {
   g_autoptr(sqlite3) db = NULL;
-  if (sqlite3_open_v2(absolute, &db, flags, NULL) != SQLITE_OK) {
+  if (sqlite3_open_v2(name, &db, flags, NULL) != SQLITE_OK) {
     em_database_fail(db, error);
     return NULL;
   }
@@ -16,6 +15,21 @@ sqlite3 *em_database_open(const char *path, int flags, GError **error) {
   sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
   sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
   return g_steal_pointer(&db);
+}
+
+sqlite3 *em_database_open(const char *path, int flags, GError **error) {
+  g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+  return open_named(absolute, flags, error);
+}
+
+/* A connection that holds the file alone keeps the log's index in its own memory. */
+sqlite3 *em_database_open_frozen(const char *path, gboolean has_log, GError **error) {
+  g_autofree char *absolute = g_canonicalize_filename(path, NULL),
+                  *file = g_filename_to_uri(absolute, NULL, NULL),
+                  *uri = g_strconcat(file, has_log ? "?vfs=unix-none" : "?immutable=1", NULL);
+  g_autoptr(sqlite3) db =
+      open_named(uri, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI, error);
+  return db && em_database_run(db, "PRAGMA locking_mode = EXCLUSIVE", error) ? g_steal_pointer(&db) : NULL;
 }
 
 gboolean em_database_fail(sqlite3 *db, GError **error) {

@@ -10,6 +10,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
 /* `path` is a file name, never a URI. The schema of the file is not trusted to run anything. */
 sqlite3 *em_database_open(const char *path, int flags, GError **error);
+/* For reading a file with a write-ahead log, or in that mode, where nothing can be created beside it. */
+sqlite3 *em_database_open_frozen(const char *path, gboolean has_log, GError **error);
 /* Sets `error` to the connection's last failure, as a bare cause for the caller to explain. Returns FALSE. */
 gboolean em_database_fail(sqlite3 *db, GError **error);
 gboolean em_database_run(sqlite3 *db, const char *sql, GError **error);

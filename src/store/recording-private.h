@@ -9,6 +9,7 @@ typedef struct EmBlock {
   gint64 *cells;
   guint count;
   gint64 id;
+  const char *layout; /* Its cells. */
   gsize bytes;
   GList link; /* Its place in the cache's order of use. */
 } EmBlock;
@@ -35,6 +36,8 @@ typedef enum {
 
 struct EmRecording {
   EmCatalog *catalog;
+  guint32 stored_strings;
+  gboolean is_disposable; /* Its file goes once damage is found. */
   EmIdLimits limits;
   gboolean has_time;
   EmRange span;

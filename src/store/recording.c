@@ -1,8 +1,13 @@
 /* Opening and closing a recording. */
+#include "store/log.h"
 #include "store/recording-private.h"
 #include "store/schema.h"
 
 #include <unistd.h>
+
+/* What opening may unpack: this much, and this many times the file's size. */
+#define UNPACKED_FREELY (256 << 20)
+#define UNPACKED_RATIO_MAX 200
 
 static gboolean add_to_tails(EmRecording *recording, GBytes *entry) {
   EmCursor cursor = em_cursor(g_bytes_get_data(entry, NULL), g_bytes_get_size(entry));
@@ -11,7 +16,7 @@ static gboolean add_to_tails(EmRecording *recording, GBytes *entry) {
                   count = em_cursor_varint(&cursor);
     const EmCursor packed = em_cursor_take(&cursor, em_cursor_varint(&cursor));
     if (cursor.failed || id == 0 || id >= em_catalog_count(recording->catalog, EM_TRACKS) ||
-        count > EM_CHUNK_ROWS)
+        count > EM_CHUNK_ROWS || count > em_cursor_left(&packed))
       return FALSE;
     EmTrack *track = em_catalog_track(recording->catalog, id);
     EmTail *tail = &recording->tails[id];
@@ -20,19 +25,20 @@ static gboolean add_to_tails(EmRecording *recording, GBytes *entry) {
     if (!tail->packed)
       tail->packed = g_byte_array_new();
     g_byte_array_append(tail->packed, packed.at, em_cursor_left(&packed));
-    tail->count += count;
+    if ((tail->count += count) > EM_CHUNK_ROWS)
+      return FALSE;
     track->rows += (gint64)count;
   }
   return TRUE;
 }
 
-static gboolean load_tails(EmRecording *recording, GError **error) {
+static gboolean load_tails(EmRecording *recording, gint64 *budget, GError **error) {
   g_autoptr(sqlite3_stmt) select =
       em_database_prepare(recording->db, "SELECT data FROM tail ORDER BY id", error);
   if (!select)
     return FALSE;
   while (sqlite3_step(select) == SQLITE_ROW) {
-    g_autoptr(GBytes) entry = em_database_unpack(select, 0);
+    g_autoptr(GBytes) entry = em_schema_unpack(select, 0, budget);
     if (!entry || !add_to_tails(recording, entry))
       return em_schema_fail_damaged(error);
   }
@@ -43,14 +49,16 @@ static gboolean load_tails(EmRecording *recording, GError **error) {
 static gboolean load(EmRecording *recording, GError **error) {
   sqlite3 *db = recording->db;
   if (!em_database_run(db, "BEGIN", error) || !em_schema_check(db, error) ||
-      !(recording->catalog = em_schema_load_catalog(db, error)))
+      !em_database_get_int(db, "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size",
+                           &recording->size, error))
+    return FALSE;
+  gint64 budget = UNPACKED_FREELY + UNPACKED_RATIO_MAX * recording->size;
+  if (!(recording->catalog = em_schema_load_catalog(db, &budget, &recording->stored_strings, error)))
     return FALSE;
   recording->tails = g_new0(EmTail, em_catalog_count(recording->catalog, EM_TRACKS));
   recording->chunks = g_new0(GArray *, em_catalog_count(recording->catalog, EM_TRACKS));
-  return load_tails(recording, error) &&
+  return load_tails(recording, &budget, error) &&
          em_database_get_int(db, "SELECT max(id) FROM block", &recording->last_block, error) &&
-         em_database_get_int(db, "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size",
-                             &recording->size, error) &&
          em_database_run(db, "COMMIT", error) &&
          (recording->select_block = em_database_prepare(db, "SELECT data FROM block WHERE id = ?", error)) &&
          (recording->select_chunks = em_database_prepare(
@@ -60,16 +68,34 @@ static gboolean load(EmRecording *recording, GError **error) {
               error));
 }
 
+/* A reader can neither undo a change that was cut short, nor follow a log from a folder that is read-only. */
+static sqlite3 *connect_to(const char *path, GError **error) {
+  g_autoptr(sqlite3) db = em_database_open(path, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, error);
+  if (!db || em_database_run(db, "PRAGMA schema_version", NULL))
+    return g_steal_pointer(&db);
+  const int cause = sqlite3_extended_errcode(db);
+  if (cause == SQLITE_READONLY_ROLLBACK)
+    em_recording_recover(path);
+  else if (sqlite3_errcode(db) == SQLITE_CANTOPEN || sqlite3_errcode(db) == SQLITE_READONLY ||
+           sqlite3_errcode(db) == SQLITE_IOERR)
+    return em_database_open_frozen(path, em_log_has_data(path), error);
+  return g_steal_pointer(&db);
+}
+
 EmRecording *em_recording_open(const char *path, GError **error) {
   g_autoptr(EmRecording) recording = g_atomic_rc_box_new0(EmRecording);
   g_mutex_init(&recording->mutex);
   g_mutex_init(&recording->stacks_mutex);
   recording->cache = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)em_block_unref);
-  if (!(recording->db = em_database_open(path, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, error)) ||
-      !load(recording, error))
+  /* The recorder may begin or end meanwhile. */
+  const gboolean was_written = em_log_is_locked(path);
+  if (!(recording->db = connect_to(path, error)) || !load(recording, error))
     return NULL;
 
-  const EmCatalog *catalog = recording->catalog;
+  EmCatalog *catalog = recording->catalog;
+  if (em_catalog_get(catalog, EM_KEY_COLLECT) && !em_catalog_get(catalog, EM_KEY_END_REASON) &&
+      !was_written && !em_log_is_locked(path))
+    em_catalog_set(catalog, EM_KEY_END_REASON, em_span(EM_END_INTERRUPTED));
   const gint64 start = em_catalog_get_int(catalog, EM_KEY_START),
                end = em_catalog_get_int(catalog, EM_KEY_END);
   recording->has_time = start > -EM_TIME_MAX && end >= start && end < EM_TIME_MAX;
@@ -108,13 +134,21 @@ void em_recording_unref(EmRecording *recording) {
 }
 
 void em_recording_note_damage(EmRecording *recording) {
-  g_atomic_int_set(&recording->damaged, TRUE);
+  if (g_atomic_int_compare_and_exchange(&recording->damaged, FALSE, TRUE) && recording->is_disposable)
+    unlink(sqlite3_db_filename(recording->db, "main"));
+}
+
+void em_recording_delete_if_damaged(EmRecording *recording) {
+  recording->is_disposable = TRUE;
 }
 
 gboolean em_recording_check(EmRecording *recording, GError **error) {
   return !g_atomic_int_get(&recording->damaged) ||
-         em_fail(error, EM_ERROR_INPUT,
-                 _("Part of the recording is damaged, so these results are incomplete."));
+         em_fail(
+             error, EM_ERROR_INPUT, "%s",
+             recording->is_disposable
+                 ? _("The copy in the cache was damaged, so these results are incomplete. Open the file again.")
+                 : _("Part of the recording is damaged, so these results are incomplete."));
 }
 
 void em_recording_recover(const char *path) {
@@ -123,6 +157,12 @@ void em_recording_recover(const char *path) {
     return;
   sqlite3_busy_timeout(db, 0);
   em_database_run(db, "PRAGMA journal_mode = DELETE", NULL);
+}
+
+gboolean em_recording_was_never_committed(const char *path) {
+  g_autoptr(sqlite3) db = connect_to(path, NULL);
+  gint64 tables = 0;
+  return db && em_database_get_int(db, "SELECT count(*) FROM sqlite_schema", &tables, NULL) && tables == 0;
 }
 
 gboolean em_recording_copy(EmRecording *recording, const char *path, GError **error) {

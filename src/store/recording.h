@@ -27,9 +27,13 @@ EmRecording *em_recording_open(const char *path, GError **error);
 EmRecording *em_recording_ref(EmRecording *recording);
 void em_recording_unref(EmRecording *recording);
 gboolean em_recording_check(EmRecording *recording, GError **error);
+/* For a file that can be made again. Call it before the recording is shared. */
+void em_recording_delete_if_damaged(EmRecording *recording);
 
 /* Folds the journal of a recording whose writer died back into the file, if nobody else has it open. */
 void em_recording_recover(const char *path);
+/* Whether the file is there and sound, but its writer ended before its first commit. */
+gboolean em_recording_was_never_committed(const char *path);
 /* Copies the recording into the empty file `path`. Errors give the bare cause. */
 gboolean em_recording_copy(EmRecording *recording, const char *path, GError **error);
 

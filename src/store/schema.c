@@ -83,7 +83,15 @@ gboolean em_schema_check(sqlite3 *db, GError **error) {
   if (version > EM_FORMAT_VERSION)
     return em_fail(error, EM_ERROR_INPUT, _("it has format version %d, which needs a newer Emberline"),
                    (int)version);
-  return TRUE;
+  /* Views and triggers are switched off. Generated columns, checks, computed defaults and indexes on
+   * expressions all need a bracket within a bracket. */
+  gint64 active = 0;
+  return em_database_get_int(db,
+                             "SELECT count(*) FROM sqlite_schema WHERE type NOT IN ('view', 'trigger') AND"
+                             " (sql LIKE '%virtual%' OR replace(sql, 'PRIMARY KEY (', '') GLOB '*(*(*')",
+                             &active, error) &&
+         (!active || em_fail(error, EM_ERROR_INPUT,
+                             _("its tables are defined by expressions, which a recording never has")));
 }
 
 static char *entry_at(GArray *array, guint id) {
@@ -184,13 +192,18 @@ void em_saved_catalog_clear(EmSavedCatalog *saved) {
     g_clear_pointer(&saved->tables[table], g_array_unref);
 }
 
-static gboolean load_strings(sqlite3 *db, EmStrings *strings, GError **error) {
+GBytes *em_schema_unpack(sqlite3_stmt *select, int column, gint64 *budget) {
+  g_autoptr(GBytes) bytes = em_database_unpack(select, column);
+  return bytes && (*budget -= (gint64)g_bytes_get_size(bytes)) >= 0 ? g_steal_pointer(&bytes) : NULL;
+}
+
+static gboolean load_strings(sqlite3 *db, EmStrings *strings, gint64 *budget, GError **error) {
   g_autoptr(sqlite3_stmt) select =
       em_database_prepare(db, "SELECT first_id, data FROM strings ORDER BY 1", error);
   if (!select)
     return FALSE;
   while (sqlite3_step(select) == SQLITE_ROW) {
-    g_autoptr(GBytes) block = em_database_unpack(select, 1);
+    g_autoptr(GBytes) block = em_schema_unpack(select, 1, budget);
     if (!block)
       return em_schema_fail_damaged(error);
     EmCursor cursor = em_cursor(g_bytes_get_data(block, NULL), g_bytes_get_size(block));
@@ -230,22 +243,34 @@ static gboolean load_table(sqlite3 *db, EmCatalog *catalog, EmCatalogTable table
 /* Row counts have their own table, so that a track's entry does not change with every commit. */
 static gboolean load_row_counts(sqlite3 *db, EmCatalog *catalog, GError **error) {
   g_autoptr(sqlite3_stmt) select = em_database_prepare(db, "SELECT track, rows FROM chunked", error);
-  if (!select)
+  gint64 chunks = 0;
+  if (!select || !em_database_get_int(db, "SELECT count(*) FROM chunk", &chunks, error))
     return FALSE;
+  /* Arrays are made to the size of these counts, so they cannot be taken on trust. */
+  gint64 room = chunks * EM_CHUNK_ROWS;
   while (sqlite3_step(select) == SQLITE_ROW) {
     const gint64 track = sqlite3_column_int64(select, 0), rows = sqlite3_column_int64(select, 1);
-    if (track < 1 || track >= em_catalog_count(catalog, EM_TRACKS) || rows < 0 || rows > G_MAXUINT32)
+    if (track < 1 || track >= em_catalog_count(catalog, EM_TRACKS) || rows < 0 || rows > G_MAXUINT32 ||
+        (room -= rows) < 0)
       return em_schema_fail_damaged(error);
     em_catalog_track(catalog, track)->rows = rows;
   }
   return em_database_done(select, error);
 }
 
+static gboolean is_time(gint64 time) {
+  return time >= 0 && time < EM_TIME_MAX;
+}
+
 static gboolean has_valid_references(const EmCatalog *catalog) {
   const guint32 processes = em_catalog_count(catalog, EM_PROCESSES),
                 threads = em_catalog_count(catalog, EM_THREADS);
   for (EmUtid utid = 1; utid < threads; utid++)
-    if (em_catalog_thread(catalog, utid)->upid >= processes)
+    if (em_catalog_thread(catalog, utid)->upid >= processes ||
+        !is_time(em_catalog_thread(catalog, utid)->running))
+      return FALSE;
+  for (EmUpid upid = 1; upid < processes; upid++)
+    if (em_catalog_process(catalog, upid)->parent >= processes)
       return FALSE;
   for (EmTrackId id = 1; id < em_catalog_count(catalog, EM_TRACKS); id++) {
     const EmTrack *track = em_catalog_track(catalog, id);
@@ -255,9 +280,10 @@ static gboolean has_valid_references(const EmCatalog *catalog) {
   return TRUE;
 }
 
-EmCatalog *em_schema_load_catalog(sqlite3 *db, GError **error) {
+EmCatalog *em_schema_load_catalog(sqlite3 *db, gint64 *budget, guint32 *stored_strings, GError **error) {
   g_autoptr(EmCatalog) catalog = em_catalog_new();
-  gboolean ok = load_strings(db, catalog->strings, error);
+  gboolean ok = load_strings(db, catalog->strings, budget, error);
+  *stored_strings = em_strings_count(catalog->strings);
   for (int table = 0; ok && table < EM_N_CATALOG_TABLES; table++)
     ok = load_table(db, catalog, table, error);
   ok = ok && load_row_counts(db, catalog, error) &&

@@ -24,10 +24,14 @@ void em_saved_catalog_clear(EmSavedCatalog *saved);
 gboolean em_schema_create(sqlite3 *db, GError **error);
 /* Lets a file be written that lacks the later columns of the plain tables. Readers do without them. */
 gboolean em_schema_add_columns(sqlite3 *db, GError **error);
-/* Refuses databases of other programs and of newer versions. */
+/* Refuses databases of other programs and of newer versions, and schemas that could compute anything. */
 gboolean em_schema_check(sqlite3 *db, GError **error);
 gboolean em_schema_save_catalog(sqlite3 *db, const EmCatalog *catalog, EmSavedCatalog *saved, GError **error);
-EmCatalog *em_schema_load_catalog(sqlite3 *db, GError **error);
+/* `budget` is how many bytes may be unpacked, and is reduced. `stored_strings` gets the number of strings
+ * that the file lists, which the texts of its tables may exceed. */
+EmCatalog *em_schema_load_catalog(sqlite3 *db, gint64 *budget, guint32 *stored_strings, GError **error);
+/* A compressed blob, charged to `budget`. */
+GBytes *em_schema_unpack(sqlite3_stmt *select, int column, gint64 *budget);
 
 /* Sets the cause that every inconsistency in a file gets. Returns FALSE. */
 gboolean em_schema_fail_damaged(GError **error);

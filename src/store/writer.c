@@ -2,8 +2,14 @@
 
 #include "store/chunk-sink.h"
 #include "store/codec.h"
+#include "store/log.h"
 #include "store/schema.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
+/* Kept free beside a live recording, for saying that the disk is full. */
+#define RESERVE_BYTES (256 << 10)
 #define BUDGET_BYTES (64 << 20)
 /* A live recording's tail is compacted this often, which bounds what a reader must load at the start. */
 #define COMMITS_PER_COMPACTION 1800
@@ -39,6 +45,7 @@ struct EmWriter {
   guint commits;
   gboolean tail_is_stale;
   gint64 size;
+  int lock, reserve; /* Of a live recording; otherwise -1. */
 };
 
 static void free_buffer(gpointer data) {
@@ -56,6 +63,7 @@ EmWriter *em_writer_new(const char *path, EmWriteMode mode, GError **error) {
   };
   g_autoptr(EmWriter) writer = g_new0(EmWriter, 1);
   writer->mode = mode;
+  writer->lock = writer->reserve = -1;
   writer->budget = BUDGET_BYTES;
   writer->catalog = em_catalog_new();
   writer->buffers = g_ptr_array_new_with_free_func(free_buffer);
@@ -65,12 +73,27 @@ EmWriter *em_writer_new(const char *path, EmWriteMode mode, GError **error) {
       !em_database_run(writer->db, settings[mode], error) || !em_schema_create(writer->db, error) ||
       !(writer->sink = em_chunk_sink_new(writer->db, error)))
     return NULL;
+  if (mode == EM_WRITE_LIVE) {
+    g_autofree char *folder = g_path_get_dirname(path);
+    writer->lock = em_log_lock(path);
+    writer->reserve = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+    fallocate(writer->reserve, 0, 0,
+              RESERVE_BYTES); /* Not every file system can, and the rows are safe without. */
+  }
   return g_steal_pointer(&writer);
+}
+
+static void close_file(int *fd) {
+  if (*fd >= 0)
+    close(*fd);
+  *fd = -1;
 }
 
 void em_writer_free(EmWriter *writer) {
   g_clear_pointer(&writer->sink, em_chunk_sink_free);
   sqlite3_close_v2(writer->db);
+  close_file(&writer->lock);
+  close_file(&writer->reserve);
   g_ptr_array_unref(writer->buffers);
   em_saved_catalog_clear(&writer->saved);
   em_catalog_free(writer->catalog);
@@ -214,6 +237,25 @@ static gboolean save(EmWriter *writer, GError **error) {
                              &writer->size, error);
 }
 
+gboolean em_writer_check(EmWriter *writer, GError **error) {
+  return !em_chunk_sink_has_failed(writer->sink) || em_chunk_sink_drain(writer->sink, error);
+}
+
+void em_writer_give_up(EmWriter *writer, const char *failure) {
+  g_clear_pointer(&writer->sink, em_chunk_sink_free);
+  close_file(&writer->reserve);
+  em_database_run(writer->db, "ROLLBACK", NULL);
+  g_autoptr(sqlite3_stmt) insert =
+      em_database_prepare(writer->db,
+                          "INSERT INTO property (key, value) VALUES ('" EM_KEY_END_REASON
+                          "', '" EM_END_UNWRITTEN "'), ('" EM_KEY_FAILURE "', ?)",
+                          NULL);
+  if (!insert)
+    return;
+  sqlite3_bind_text(insert, 1, failure, -1, SQLITE_STATIC);
+  em_database_step(insert, NULL);
+}
+
 gboolean em_writer_commit(EmWriter *writer, GError **error) {
   if (++writer->commits % COMMITS_PER_COMPACTION == 0)
     spill_all(writer);
@@ -227,6 +269,7 @@ gboolean em_writer_finish(EmWriter *writer, GError **error) {
   if (writer->mode == EM_WRITE_LIVE) {
     /* While someone reads along, the file has to stay in WAL mode. The checkpoint makes it whole anyway. */
     sqlite3_busy_timeout(writer->db, 0);
+    close_file(&writer->reserve);
     em_database_run(writer->db, "PRAGMA wal_checkpoint(TRUNCATE); PRAGMA journal_mode = DELETE", NULL);
   }
   return TRUE;

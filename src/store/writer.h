@@ -29,6 +29,11 @@ void em_writer_set_budget(EmWriter *writer, gsize bytes);
 /* About the size that the file would have if it were finished after the last commit. */
 gint64 em_writer_size(const EmWriter *writer);
 
+/* Fails once a chunk could not be written, which spares a long import the rest of its work. */
+gboolean em_writer_check(EmWriter *writer, GError **error);
+/* After a live recording has failed to commit: ends it at the commit before, with `failure` as the reason if
+ * that can still be written. Only em_writer_free() may follow. */
+void em_writer_give_up(EmWriter *writer, const char *failure);
 gboolean em_writer_commit(EmWriter *writer, GError **error);
 /* Writes the rest and leaves one self-contained file. Only em_writer_free() may follow. */
 gboolean em_writer_finish(EmWriter *writer, GError **error);

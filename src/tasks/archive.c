@@ -5,6 +5,7 @@
  * cannot unpack to more than its own size. The library changes only once all of it has been read and checked.
  */
 #include "base/output.h"
+#include "base/paths.h"
 #include "base/units.h"
 #include "store/query.h"
 #include "tasks/library-database.h"
@@ -100,10 +101,20 @@ static gboolean write_recording(Archive *archive, const char *name, const char *
   return write_member(archive, name, g_mapped_file_get_contents(file), g_mapped_file_get_length(file), error);
 }
 
+static gboolean check_output(const EmTask *task, const char *path, GError **error) {
+  g_autofree char *library = em_library_path();
+  gboolean is_input = em_path_is_same_file(path, library);
+  for (guint i = 0; i < task->runs->len; i++)
+    is_input |= em_path_is_same_file(path, ((const EmRun *)task->runs->pdata[i])->path);
+  return !is_input ||
+         em_fail(error, EM_ERROR_USAGE, _("“%s” is the input; choose another name for the output."), path);
+}
+
 gboolean em_library_export(gint64 id, const char *path, GError **error) {
   g_autoptr(EmTask) task = em_library_find(id, error);
-  g_autoptr(EmOutput) output =
-      task && em_task_check_ended(task, error) ? em_output_open(path, 0600, error) : NULL;
+  g_autoptr(EmOutput) output = task && em_task_check_ended(task, error) && check_output(task, path, error)
+                                   ? em_output_open(path, 0600, error)
+                                   : NULL;
   if (!output)
     return FALSE;
   g_autoptr(Archive) archive = archive_write_new();

@@ -2,11 +2,15 @@
 
 #include "base/units.h"
 #include "store/recording.h"
+#include "tasks/library-repair.h"
 #include "tasks/library.h"
 #include "tasks/task-lock.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define APPLICATION_ID 0x456d4c62 /* "EmLb" */
 
@@ -35,10 +39,14 @@ char *em_library_path(void) {
   return em_library_file("library.db");
 }
 
+char *em_library_recording_path(gint64 run) {
+  return em_library_file(em_label("recordings/%" G_GINT64_FORMAT ".emberline", run).text);
+}
+
 static void identify(EmRun *run, gint64 id) {
   run->id = id;
   g_free(run->path);
-  run->path = em_library_file(em_label("recordings/%" G_GINT64_FORMAT ".emberline", id).text);
+  run->path = em_library_recording_path(id);
 }
 
 gboolean em_library_fail_with_errno(GError **error) {
@@ -50,7 +58,7 @@ gboolean em_library_explain(const GError *cause, GError **error) {
   return em_fail(error, EM_ERROR_TASK, _("Cannot use the task library in “%s”: %s."), path, cause->message);
 }
 
-static gboolean prepare_schema(sqlite3 *db, GError **error) {
+static gboolean prepare_schema(sqlite3 *db, gboolean *is_new, GError **error) {
   gint64 application, version, tables;
   if (!em_database_get_int(db, "PRAGMA application_id", &application, error) ||
       !em_database_get_int(db, "PRAGMA user_version", &version, error) ||
@@ -60,26 +68,63 @@ static gboolean prepare_schema(sqlite3 *db, GError **error) {
     return em_fail(error, EM_ERROR_TASK, _("its database belongs to another program"));
   if ((guint64)version > G_N_ELEMENTS(migrations))
     return em_fail(error, EM_ERROR_TASK, _("it is from a newer version of Emberline"));
+  *is_new = tables == 0;
   for (gsize i = tables ? version : 0; i < G_N_ELEMENTS(migrations); i++)
     if (!em_database_run(db, migrations[i], error))
       return FALSE;
   return TRUE;
 }
 
-sqlite3 *em_library_begin(GError **error) {
-  g_autofree char *recordings = em_library_file("recordings");
-  g_autofree char *path = em_library_path();
+/* The library is small, so all its pages are checked each time. */
+static gboolean check_pages(sqlite3 *db, gboolean *is_damaged, GError **error) {
+  gint64 faults = 0;
+  if (!em_database_get_int(db, "SELECT count(*) FROM pragma_quick_check WHERE quick_check != 'ok'", &faults,
+                           error))
+    return FALSE;
+  *is_damaged = faults > 0;
+  return !*is_damaged || em_fail(error, EM_ERROR_TASK, _("its database is damaged"));
+}
+
+/* An empty database gets the tasks whose recordings are there, or new ones would overwrite those. */
+static sqlite3 *connect_to(const char *path, gboolean *is_damaged, GError **error) {
   /* SQLite would create the file readable by all. Opening it here could drop another thread's locks on it. */
-  if (g_mkdir_with_parents(recordings, 0700) != 0 ||
-      (mknod(path, S_IFREG | 0600, 0) != 0 && errno == EACCES)) {
+  if (mknod(path, S_IFREG | 0600, 0) != 0 && errno == EACCES) {
     em_library_fail_with_errno(error);
     return NULL;
   }
   g_autoptr(sqlite3) db = em_database_open(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error);
-  if (!db || !em_database_run(db, "PRAGMA foreign_keys = ON; BEGIN IMMEDIATE", error) ||
-      !prepare_schema(db, error))
+  gboolean is_new = FALSE;
+  if (db && em_database_run(db, "PRAGMA foreign_keys = ON; BEGIN IMMEDIATE", error) &&
+      prepare_schema(db, &is_new, error) && check_pages(db, is_damaged, error) &&
+      (!is_new || (em_library_rebuild(db, error) && em_database_run(db, "COMMIT; BEGIN IMMEDIATE", error))))
+    return g_steal_pointer(&db);
+  *is_damaged |= db && (sqlite3_errcode(db) == SQLITE_CORRUPT || sqlite3_errcode(db) == SQLITE_NOTADB);
+  return NULL;
+}
+
+sqlite3 *em_library_begin(GError **error) {
+  g_autofree char *recordings = em_library_file("recordings"), *path = em_library_path();
+  if (g_mkdir_with_parents(recordings, 0700) != 0) {
+    em_library_fail_with_errno(error);
     return NULL;
-  return g_steal_pointer(&db);
+  }
+  gboolean is_damaged = FALSE;
+  sqlite3 *db = connect_to(path, &is_damaged, error);
+  if (!is_damaged)
+    return db;
+  /* Of several who find it damaged, one sets it aside, and the others then find the new one. */
+  const int lock = open(recordings, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  flock(lock, LOCK_EX);
+  g_clear_error(error);
+  is_damaged = FALSE;
+  db = connect_to(path, &is_damaged, error);
+  if (is_damaged && em_library_set_aside()) {
+    g_clear_error(error);
+    db = connect_to(path, &is_damaged, error);
+  }
+  if (lock >= 0)
+    close(lock);
+  return db;
 }
 
 gboolean em_library_execute(sqlite3 *db, GError **error, const char *sql, const char *types, ...) {
@@ -103,21 +148,22 @@ gboolean em_library_store_outcome(sqlite3 *db, const EmRun *run, GError **error)
                             (gint64)run->state, run->failure, run->id);
 }
 
-static gboolean put_right(sqlite3 *db, EmTask *task, GError **error) {
+/* On a full disk the state cannot be stored, and is found anew each time. */
+static void put_right(sqlite3 *db, EmTask *task) {
   em_task_update_state(task);
   if (task->state != EM_TASK_RUNNING || em_task_lock_is_held(task->id))
-    return TRUE;
+    return;
   for (guint i = 0; i < task->runs->len; i++) {
     EmRun *run = g_ptr_array_index(task->runs, i);
     if (run->state != EM_TASK_RUNNING)
       continue;
     run->state = EM_TASK_INTERRUPTED;
     em_recording_recover(run->path);
-    if (!em_library_store_outcome(db, run, error))
-      return FALSE;
+    if (em_recording_was_never_committed(run->path))
+      em_record_remove(run->path);
+    em_library_store_outcome(db, run, NULL);
   }
   em_task_update_state(task);
-  return TRUE;
 }
 
 enum { TASK_ID, NAME, CREATED, IS_IMPORTED, SETTINGS, RUN_ID, NODE, STATE, FAILURE };
@@ -156,22 +202,23 @@ GPtrArray *em_library_read(sqlite3 *db, const char *condition, gint64 value, GEr
   if (!em_database_done(rows, error))
     return NULL;
   for (guint i = 0; i < tasks->len; i++)
-    if (!put_right(db, g_ptr_array_index(tasks, i), error))
-      return NULL;
+    put_right(db, g_ptr_array_index(tasks, i));
   return g_steal_pointer(&tasks);
 }
 
 gboolean em_library_insert(sqlite3 *db, EmTask *task, GError **error) {
   g_autofree char *settings = em_task_settings_save(task->settings);
-  if (!em_library_execute(db, error,
-                          "INSERT INTO task (name, created, is_imported, settings) VALUES (?, ?, ?, ?)",
-                          "tiit", task->name, task->created, (gint64)task->is_imported, settings))
+  if (!em_library_execute(
+          db, error,
+          "INSERT INTO task (id, name, created, is_imported, settings) VALUES (nullif(?, 0), ?, ?, ?, ?)",
+          "itiit", task->id, task->name, task->created, (gint64)task->is_imported, settings))
     return FALSE;
   task->id = sqlite3_last_insert_rowid(db);
   for (guint i = 0; i < task->runs->len; i++) {
     EmRun *run = g_ptr_array_index(task->runs, i);
-    if (!em_library_execute(db, error, "INSERT INTO run (task, node, state, failure) VALUES (?, ?, ?, ?)",
-                            "itit", task->id, run->node, (gint64)run->state, run->failure))
+    if (!em_library_execute(
+            db, error, "INSERT INTO run (id, task, node, state, failure) VALUES (nullif(?, 0), ?, ?, ?, ?)",
+            "iitit", run->id, task->id, run->node, (gint64)run->state, run->failure))
       return FALSE;
     identify(run, sqlite3_last_insert_rowid(db));
   }

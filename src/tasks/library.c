@@ -41,10 +41,11 @@ static GPtrArray *list(const char *condition, gint64 value, GError **error) {
   g_autoptr(GError) cause = NULL;
   g_autoptr(sqlite3) db = begin_tidily(&cause);
   g_autoptr(GPtrArray) tasks = db ? em_library_read(db, condition, value, &cause) : NULL;
-  if (tasks && em_database_run(db, "COMMIT", &cause))
-    return g_steal_pointer(&tasks);
-  em_library_explain(cause, error);
-  return NULL;
+  if (tasks) /* What was tidied on the way can wait, if the disk is full. */
+    em_database_run(db, "COMMIT", NULL);
+  else
+    em_library_explain(cause, error);
+  return g_steal_pointer(&tasks);
 }
 
 GPtrArray *em_library_list(GError **error) {

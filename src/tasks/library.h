@@ -9,6 +9,10 @@
 /* The file that changes when the library does, and only then; to be freed. */
 char *em_library_path(void);
 
+/* If this process has found the library damaged and rebuilt it: a sentence that says so, once; to be freed.
+ */
+char *em_library_take_notice(void);
+
 /* EmTask, newest first. A run whose recorder died is EM_TASK_INTERRUPTED, with what it had collected. */
 GPtrArray *em_library_list(GError **error);
 /* Those that em_library_restore() can bring back. */

@@ -20,6 +20,8 @@ void em_note_settings(EmWarnings *warnings, const EmTaskSettings *settings, cons
   g_autofree char *target = em_task_settings_target(settings);
   g_autofree char *collect = em_collect_to_text(settings->collect);
   g_autofree char *route = em_node_route(node);
+  g_autofree char *name = em_task_settings_name(settings);
+  em_note_text(catalog, EM_KEY_TASK, name);
   em_note_text(catalog, EM_KEY_TARGET, target);
   em_note_text(catalog, EM_KEY_NODE, node->name ? node->name : EM_LOCAL_NODE);
   em_note_text(catalog, EM_KEY_NODE_ROUTE, route);

@@ -189,15 +189,20 @@ static gboolean fill(Recorder *recorder, const char *file, EmCommandOutputFunc o
   g_autoptr(GError) failure = NULL;
   const gboolean ok = follow_agent(recorder, &failure);
   set_stage(recorder, EM_STAGE_FINISHING);
-  gboolean is_whole = FALSE;
-  if (!g_error_matches(failure, EM_ERROR, EM_ERROR_OUTPUT)) {
+  gboolean is_written = !g_error_matches(failure, EM_ERROR, EM_ERROR_OUTPUT);
+  if (is_written) {
     em_catalog_set(ingest->catalog, EM_KEY_END_REASON, em_span(end_reason(recorder)));
     em_note_text(ingest->catalog, EM_KEY_FAILURE, failure ? failure->message : NULL);
-    is_whole = em_agent_stream_flush(stream, TRUE, &cause) && em_ingest_finish(ingest, &cause);
+    is_written = em_agent_stream_flush(stream, TRUE, &cause) && em_ingest_finish(ingest, &cause);
   }
-  if (!ok)
-    g_propagate_error(error, g_steal_pointer(&failure));
-  return ok && (is_whole || fail_to_write(recorder->path, cause->message, error));
+  if (!is_written && !failure)
+    fail_to_write(recorder->path, cause->message, &failure);
+  if (!is_written)
+    em_writer_give_up(ingest->writer, failure->message);
+  if (ok && is_written)
+    return TRUE;
+  g_propagate_error(error, g_steal_pointer(&failure));
+  return FALSE;
 }
 
 gboolean em_record_has_rows(const char *path) {

@@ -4,12 +4,13 @@
 #include "app/task-dialog.h"
 #include "base/error.h"
 #include "base/paths.h"
+#include "config.h"
 #include "support/support.h"
 #include "tests/app/driver.h"
 #include "widgets/parts.h"
 #include "widgets/timeline.h"
 
-enum { WIDTH = 1024, HEIGHT = 640, TABS_MAX = 2000 };
+enum { WIDTH = 1024, HEIGHT = 640, TABS_MAX = 300 };
 
 /* The widgets of that type on the screen, outer ones first. */
 static GPtrArray *find_all(GtkWidget *root, GType type) {
@@ -29,20 +30,23 @@ static GPtrArray *find_all(GtkWidget *root, GType type) {
 /* Within these, and among radio buttons, the arrow keys take over. */
 static gboolean needs_tab(GtkWidget *widget) {
   const GType groups[] = {GTK_TYPE_STACK_SWITCHER, GTK_TYPE_COLUMN_VIEW, GTK_TYPE_LIST_VIEW,
-                          ADW_TYPE_ACTION_ROW};
+                          GTK_TYPE_LIST_BOX};
   for (guint i = 0; i < G_N_ELEMENTS(groups); i++)
     if (gtk_widget_get_ancestor(widget, groups[i]))
       return FALSE;
-  return gtk_widget_is_sensitive(widget) && !gtk_widget_get_ancestor(widget, GTK_TYPE_WINDOW_CONTROLS) &&
+  return gtk_widget_is_sensitive(widget) && !g_str_equal(gtk_widget_get_css_name(widget), "arrow") &&
+         !gtk_widget_get_ancestor(widget, GTK_TYPE_WINDOW_CONTROLS) &&
          !gtk_widget_get_ancestor(widget, GTK_TYPE_SPIN_BUTTON) &&
-         (GTK_IS_BUTTON(widget) || GTK_IS_TEXT(widget) || GTK_IS_TEXT_VIEW(widget) || EM_IS_CANVAS(widget));
+         (GTK_IS_BUTTON(widget) || GTK_IS_CHECK_BUTTON(widget) || GTK_IS_TEXT(widget) ||
+          GTK_IS_TEXT_VIEW(widget) || EM_IS_CANVAS(widget));
 }
 
-static void check_tabbing(GtkWindow *window, const char *name) {
+/* `root` is the window, or a popover of it. */
+static void check_tabbing(GtkWindow *window, GtkWidget *root, const char *name) {
   g_autoptr(GHashTable) reached = g_hash_table_new(NULL, NULL);
-  g_autoptr(GPtrArray) widgets = find_all(GTK_WIDGET(window), GTK_TYPE_WIDGET);
+  g_autoptr(GPtrArray) widgets = find_all(root, GTK_TYPE_WIDGET);
   gtk_window_set_focus(window, NULL);
-  for (int i = 0; i < TABS_MAX && gtk_widget_child_focus(GTK_WIDGET(window), GTK_DIR_TAB_FORWARD); i++)
+  for (int i = 0; i < TABS_MAX && gtk_widget_child_focus(root, GTK_DIR_TAB_FORWARD); i++)
     g_hash_table_add(reached, gtk_window_get_focus(window));
   for (guint i = 0; i < widgets->len; i++) {
     GtkWidget *widget = widgets->pdata[i];
@@ -79,7 +83,7 @@ static void look(GtkWindow *window, const char *name) {
 
 static void stop(GtkWindow *window, const char *name) {
   look(window, name);
-  check_tabbing(window, name);
+  check_tabbing(window, GTK_WIDGET(window), name);
 }
 
 static void open_menus(GtkWindow *window, GtkWidget *root, const char *name) {
@@ -90,6 +94,7 @@ static void open_menus(GtkWindow *window, GtkWidget *root, const char *name) {
       continue;
     gtk_menu_button_popup(buttons->pdata[i]);
     look(window, em_label("%s-menu", name).text);
+    check_tabbing(window, GTK_WIDGET(gtk_menu_button_get_popover(buttons->pdata[i])), name);
     gtk_menu_button_popdown(buttons->pdata[i]);
   }
 }
@@ -168,8 +173,10 @@ static void show_page(GtkWindow *window, const char *name) {
   gtk_stack_set_visible_child_name(em_document_view_pages(em_window_view(EM_WINDOW(window))), name);
 }
 
+/* The program's name is broken markup, of which GTK would warn, and a warning ends the test. */
 static void record(const char *name) {
-  g_autofree char *program = em_test_build_path("tests/app/indexer");
+  g_autofree char *built = em_test_build_path("tests/app/indexer"), *program = em_test_path("<b>&'index");
+  g_assert_true(symlink(built, program) == 0 || errno == EEXIST);
   g_auto(EmTestRun) run =
       em_test_run("record", "--name", name, "--interval=0.1", "--duration=1.5", "--call-graph=dwarf",
                   "--collect=cpu,memory,io,switches,syscalls,samples,off-cpu,sched", "--", program);
@@ -210,10 +217,10 @@ static void test_task(void) {
   if (!em_driver_is_possible())
     return;
   record("before");
-  record("after");
+  record("<i>after &");
   GtkWindow *window = open_window();
   GtkWidget *root = GTK_WIDGET(window);
-  em_driver_click_label(root, "after", 1);
+  em_driver_click_label(root, "<i>after &", 1);
   em_xdotool("mousemove 100 500");
   em_driver_find(EM_WINDOW(window), EM_TYPE_DOCUMENT_VIEW);
   visit_pages(window, "task");
@@ -230,7 +237,8 @@ static void test_task(void) {
   gtk_widget_activate_action(root, "win.snapshot", "(sxb)", EM_LOCAL_NODE, (gint64)getpid(), TRUE);
   em_wait_for(em_driver_find_label(root, _("Threads")));
   stop(window, "snapshot");
-  em_driver_click_label(root, _("This machine"), 1);
+  g_autoptr(GObject) here = g_list_model_get_item(em_window_load_nodes(EM_WINDOW(window)), 0);
+  em_window_choose(EM_WINDOW(window), here);
   em_driver_find(EM_WINDOW(window), EM_TYPE_LIVE_PAGE);
   em_xdotool("sleep 1.5");
   visit_pages(window, "node");
@@ -254,7 +262,9 @@ static void test_keys(void) {
   const int rows_up = (gtk_widget_get_height(lanes) / 2 - EM_TIMELINE_RULER - 4) / 10;
   em_xdotool("key Right key --repeat %d Up key Return", rows_up);
   em_driver_wait_for_text(GTK_WIDGET(window), "busy");
-  look(window, "keys-item");
+  stop(window, "keys-item");
+  gtk_widget_grab_focus(lanes);
+  em_xdotool("key Right key --repeat %d Up", rows_up);
   em_xdotool("key Home keydown Shift_L key --repeat 20 Right key --repeat 9 Down keyup Shift_L");
   em_wait_for(em_selection_has_box(em_document_selection(document)));
   const EmRange range = em_document_selection(document)->range;
@@ -273,7 +283,9 @@ static void test_keys(void) {
 
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
+  g_autofree char *catalogues = em_test_build_path("locale");
   em_init_locale();
+  bindtextdomain(GETTEXT_PACKAGE, catalogues);
   g_test_add_func("/tour/empty", test_empty);
   g_test_add_func("/tour/task", test_task);
   g_test_add_func("/tour/keys", test_keys);

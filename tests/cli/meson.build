@@ -1,5 +1,5 @@
-foreach name : ['commands', 'pictures', 'tasks', 'translation']
-  program = executable('test-' + name, 'test-' + name + '.c', 'checks.c', dependencies: support_dep)
+foreach name : ['commands', 'interface', 'pictures', 'tasks', 'translation']
+  program = executable('test-' + name, 'test-' + name + '.c', 'checks.c', dependencies: [support_dep, analysis_dep])
   test('cli/' + name, program,
     kwargs: test_options + {'depends': test_options['depends'] + [agent, locale_link] + catalogues},
   )

@@ -5,6 +5,8 @@
 #include "store/database.h"
 #include "support/support.h"
 
+#include <unistd.h>
+
 #define EDITS_MAX 32
 
 typedef struct {

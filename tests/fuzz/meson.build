@@ -4,5 +4,6 @@ targets_dep = declare_dependency(
   ),
   dependencies: [support_dep, export_dep, live_dep],
 )
+test('fuzz/targets', executable('test-targets', 'test-targets.c', dependencies: targets_dep), kwargs: test_options)
 # Only tests/fuzz/run builds it, with Clang.
 executable('fuzzer', 'fuzzer.c', dependencies: targets_dep, link_args: '-fsanitize=fuzzer', build_by_default: false)

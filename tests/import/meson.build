@@ -8,7 +8,7 @@ foreach name : ['first', 'second']
   )
 endforeach
 
-foreach name : ['folded', 'ftrace', 'merge', 'open', 'perf-data', 'perf-record', 'perf-script']
+foreach name : ['folded', 'ftrace', 'merge', 'open', 'perf-data', 'perf-record', 'perf-script', 'tracepoint-format']
   program = executable('test-' + name, 'test-' + name + '.c', dependencies: support_dep)
   test('import/' + name, program, kwargs: test_options + {'depends': test_options['depends'] + workloads})
 endforeach

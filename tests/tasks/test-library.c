@@ -101,7 +101,7 @@ static void test_killed_recorder(void) {
   g_autofree char *journal = g_strconcat(run_of(task, 0)->path, "-wal", NULL);
   g_assert_false(g_file_test(journal, G_FILE_TEST_EXISTS));
   g_autoptr(EmRecording) recording = em_test_open(run_of(task, 0)->path);
-  assert_property(recording, EM_KEY_END_REASON, NULL);
+  assert_property(recording, EM_KEY_END_REASON, EM_END_INTERRUPTED);
   wait_for(is_gone((int)em_test_sql_number(recording, "SELECT pid FROM process JOIN metric USING (upid)")));
   empty_library();
 }

@@ -28,7 +28,8 @@ void em_add_sentence(char **text, const char *format, ...) {
   va_start(arguments, format);
   g_autofree char *sentence = g_strdup_vprintf(format, arguments), *before = *text;
   va_end(arguments);
-  *text = before ? g_strconcat(before, " ", sentence, NULL) : g_steal_pointer(&sentence);
+  *text = before ? g_strconcat(before, g_str_has_suffix(before, "。") ? "" : " ", sentence, NULL)
+                 : g_steal_pointer(&sentence);
 }
 
 static gboolean has_part(const EmInquiry *inquiry, const char *part) {

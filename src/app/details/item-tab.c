@@ -28,7 +28,7 @@ static GtkWidget *lead_to(const Tab *tab, GtkWidget *button, const EmItem *item)
 
 static GtkWidget *make_text(const char *text, gboolean is_selectable) {
   GtkWidget *label = em_label_new(text, "numeric");
-  g_object_set(label, "selectable", is_selectable, "focusable", FALSE, "max-width-chars", VALUE_CHARACTERS,
+  g_object_set(label, "selectable", is_selectable, "can-focus", FALSE, "max-width-chars", VALUE_CHARACTERS,
                NULL);
   if (is_selectable && g_utf8_strlen(text, -1) > VALUE_CHARACTERS)
     gtk_widget_set_tooltip_text(label, text);

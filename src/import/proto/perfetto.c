@@ -252,6 +252,8 @@ static void read_packets(EmPerfetto *trace, EmInput *input) {
     if (compressed.number)
       read_compressed(trace, &unpacker, &compressed);
     em_input_skip(input, size);
+    if (compressed.number && !em_input_note_unpacked(input, bytes->len))
+      break;
   }
   ZSTD_freeDStream(unpacker.zstd);
 }

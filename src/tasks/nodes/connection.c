@@ -2,16 +2,20 @@
 
 #include "agent/protocol-start.h"
 #include "base/error.h"
+#include "base/memory.h"
 #include "tasks/nodes/faults.h"
 #include "tasks/nodes/login.h"
 
 /* More than the agent needs to end a command that ignores SIGTERM. */
 #define PATIENCE (10 * G_TIME_SPAN_SECOND)
+#define WATCH_STEP (256 << 10)
 
 struct EmConnection {
   EmNode *node;
   EmChannel *channel;
   gboolean is_stopping;
+  EmMemoryWatch memory;
+  gsize unwatched; /* Bytes since the memory was looked at. */
   gint64 last_heard;
   gint64 silence, longest_silence; /* Microseconds; the second is 0 for no limit. */
 };
@@ -27,7 +31,7 @@ EmConnection *em_connection_open(const EmNode *node, const char *const *argument
   if (!channel)
     return NULL;
   EmConnection *connection = g_new(EmConnection, 1);
-  *connection = (EmConnection){em_node_copy(node), channel};
+  *connection = (EmConnection){em_node_copy(node), channel, .memory = em_memory_watch_start()};
   g_autoptr(GString) words = g_string_new(NULL);
   for (; *arguments; arguments++)
     g_string_append_c(g_string_append(words, *arguments), '\0');
@@ -76,6 +80,15 @@ void em_connection_free(EmConnection *connection) {
   g_free(connection);
 }
 
+static gboolean check_memory(EmConnection *connection, gsize received, GError **error) {
+  g_autoptr(GError) cause = NULL;
+  if ((connection->unwatched += received) < WATCH_STEP)
+    return TRUE;
+  connection->unwatched = 0;
+  return em_memory_watch_check(&connection->memory, &cause) ||
+         em_fail(error, EM_ERROR_TASK, _("“%s” sends too much: %s."), connection->node->name, cause->message);
+}
+
 gboolean em_connection_receive(EmConnection *connection, EmAgentStream *stream, GError **error) {
   EmChannel *channel = connection->channel;
   GString *received = channel->received;
@@ -87,7 +100,8 @@ gboolean em_connection_receive(EmConnection *connection, EmAgentStream *stream, 
     return em_fault_stalled(connection->node, channel, connection->silence / G_TIME_SPAN_SECOND, error);
   if (received->len == 0)
     return patience_left(connection) > 0 || em_fail(error, EM_ERROR_TASK, _("The agent does not answer."));
-  const gboolean ok = em_agent_stream_feed(stream, received->str, received->len, error);
+  const gboolean ok = em_agent_stream_feed(stream, received->str, received->len, error) &&
+                      check_memory(connection, received->len, error);
   g_string_truncate(received, 0);
   connection->last_heard = g_get_monotonic_time();
   connection->silence = 0;

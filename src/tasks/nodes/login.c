@@ -21,7 +21,8 @@ static const char *const ssh_options[] = {
     "StdinNull=no", "RequestTTY=no", "RemoteCommand=none", "SessionType=default",
     "ForkAfterAuthentication=no",
     /* Nothing on the side, and nothing that stays. A master that is already running is used. */
-    "ClearAllForwardings=yes", "ForwardX11=no", "PermitLocalCommand=no", "ControlMaster=no",
+    "ClearAllForwardings=yes", "ForwardAgent=no", "ForwardX11=no", "Tunnel=no",
+    "GSSAPIDelegateCredentials=no", "PermitLocalCommand=no", "ControlMaster=no",
     /* A dead link is noticed, and a failure is explained. */
     "ServerAliveInterval=5", "ServerAliveCountMax=5", "LogLevel=INFO"};
 
