@@ -76,5 +76,6 @@ typedef enum {
   EM_PERF_NO_MEMORY,
   EM_PERF_SMALL_BUFFER,
   EM_PERF_FAILED,
+  EM_PERF_NEW_CPU,
   EM_N_PERF_OBSTACLES
 } EmPerfObstacle;

@@ -1,6 +1,7 @@
 #include "agent/stream.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -59,6 +60,8 @@ bool em_stream_flush(void) {
     const ssize_t count = write(STDOUT_FILENO, buffer + done, used - done);
     if (count > 0)
       done += count;
+    else if (errno == EAGAIN) /* Whoever shares the pipe may have made it non-blocking. */
+      poll(&(struct pollfd){STDOUT_FILENO, POLLOUT}, 1, -1);
     else
       is_broken = errno != EINTR;
   }

@@ -84,6 +84,14 @@ static inline const char *em_span_find(EmSpan span, const char *text) {
   return NULL;
 }
 
+/* Moves behind the first `text`, if there is one. */
+static inline gboolean em_span_skip_past(EmSpan *span, const char *text) {
+  const char *found = em_span_find(*span, text);
+  if (found)
+    span->start = found + strlen(text);
+  return found != NULL;
+}
+
 /* Takes what stands before `separator`, and the separator; all that is left if there is none. */
 static inline EmSpan em_span_take_until(EmSpan *span, char separator) {
   const char *found = em_span_find_char(*span, separator);

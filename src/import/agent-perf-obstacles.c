@@ -60,6 +60,9 @@ static const EmObstacle obstacles[EM_N_PERF_OBSTACLES] = {
     [EM_PERF_FAILED] =
         {"perf_failed",
          N_("The kernel refused an event; stop other profilers on the node, or choose another event")},
+    [EM_PERF_NEW_CPU] =
+        {"perf_new_cpu",
+         N_("A CPU came online during the recording, and what ran on it is left out; record again while the same CPUs stay online")},
 };
 
 const EmObstacle *em_agent_perf_obstacle(guint64 number) {

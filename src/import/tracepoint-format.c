@@ -2,16 +2,9 @@
 
 #define FLAGS_MAX 64
 
-static gboolean skip_past(EmSpan *text, const char *part) {
-  const char *found = em_span_find(*text, part);
-  if (found)
-    text->start = found + strlen(part);
-  return found != NULL;
-}
-
 static gboolean take_number(EmSpan *line, const char *key, guint16 *number) {
   gint64 value = 0;
-  if (!skip_past(line, key) || !em_span_take_int(line, &value) || value < 0 || value > G_MAXUINT16)
+  if (!em_span_skip_past(line, key) || !em_span_take_int(line, &value) || value < 0 || value > G_MAXUINT16)
     return FALSE;
   *number = (guint16)value;
   return TRUE;
@@ -45,14 +38,14 @@ gboolean em_format_find_field(EmSpan format, const char *name, EmTraceField *fie
 
 /* `{ 0x00000002, "D" }` */
 static gboolean take_flag(EmSpan *table, guint64 *bits, EmSpan *letters) {
-  if (!skip_past(table, "{"))
+  if (!em_span_skip_past(table, "{"))
     return FALSE;
   em_span_skip_blanks(table);
   gint64 decimal = 0;
   if (em_span_take(table, "0x") ? !em_span_take_hex(table, bits) : !em_span_take_int(table, &decimal))
     return FALSE;
   *bits = decimal ? (guint64)decimal : *bits;
-  if (!skip_past(table, "\""))
+  if (!em_span_skip_past(table, "\""))
     return FALSE;
   *letters = em_span_take_until(table, '"');
   return TRUE;
@@ -63,7 +56,7 @@ char *em_format_spell_state(EmSpan format, guint64 bits) {
   g_autoptr(GString) state = g_string_new(NULL);
   guint64 known = 0, flag = 0;
   EmSpan letters;
-  skip_past(&format, "__print_flags(");
+  em_span_skip_past(&format, "__print_flags(");
   for (int i = 0; i < FLAGS_MAX && take_flag(&format, &flag, &letters); i++, flag = 0) {
     known |= flag;
     if (flag && (bits & flag) == flag)

@@ -23,6 +23,42 @@ static void test_second_launch(void) {
   em_driver_close_window(window);
 }
 
+static guint count_tasks(EmTaskState state) {
+  g_autoptr(GPtrArray) tasks = em_library_list(NULL);
+  guint count = 0;
+  for (guint i = 0; i < tasks->len; i++)
+    count += ((const EmTask *)tasks->pdata[i])->state == state;
+  return count;
+}
+
+/* The other window is a process on a bus of its own, which records until it is killed. */
+static void test_shared_library(void) {
+  if (!em_driver_is_possible())
+    return;
+  g_autofree char *program = em_test_build_path("emberline");
+  g_autoptr(GSubprocess) other = g_subprocess_new(G_SUBPROCESS_FLAGS_STDERR_SILENCE, NULL, "env",
+                                                  "DBUS_SESSION_BUS_ADDRESS=disabled:", program, NULL);
+  em_xdotool("search --sync --onlyvisible --name ^Emberline$ windowfocus --sync key --window 0 ctrl+n");
+  em_xdotool("search --sync --onlyvisible --name '^New Task$' windowfocus --sync key --window 0 a Return");
+  em_wait_for(count_tasks(EM_TASK_RUNNING) == 1);
+
+  EmWindow *window = em_driver_open_window();
+  g_autoptr(EmTaskSettings) settings = em_task_settings_new();
+  settings->duration = 2 * EM_SECOND;
+  const EmTaskItem *own = em_task_list_start(em_window_tasks(window), settings);
+  g_auto(EmTestRun) run = em_test_run("record", "--name=from a terminal", "sleep", "0.2");
+  g_assert_cmpint(run.status, ==, 0);
+  em_wait_for(!own->running && em_driver_find_label(GTK_WIDGET(window), "from a terminal"));
+  g_assert_cmpuint(count_tasks(EM_TASK_FINISHED), ==, 2);
+
+  g_subprocess_force_exit(other);
+  em_driver_click_label(GTK_WIDGET(window), "Interrupted", 1);
+  g_assert_cmpuint(count_tasks(EM_TASK_RUNNING), ==, 0);
+  em_driver_click_label(GTK_WIDGET(window), "Task Info", 1);
+  em_driver_wait_for_text(GTK_WIDGET(window), "The recorder was interrupted");
+  em_driver_close_window(window);
+}
+
 static void take_notification(GDBusConnection *bus, const char *sender, const char *path,
                               const char *interface, const char *method, GVariant *arguments,
                               GDBusMethodInvocation *call, gpointer title) {
@@ -108,6 +144,7 @@ static void test_accessible_names(void) {
 
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
+  g_test_add_func("/desktop/shared-library", test_shared_library);
   g_test_add_func("/desktop/second-launch", test_second_launch);
   g_test_add_func("/desktop/notification", test_notification);
   g_test_add_func("/desktop/preferences", test_preferences);

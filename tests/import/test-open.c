@@ -111,6 +111,7 @@ static void test_imported_once(void) {
   g_assert_true(g_file_test(entry, G_FILE_TEST_EXISTS));
 
   g_assert_true(em_import(other, entry, NULL, NULL));
+  em_cache_seal(entry);
   g_autoptr(EmRecording) cached = em_test_open(path);
   em_assert_rows(cached, FOLDED, "planted|1\n");
 

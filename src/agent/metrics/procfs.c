@@ -38,13 +38,24 @@ static int open_file(pid_t pid, pid_t tid, const char *name) {
   return openat(root, pid ? path : name, O_RDONLY | O_CLOEXEC);
 }
 
+/* A process's files come whole from one read. One that lists records, like vmstat, comes a page at a time. */
+static ssize_t read_content(int fd, bool may_list) {
+  for (size_t size = 0;;) {
+    const ssize_t count = pread(fd, content + size, capacity - 1 - size, (off_t)size);
+    if (count < 0)
+      return -1;
+    if ((size += count) == capacity - 1)
+      content = em_resize(content, capacity *= 2, 1);
+    else if (count == 0 || !may_list)
+      return (ssize_t)size;
+  }
+}
+
 const char *em_procfs_read(pid_t pid, pid_t tid, const char *name, int *kept) {
   const int fd = kept && *kept != EM_CLOSED ? *kept : open_file(pid, tid, name);
   if (fd < 0)
     return NULL;
-  ssize_t size;
-  while ((size = pread(fd, content, capacity - 1, 0)) == (ssize_t)capacity - 1)
-    content = em_resize(content, capacity *= 2, 1);
+  const ssize_t size = read_content(fd, !pid);
   const int cause = errno;
   /* Descriptors are given out lowest first, so the number tells how many are in use. */
   if (kept && (rlim_t)fd + SPARE_DESCRIPTORS < descriptor_limit)

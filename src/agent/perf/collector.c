@@ -6,6 +6,7 @@
 #include "agent/perf/mapped-files.h"
 #include "agent/perf/pump.h"
 #include "agent/perf/records.h"
+#include "agent/perf/ring.h"
 #include "agent/perf/transfer.h"
 #include "agent/stream.h"
 
@@ -112,9 +113,22 @@ static void prepare(void) {
   send_round(send_records() - SLACK_AT_SWEEP, false);
 }
 
+static void report_new_cpus(void) {
+  int *cpus;
+  const size_t count = em_perf_list_cpus(&cpus), rings = em_pump_count_rings();
+  for (size_t i = 0, ring = 0; i < count; i++) {
+    while (ring < rings && em_pump_cpu(ring) < cpus[i])
+      ring++;
+    if (ring == rings || em_pump_cpu(ring) != cpus[i])
+      em_plan_judge(plan.parts, EM_PART_LIMITED, EM_PERF_NEW_CPU, "");
+  }
+  free(cpus);
+}
+
 static void follow(const EmTargets *targets) {
   if (!is_running)
     return;
+  report_new_cpus();
   em_attach_follow(targets);
   em_mapped_files_find_jit_maps();
   send_frequencies();

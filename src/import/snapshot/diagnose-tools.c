@@ -34,14 +34,6 @@ typedef struct {
   gint64 timed, untimed;
 } Decoder;
 
-/* Leaves `line` behind `text`. */
-static gboolean skip_past(EmSpan *line, const char *text) {
-  const char *found = em_span_find(*line, text);
-  if (found)
-    line->start = found + strlen(text);
-  return found != NULL;
-}
-
 static gboolean take_id(EmSpan *line, gint64 *id) {
   em_span_skip_blanks(line);
   return em_span_take_int(line, id) && *id >= 0 && *id <= G_MAXINT32;
@@ -55,9 +47,9 @@ static gboolean take_ids(EmSpan line, gint64 *pid, gint64 *tid) {
 /* Leaves `line` behind the sequence number. A cgroup's name may hold brackets. */
 static gboolean take_header(EmSpan *line, EmSpan *cgroup, gint64 *tid) {
   EmSpan rest = *line;
-  if (!skip_past(&rest, HEADER))
+  if (!em_span_skip_past(&rest, HEADER))
     return FALSE;
-  for (const char *start = rest.start; skip_past(&rest, "] ");) {
+  for (const char *start = rest.start; em_span_skip_past(&rest, "] ");) {
     EmSpan ahead = rest;
     if (take_id(&ahead, tid) && em_span_has_prefix(em_span_take_word(&ahead), "[")) {
       *cgroup = (EmSpan){start, rest.start - strlen("] ")};
@@ -70,7 +62,7 @@ static gboolean take_header(EmSpan *line, EmSpan *cgroup, gint64 *tid) {
 
 /* Leaves `line` at what follows the address. */
 static gboolean take_frame(EmSpan *line, Mark *mark, guint64 *address) {
-  for (EmSpan rest = *line; skip_past(&rest, "#") && !em_span_is_empty(rest);) {
+  for (EmSpan rest = *line; em_span_skip_past(&rest, "#") && !em_span_is_empty(rest);) {
     EmSpan ahead = {rest.start + 1, rest.end};
     em_span_skip_blanks(&ahead);
     if (*rest.start && strchr("@~*^", *rest.start) && em_span_take(&ahead, "0x") &&
@@ -129,7 +121,7 @@ static int probe(EmSpan head) {
 
 /* "[1584776688:293341]" */
 static void find_time(EmSpan line, gint64 *ts) {
-  for (gint64 seconds = 0, microseconds = 0; skip_past(&line, "[");)
+  for (gint64 seconds = 0, microseconds = 0; em_span_skip_past(&line, "[");)
     if (em_span_take_int(&line, &seconds) && em_span_take(&line, ":") &&
         em_span_take_int(&line, &microseconds) && em_span_take(&line, "]") && seconds >= EARLIEST_SECOND &&
         seconds < EM_TIME_MAX / EM_SECOND && microseconds >= 0 && microseconds < G_USEC_PER_SEC)
@@ -156,8 +148,8 @@ static void read_gap(EmLook *look, EmSpan line) {
 
 /* " [/batch / pool worker]， PID： 70 / 71" */
 static void read_process(Decoder *decoder, EmSpan line) {
-  const char *start = skip_past(&line, "[") ? line.start : NULL, *end = em_span_find(line, " / ");
-  if (!skip_past(&line, "]， PID：") || !take_ids(line, &decoder->pid, &decoder->pid_of_tid))
+  const char *start = em_span_skip_past(&line, "[") ? line.start : NULL, *end = em_span_find(line, " / ");
+  if (!em_span_skip_past(&line, "]， PID：") || !take_ids(line, &decoder->pid, &decoder->pid_of_tid))
     decoder->pid_of_tid = -1;
   else if (start && end && end > start)
     decoder->look.cgroup = em_ingest_text(decoder->ingest, (EmSpan){start, end});
@@ -169,14 +161,14 @@ static void read_preface(Decoder *decoder, EmSpan line) {
   if (em_span_is_empty(title))
     return;
   find_time(title, &look->ts);
-  if (skip_past(&line, "进程信息：")) {
+  if (em_span_skip_past(&line, "进程信息：")) {
     read_process(decoder, line);
-  } else if (skip_past(&line, "容器内 PID：")) {
+  } else if (em_span_skip_past(&line, "容器内 PID：")) {
     if (!take_ids(line, &look->inner_pid, &look->inner_tid))
       look->inner_pid = look->inner_tid = 0;
-  } else if (skip_past(&line, "线程状态： ")) {
+  } else if (em_span_skip_past(&line, "线程状态： ")) {
     look->state = (char)(em_span_length(line) == 1 && g_ascii_isalpha(*line.start) ? *line.start : 0);
-  } else if (skip_past(&line, "堆栈不完整： [")) {
+  } else if (em_span_skip_past(&line, "堆栈不完整： [")) {
     read_gap(look, line);
   } else if (!em_span_has_prefix(title, "时间：") && !em_span_has_suffix(title, "：")) {
     decoder->is_of_lock = tells_of_lock(title);

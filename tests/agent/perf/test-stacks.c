@@ -262,6 +262,23 @@ static void test_limits(void) {
   g_assert_true(g_strv_contains(WORDS("perf_small_buffer", "perf_no_buffer"), obstacle));
 }
 
+/* The list of online CPUs is a file of the test's own, to which the command adds one. */
+static void test_new_cpu(void) {
+  if (!needs_root())
+    return;
+  if (g_get_num_processors() < 2 || !succeeds(WORDS("unshare", "-m", "true"))) {
+    g_test_skip("needs two CPUs and mount namespaces");
+    return;
+  }
+  g_autofree char *list = em_test_write("online", "0\n", -1);
+  g_autoptr(EmRecording) recording = record_under(
+      WORDS("unshare", "-m", "sh", "-c", "mount --bind \"$0\" /sys/devices/system/cpu/online && exec \"$@\"",
+            list),
+      WORDS("--collect=samples", "--interval=0.1", "--", "sh", "-c", "echo 0-1 >\"$0\"; sleep 0.3", list),
+      NULL);
+  assert_property(recording, EM_KEY_OBSTACLE_PREFIX "samples", "perf_new_cpu");
+}
+
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   workload = em_test_build_path(WORKLOAD);
@@ -275,5 +292,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/stacks/lost", test_lost);
   g_test_add_func("/stacks/blocked-output", test_blocked_output);
   g_test_add_func("/stacks/limits", test_limits);
+  g_test_add_func("/stacks/new-cpu", test_new_cpu);
   return g_test_run();
 }
