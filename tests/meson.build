@@ -8,16 +8,16 @@ test_env = environment({
   'G_DEBUG': 'fatal-warnings',
   'LC_ALL': 'C.UTF-8',
 })
+subdir('support')
 test_options = {
   'env': test_env,
   'protocol': 'tap',
   'depends': [emberline, agent, askpass],
   'timeout': 180,
-  'is_parallel': false,
+  'is_parallel': get_option('b_sanitize') != 'none',
 }
 on_own_display = find_program('support/on-own-display')
 
-subdir('support')
 subdir('fixtures')
 subdir('base')
 subdir('store')

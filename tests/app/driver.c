@@ -8,7 +8,8 @@
 static AdwApplication *application;
 
 gboolean em_driver_is_possible(void) {
-  gdk_set_allowed_backends("x11");
+  if (!gtk_is_initialized())
+    gdk_set_allowed_backends("x11");
   if (application || gtk_init_check())
     return TRUE;
   g_test_skip("There is no X display; run the tests through tests/run.");

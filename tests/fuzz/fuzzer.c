@@ -1,9 +1,26 @@
 /* The entry for libFuzzer. tests/fuzz/run sets the target and a folder in the environment. */
 #include "tests/fuzz/targets.h"
 
+#define LEAK_CHECK_PERIOD (20 * G_TIME_SPAN_SECOND)
+
 int LLVMFuzzerTestOneInput(const guint8 *data, gsize size);
+__attribute__((weak)) int __lsan_do_recoverable_leak_check(void);
+
+/* libFuzzer's own check runs while a pool's threads are still ending, and takes their data for leaks. A real
+ * one is still there a moment later. */
+static void check_leaks(void) {
+  static gint64 due;
+  if (g_get_monotonic_time() < due || !__lsan_do_recoverable_leak_check)
+    return;
+  if (__lsan_do_recoverable_leak_check()) {
+    g_usleep(G_USEC_PER_SEC);
+    g_assert_false(__lsan_do_recoverable_leak_check());
+  }
+  due = g_get_monotonic_time() + LEAK_CHECK_PERIOD;
+}
 
 int LLVMFuzzerTestOneInput(const guint8 *data, gsize size) {
   fuzz_run(g_getenv("FUZZ_TARGET"), g_getenv("XDG_CACHE_HOME"), data, size);
+  check_leaks();
   return 0;
 }

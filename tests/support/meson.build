@@ -12,6 +12,14 @@ support_lib = static_library('support',
   include_directories: support_includes,
   dependencies: support_deps,
 )
+glib_for_tsan = shared_module('glib-for-tsan', 'glib-for-tsan.c',
+  dependencies: dependency('glib-2.0').partial_dependency(compile_args: true, includes: true),
+  override_options: ['b_sanitize=none'],
+  link_args: '-Wl,-z,lazy',
+)
+if get_option('b_sanitize') == 'thread'
+  test_env.set('LD_PRELOAD', glib_for_tsan.full_path())
+endif
 support_dep = declare_dependency(
   link_with: support_lib,
   include_directories: support_includes,

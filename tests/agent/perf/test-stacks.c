@@ -256,7 +256,7 @@ static void test_limits(void) {
 
   g_autoptr(EmRecording) cramped =
       record_under(WORDS("prlimit", "--memlock=0:0", "setpriv", "--bounding-set=-ipc_lock"),
-                   WORDS("--collect=samples", "--buffer-size=512", "--", workload, "clock"), NULL);
+                   WORDS("--collect=cpu,samples", "--buffer-size=512", "--", workload, "clock"), NULL);
   const char *obstacle = em_catalog_get(em_recording_catalog(cramped), EM_KEY_OBSTACLE_PREFIX "samples");
   /* The allowance is the user's, so other profilers may have taken all of it. */
   g_assert_true(g_strv_contains(WORDS("perf_small_buffer", "perf_no_buffer"), obstacle));
