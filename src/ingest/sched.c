@@ -71,8 +71,7 @@ static void end_run(EmSched *sched, Cpu *cpu, gint64 ts, EmStringId state) {
   cpu->run.end_state = state;
   cpu->has_run = FALSE;
   em_writer_append(ingest->writer, cpu->track, &cpu->run, sizeof cpu->run);
-  EmThread *thread = em_catalog_thread(ingest->catalog, cpu->run.utid);
-  thread->running = MIN(thread->running + cpu->run.dur, EM_TIME_MAX - 1);
+  em_thread_add_run(em_catalog_thread(ingest->catalog, cpu->run.utid), cpu->run.dur);
 }
 
 void em_sched_switch(EmSched *sched, gint64 ts, gint64 number, const EmSwitch *change) {

@@ -26,3 +26,8 @@ void em_threads_catch_up(EmThreads *threads, gint64 tid);
 
 /* The last name wins, and a process is named after its main thread. Empty names are ignored. */
 void em_threads_set_name(EmThreads *threads, EmUtid utid, EmSpan name);
+
+/* An unfinished run adds nothing. */
+static inline void em_thread_add_run(EmThread *thread, gint64 dur) {
+  thread->running = MIN(thread->running + MAX(dur, 0), EM_TIME_MAX - 1);
+}

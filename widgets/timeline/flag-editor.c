@@ -204,6 +204,10 @@ static void fill_list(GtkMenuButton *menu, gpointer data) {
     g_signal_connect_object(numbered(button, i), "clicked", G_CALLBACK(on_go), self, 0);
     gtk_box_append(GTK_BOX(list), button);
   }
+  if (gtk_widget_get_last_child(list) == add)
+    gtk_box_append(GTK_BOX(list),
+                   g_object_new(GTK_TYPE_LABEL, "label", _("A click on the ruler adds a flag"), "margin-top",
+                                6, "css-classes", (const char *[]){"caption", "dim-label", NULL}, NULL));
   gtk_popover_set_child(gtk_menu_button_get_popover(menu),
                         g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", list, "hscrollbar-policy",
                                      GTK_POLICY_NEVER, "propagate-natural-height", TRUE,

@@ -100,7 +100,7 @@ static void end_run(EmQnxThreads *threads, EmQnxCpu *cpu, gint64 ts, EmStringId 
   cpu->run.end_state = state;
   cpu->has_run = FALSE;
   em_writer_append(threads->ingest->writer, cpu->run_track, &cpu->run, sizeof cpu->run);
-  em_catalog_thread(threads->ingest->catalog, cpu->run.utid)->running += MAX(cpu->run.dur, 0);
+  em_thread_add_run(em_catalog_thread(threads->ingest->catalog, cpu->run.utid), cpu->run.dur);
 }
 
 static void end_gap(EmQnxThreads *threads, guint32 number, gint64 ts) {

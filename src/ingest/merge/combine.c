@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "ingest/merge/identities.h"
 #include "ingest/merge/overlay.h"
+#include "ingest/threads.h"
 #include "store/query.h"
 
 /* A track of the merged recording. */
@@ -177,7 +178,7 @@ static EmRange take_rows(Merger *merger, Part *part, EmTrackId track) {
       flow->from_track = translate_flow_end(part, flow->from_track);
       flow->to_track = translate_flow_end(part, flow->to_track);
     } else if (kind == EM_TRACK_SCHED) {
-      em_catalog_thread(merger->ingest->catalog, ((EmSchedRow *)row)->utid)->running += MAX(row[1], 0);
+      em_thread_add_run(em_catalog_thread(merger->ingest->catalog, ((EmSchedRow *)row)->utid), row[1]);
     }
     em_writer_append(merger->ingest->writer, target->id, row, layout.width * sizeof *row);
   }
