@@ -141,7 +141,7 @@ static guint64 add_location(Writer *writer, guint32 node) {
 
 static void add_sample(Writer *writer, guint32 leaf) {
   const EmCallTree *tree = writer->tree;
-  const double weight = round(CLAMP(tree->nodes[leaf].self, -0x1p62, 0x1p62));
+  const double weight = round(fmin(fmax(tree->nodes[leaf].self, -0x1p62), 0x1p62)); /* NaN too. */
   g_autoptr(GString) sample = g_string_new(NULL), locations = g_string_new(NULL);
   for (guint32 node = leaf; node; node = tree->nodes[node].parent) {
     const EmFunction *function = em_call_tree_function(tree, node);

@@ -149,6 +149,21 @@ static void test_awkward_configuration(void) {
   assert_reaches(node);
 }
 
+static void test_no_agent_forwarding(void) {
+  g_autoptr(EmTestSshd) sshd = em_test_sshd_start(0);
+  g_autoptr(EmNode) node = em_test_sshd_node(sshd, "web");
+  g_autofree char *socket = g_build_filename(sshd->folder, "keys", NULL), *config = read_from(sshd, "config"),
+                  *forwarding = g_strdup_printf("IdentityAgent %s\nForwardAgent yes\n%s", socket, config);
+  g_autoptr(GSubprocess) keys =
+      g_subprocess_new(G_SUBPROCESS_FLAGS_STDOUT_SILENCE, NULL, "ssh-agent", "-D", "-a", socket, NULL);
+  while (!g_file_test(socket, G_FILE_TEST_EXISTS))
+    g_usleep(10000);
+  write_to(sshd, "config", "w", forwarding);
+  g_autofree char *seen = run_script_on(node, "printf %s \"${SSH_AUTH_SOCK:-none}\"");
+  g_subprocess_force_exit(keys);
+  g_assert_cmpstr(seen, ==, "none");
+}
+
 static void test_jump_host(void) {
   g_autoptr(EmTestSshd) gate = em_test_sshd_start(EM_TEST_SSHD_PASSPHRASE);
   g_autoptr(EmTestSshd) inner = em_test_sshd_start(0);
@@ -231,6 +246,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/login/cancel", test_cancel);
   g_test_add_func("/login/refused", test_refused_login);
   g_test_add_func("/login/awkward-configuration", test_awkward_configuration);
+  g_test_add_func("/login/no-agent-forwarding", test_no_agent_forwarding);
   g_test_add_func("/login/jump-host", test_jump_host);
   g_test_add_func("/login/no-terminal", test_no_terminal);
   g_test_add_func("/login/terminal", test_terminal);
