@@ -59,15 +59,13 @@ static gboolean on_map(GSignalInvocationHint *hint, guint count, const GValue *v
       name_by_text(parent, gtk_widget_get_tooltip_text(parent));
   } else if (GTK_IS_TOGGLE_BUTTON(widget) && gtk_widget_get_ancestor(widget, GTK_TYPE_SHORTCUTS_WINDOW)) {
     name_by_text(widget, _("Search"));
-  } else if (GTK_IS_BUTTON(widget)) {
+  } else if (GTK_IS_BUTTON(widget) || GTK_IS_EXPANDER(widget) || GTK_IS_CHECK_BUTTON(widget) ||
+             gtk_accessible_get_accessible_role(GTK_ACCESSIBLE(widget)) == GTK_ACCESSIBLE_ROLE_TAB) {
     name_by_content(widget, widget);
   } else if ((GTK_IS_LIST_BOX(widget) || GTK_IS_FLOW_BOX(widget) || GTK_IS_LIST_VIEW(widget) ||
               GTK_IS_SPIN_BUTTON(widget) || GTK_IS_SWITCH(widget)) &&
              find_heading(widget)) {
     name_by_text(widget, find_heading(widget));
-  } else if (GTK_IS_EXPANDER(widget) || GTK_IS_CHECK_BUTTON(widget) ||
-             gtk_accessible_get_accessible_role(GTK_ACCESSIBLE(widget)) == GTK_ACCESSIBLE_ROLE_TAB) {
-    name_by_content(widget, widget);
   }
   return TRUE;
 }

@@ -4,9 +4,6 @@
 
 #include "ingest/ingest.h"
 
-/* Higher CPU numbers are taken for damage. */
-#define EM_MAX_CPUS 8192
-
 typedef struct EmSched EmSched;
 
 typedef struct {

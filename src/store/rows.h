@@ -12,6 +12,8 @@
 /* The duration of something whose end was not seen. */
 #define EM_UNFINISHED (-1)
 #define EM_NO_CPU (-1)
+/* Higher CPU numbers are taken for damage. */
+#define EM_MAX_CPUS 8192
 /* Times and durations stay below this, so that sums and differences of two cannot overflow. */
 #define EM_TIME_MAX (G_MAXINT64 / 2)
 

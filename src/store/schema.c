@@ -262,6 +262,12 @@ static gboolean is_time(gint64 time) {
   return time >= 0 && time < EM_TIME_MAX;
 }
 
+/* Readers keep arrays by the CPU of scheduling; elsewhere it is just a label. */
+static gboolean has_valid_cpu(const EmTrack *track) {
+  return track->kind == EM_TRACK_SCHED ? track->cpu >= 0 && track->cpu < EM_MAX_CPUS
+                                       : track->cpu >= G_MININT32 && track->cpu <= G_MAXINT32;
+}
+
 static gboolean has_valid_references(const EmCatalog *catalog) {
   const guint32 processes = em_catalog_count(catalog, EM_PROCESSES),
                 threads = em_catalog_count(catalog, EM_THREADS);
@@ -274,7 +280,8 @@ static gboolean has_valid_references(const EmCatalog *catalog) {
       return FALSE;
   for (EmTrackId id = 1; id < em_catalog_count(catalog, EM_TRACKS); id++) {
     const EmTrack *track = em_catalog_track(catalog, id);
-    if (track->kind >= EM_N_TRACK_KINDS || track->utid >= threads || track->upid >= processes)
+    if (track->kind >= EM_N_TRACK_KINDS || track->utid >= threads || track->upid >= processes ||
+        !has_valid_cpu(track))
       return FALSE;
   }
   return TRUE;

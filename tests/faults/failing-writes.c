@@ -50,6 +50,7 @@ static bool fails(void) {
   return now != NONE;
 }
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved.
 ssize_t pwrite64(int fd, const void *data, size_t size, off64_t offset) {
   const Fault now = next_fault(true);
   if (now == KILL) {
@@ -79,3 +80,4 @@ int fsync(int fd) {
 int fdatasync(int fd) {
   return fails() ? -1 : 0;
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -85,8 +85,10 @@ static void test_case(gconstpointer data) {
   g_autofree char *capped = g_strconcat(CAPS, limit->command, NULL);
   g_auto(EmTestRun) made = run_script(limit->make), run = run_script(capped),
                     removed = run_script("rm -r ./*");
+  g_assert_cmpint(made.status, ==, 0);
   em_assert_contains(run.out, limit->says);
   g_assert_cmpint(run.status, ==, limit->status);
+  g_assert_cmpint(removed.status, ==, 0);
 }
 
 static void put_frame(guint32 type, const char *payload, gsize size) {

@@ -2,19 +2,20 @@
 #include "tests/fuzz/targets.h"
 
 #define LEAK_CHECK_PERIOD (20 * G_TIME_SPAN_SECOND)
+#define LEAK_CHECK_TRIES 20
 
 int LLVMFuzzerTestOneInput(const guint8 *data, gsize size);
 __attribute__((weak)) int __lsan_do_recoverable_leak_check(void);
 
 /* libFuzzer's own check runs while a pool's threads are still ending, and takes their data for leaks. A real
- * one is still there a moment later. */
+ * one is still there many seconds later. */
 static void check_leaks(void) {
   static gint64 due;
   if (g_get_monotonic_time() < due || !__lsan_do_recoverable_leak_check)
     return;
-  if (__lsan_do_recoverable_leak_check()) {
+  for (int tries = 1; __lsan_do_recoverable_leak_check(); tries++) {
+    g_assert_cmpint(tries, <, LEAK_CHECK_TRIES);
     g_usleep(G_USEC_PER_SEC);
-    g_assert_false(__lsan_do_recoverable_leak_check());
   }
   due = g_get_monotonic_time() + LEAK_CHECK_PERIOD;
 }

@@ -109,6 +109,7 @@ static void test_refused(void) {
       {"PRAGMA user_version = 99", "newer Emberline"},
       {"PRAGMA application_id = 0", "not an Emberline recording"},
       {"UPDATE track SET kind = 77", "damaged"},
+      {"UPDATE track SET cpu = 2000000000 WHERE kind = 1", "damaged"},
       {"UPDATE thread SET upid = 9", "damaged"},
       {"UPDATE strings SET data = x'00'", "damaged"},
       {"DELETE FROM thread WHERE utid = 1", "damaged"},
