@@ -32,7 +32,7 @@ static void add_track_heat(EmDigest *digest, EmTrackId id, int shift, GArray *bu
     else if (kind == EM_TRACK_SAMPLE)
       add_heat(digest, start, start + width, (double)bucket->count);
     else
-      add_heat(digest, start, bucket->dur < 0 ? G_MAXINT64 : start + MIN(bucket->busy, EM_TIME_MAX), 1);
+      add_heat(digest, start, bucket->dur < 0 ? G_MAXINT64 : start + CLAMP(bucket->busy, 0, EM_TIME_MAX), 1);
   }
 }
 

@@ -75,7 +75,7 @@ static void count_slices(EmTallies *tallies, EmIdMap *nests, GArray *open_since,
     if (row->dur < 0)
       own_open = row->ts;
     else if (row->ts < caller_open)
-      em_tally_of(tallies, row->caller)->nested += em_tallies_clip(tallies, row->ts, row->dur);
+      em_add_up(&em_tally_of(tallies, row->caller)->nested, em_tallies_clip(tallies, row->ts, row->dur));
   }
   if (track->kind == EM_TRACK_SPAN)
     em_id_map_set(nests, nest, g_array_append_val(open_since, own_open)->len - 1);

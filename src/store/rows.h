@@ -155,5 +155,11 @@ static inline gint64 em_interval_end(gint64 ts, gint64 dur) {
   return dur < 0 ? G_MAXINT64 : ts + dur;
 }
 
+/* Many durations together can overflow, where they overlap. The sum then stays at the limit. */
+static inline void em_add_up(gint64 *sum, gint64 value) {
+  if (G_UNLIKELY(__builtin_add_overflow(*sum, value, sum)))
+    *sum = value < 0 ? -G_MAXINT64 : G_MAXINT64;
+}
+
 /* The metric's name in SQL and JSON. */
 const char *em_metric_name(EmMetric metric);

@@ -18,7 +18,7 @@ EmLayout em_summary_layout(EmTrackKind kind) {
 }
 
 static inline void merge(EmSummary *into, const EmSummary *other, gboolean points) {
-  into->count += other->count;
+  em_add_up(&into->count, other->count);
   if (points) {
     into->min = MIN(into->min, other->min);
     into->max = MAX(into->max, other->max);
@@ -28,7 +28,7 @@ static inline void merge(EmSummary *into, const EmSummary *other, gboolean point
     }
     return;
   }
-  into->busy += other->busy;
+  em_add_up(&into->busy, other->busy);
   if ((guint64)other->dur > (guint64)into->dur || (other->dur == into->dur && other->ts < into->ts)) {
     into->ts = other->ts;
     into->dur = other->dur;

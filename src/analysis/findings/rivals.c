@@ -40,7 +40,7 @@ static void add_runs(const EmInquiry *inquiry, EmTrackId cpu, EmRange wait, EmTa
     if (run->dur < 0)
       continue;
     EmTally *tally = em_tally_of(threads, run->utid);
-    tally->total += em_range_overlap(wait, run->ts, run->ts + run->dur);
+    em_add_up(&tally->total, em_range_overlap(wait, run->ts, run->ts + run->dur));
     tally->min = run->priority;
   }
 }
@@ -86,7 +86,8 @@ EmRivals em_rivals_of(const EmInquiry *inquiry, EmUtid utid, EmRange range) {
       rivals.idle += (double)tally->total;
       continue;
     }
-    em_tally_of(&owners, upid && upid != own ? upid : OF_THREAD | tally->key)->total += tally->total;
+    em_add_up(&em_tally_of(&owners, upid && upid != own ? upid : OF_THREAD | tally->key)->total,
+              tally->total);
     if (!rivals.first) {
       rivals.first = tally->key;
       rivals.priority = tally->min;

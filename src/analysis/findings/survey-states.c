@@ -35,7 +35,7 @@ static void note_wakeup(Survey *survey, const EmStateRow *row, EmRange stay) {
   if (delay >=
       (has_priority && thread->priority < EM_REAL_TIME_PRIORITIES ? LONG_REAL_TIME_DELAY : LONG_DELAY)) {
     delays->count++;
-    delays->total += delay;
+    em_add_up(&delays->total, delay);
     em_range_join(&delays->range, stay);
     if (delay > delays->longest.to - delays->longest.from)
       delays->longest = stay;

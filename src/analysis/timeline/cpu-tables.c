@@ -63,7 +63,7 @@ static void count_hold(EmTallies *tallies, Gaps *gaps, EmCounterRow reading, gin
   while (gaps->next != gaps->end && gaps->next->range.to <= held.from)
     gaps->next++;
   for (const EmGap *gap = gaps->next; gap != gaps->end && gap->range.from < held.to; gap++)
-    time -= em_range_overlap(held, gap->range.from, gap->range.to);
+    em_add_up(&time, -em_range_overlap(held, gap->range.from, gap->range.to));
   if (!isnan(reading.value) && time > 0)
     em_tallies_count(tallies, key_of(reading.value), held.from, time);
 }
@@ -114,8 +114,8 @@ static void add_usage(EmTable *table, EmTrackId id, EmRange span) {
   g_auto(EmScan) scan = em_scan(table->recording, id, span);
   for (const EmSchedRow *row; (row = em_scan_next(&scan));) {
     const gint64 time = em_range_overlap(span, row->ts, em_interval_end(row->ts, row->dur));
-    known += time;
-    busy += em_catalog_is_idle(table->catalog, row->utid) ? 0 : time;
+    em_add_up(&known, time);
+    em_add_up(&busy, em_catalog_is_idle(table->catalog, row->utid) ? 0 : time);
   }
   g_auto(EmTallies) frequencies =
       count_values(table->recording, find_counter(table->catalog, EM_COUNTER_FREQUENCY, cpu), span, NULL);

@@ -14,8 +14,8 @@ void em_tallies_clear(EmTallies *tallies) {
 
 void em_tally_merge(EmTally *into, const EmTally *other) {
   into->count += other->count;
-  into->total += other->total;
-  into->unfinished += other->unfinished;
+  em_add_up(&into->total, other->total);
+  em_add_up(&into->unfinished, other->unfinished);
   into->min = MIN(into->min, other->min);
   into->max = MAX(into->max, other->max);
 }

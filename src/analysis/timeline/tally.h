@@ -45,11 +45,11 @@ static inline void em_tallies_count(EmTallies *tallies, guint64 key, gint64 ts, 
   EmTally *tally = em_tally_of(tallies, key);
   const gint64 time = em_tallies_clip(tallies, ts, dur);
   if (dur < 0) {
-    tally->unfinished += time;
+    em_add_up(&tally->unfinished, time);
     return;
   }
   tally->count++;
-  tally->total += time;
+  em_add_up(&tally->total, time);
   tally->min = MIN(tally->min, time);
   tally->max = MAX(tally->max, time);
 }

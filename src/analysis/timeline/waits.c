@@ -41,8 +41,8 @@ static void fill_parts(EmTable *table, const EmSelection *selection) {
     g_auto(EmScan) scan = em_scan(table->recording, id, span);
     for (const EmStateRow *row; (row = em_scan_next(&scan));) {
       const gint64 time = em_range_overlap(span, row->ts, em_interval_end(row->ts, row->dur));
-      parts[classify(table->catalog, &classes, row)] += time;
-      parts[EM_WAIT_UNKNOWN] -= time;
+      em_add_up(&parts[classify(table->catalog, &classes, row)], time);
+      em_add_up(&parts[EM_WAIT_UNKNOWN], -time);
     }
     const EmUtid utid = em_catalog_track(table->catalog, id)->utid;
     EmCell cells[EM_N_WAITS + 3] = {{.text = em_thread_name(table->catalog, utid)},
