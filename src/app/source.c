@@ -6,6 +6,8 @@
 #include "draw/timeline/read-ahead.h"
 #include "import/import.h"
 
+#include <malloc.h>
+
 G_DEFINE_FINAL_TYPE(EmSource, em_source, G_TYPE_OBJECT)
 
 static void finalize(GObject *object) {
@@ -129,6 +131,11 @@ static void load(gpointer job) {
     loading->digest = em_digest_new(recording);
   if (loading->digest && !loading->is_live)
     em_read_ahead_first(loading->digest);
+#ifdef __GLIBC__
+  /* Each look at a growing recording frees a smaller one, and malloc would keep all the holes. */
+  if (loading->is_live)
+    malloc_trim(0);
+#endif
 }
 
 static void on_loaded(gpointer job) {

@@ -5,6 +5,8 @@
 #include <math.h>
 
 #define CACHED_LAYOUTS 8192
+/* Or a growing recording would fill the cache with times that are never shown again. */
+#define LAYOUT_LIFE G_TIME_SPAN_MINUTE
 /* Ellipsised text is laid out in steps of this many pixels, so that it stays cached while zooming. */
 #define WIDTH_STEP 8
 #define LONGEST_TEXT 400
@@ -13,10 +15,15 @@
 #define CARD_PADDING 10
 #define CARD_WIDTH 560
 
+typedef struct {
+  gint64 made;
+  char key[];
+} Cached;
+
 EmPainter *em_painter_new(const EmTheme *theme, const char *family) {
   EmPainter *painter = g_new(EmPainter, 1);
   *painter = (EmPainter){NULL, theme, pango_font_map_create_context(pango_cairo_font_map_get_default()),
-                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_object_unref)};
+                         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_object_unref)};
   PangoFontDescription *font = pango_font_description_new();
   pango_font_description_set_family(font, family ? family : "Cantarell,Sans");
   pango_context_set_font_description(painter->context, font);
@@ -30,8 +37,8 @@ EmPainter *em_painter_new(const EmTheme *theme, const char *family) {
 }
 
 void em_painter_free(EmPainter *painter) {
-  g_queue_clear(&painter->keys);
   g_hash_table_unref(painter->layouts);
+  g_queue_clear_full(&painter->keys, g_free);
   g_object_unref(painter->context);
   g_free(painter);
 }
@@ -70,6 +77,22 @@ void em_paint_clip(EmPainter *painter, EmBox box) {
   cairo_clip(painter->cr);
 }
 
+static void remember_layout(EmPainter *painter, const char *key, PangoLayout *layout) {
+  const gsize size = strlen(key) + 1;
+  Cached *newest = g_malloc(sizeof *newest + size);
+  newest->made = g_get_monotonic_time();
+  g_hash_table_insert(painter->layouts, memcpy(newest->key, key, size), layout);
+  g_queue_push_tail(&painter->keys, newest);
+  /* Two at a time shrink the cache, and hold up no frame. */
+  for (int i = 0; i < 2; i++) {
+    const Cached *oldest = g_queue_peek_head(&painter->keys);
+    if (painter->keys.length <= CACHED_LAYOUTS && newest->made - oldest->made < LAYOUT_LIFE)
+      break;
+    g_hash_table_remove(painter->layouts, oldest->key);
+    g_free(g_queue_pop_head(&painter->keys));
+  }
+}
+
 /* `width` is -1 for no limit. */
 static PangoLayout *get_layout(EmPainter *painter, const char *text, EmTextStyle style, int width) {
   char key[LONGEST_TEXT + 32];
@@ -78,8 +101,6 @@ static PangoLayout *get_layout(EmPainter *painter, const char *text, EmTextStyle
   PangoLayout *layout = g_hash_table_lookup(painter->layouts, key);
   if (layout)
     return layout;
-  if (g_hash_table_size(painter->layouts) >= CACHED_LAYOUTS)
-    g_hash_table_remove(painter->layouts, g_queue_pop_head(&painter->keys));
   g_autofree char *printable = em_text_printable(key + prefix);
   g_autoptr(PangoAttrList) attributes = pango_attr_list_new();
   pango_attr_list_insert(attributes,
@@ -92,8 +113,7 @@ static PangoLayout *get_layout(EmPainter *painter, const char *text, EmTextStyle
   pango_layout_set_text(layout, printable, -1);
   pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_END);
   pango_layout_set_width(layout, width < 0 ? -1 : width * PANGO_SCALE);
-  g_queue_push_tail(&painter->keys, g_strdup(key));
-  g_hash_table_insert(painter->layouts, g_queue_peek_tail(&painter->keys), layout);
+  remember_layout(painter, key, layout);
   return layout;
 }
 

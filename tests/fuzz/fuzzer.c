@@ -7,8 +7,8 @@
 int LLVMFuzzerTestOneInput(const guint8 *data, gsize size);
 __attribute__((weak)) int __lsan_do_recoverable_leak_check(void);
 
-/* libFuzzer's own check runs while a pool's threads are still ending, and takes their data for leaks. A real
- * one is still there many seconds later. */
+/* LeakSanitizer now and then takes the data of a pool's idle thread for leaks, until that thread ends 15 s
+ * later. libFuzzer's own check would stop at that. */
 static void check_leaks(void) {
   static gint64 due;
   if (g_get_monotonic_time() < due || !__lsan_do_recoverable_leak_check)
