@@ -127,6 +127,8 @@ static void test_stall(void) {
   g_setenv("EMBERLINE_CONNECT_TIMEOUT", "2", TRUE);
   g_assert_false(em_record(settings, node, path, NULL, NULL, &error));
   g_unsetenv("EMBERLINE_CONNECT_TIMEOUT");
+  G_GNUC_UNUSED g_auto(EmTestRun) thawed =
+      em_test_spawn(NULL, (const char *const[]){"sh", "-c", "kill -CONT $(cat \"$0\")", relay, NULL});
   em_assert_contains(error->message, "Nothing has come from “box”");
   g_autoptr(EmRecording) recording = em_test_open(path);
   assert_property(recording, EM_KEY_END_REASON, "lost");
