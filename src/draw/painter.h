@@ -11,7 +11,7 @@ typedef struct {
   const EmTheme *theme;
   PangoContext *context;
   GHashTable *layouts;
-  GQueue keys; /* Of `layouts`, the oldest first. */
+  GQueue keys; /* Owns the keys of `layouts`, with their ages; the oldest first. */
 } EmPainter;
 
 typedef struct {

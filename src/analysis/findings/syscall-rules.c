@@ -56,9 +56,7 @@ static Call find_call(const EmInquiry *inquiry, const EmActor *actor,
       continue;
     }
     EmSyscallTotal *first = &g_array_index(totals, EmSyscallTotal, em_id_map_get(&firsts, total->name) - 1);
-    first->calls = MIN(first->calls + total->calls, EM_TIME_MAX);
-    first->errors = MIN(first->errors + total->errors, EM_TIME_MAX);
-    first->nanoseconds = MIN(first->nanoseconds + total->nanoseconds, EM_TIME_MAX);
+    em_syscall_total_add(first, total);
     *total = (EmSyscallTotal){0};
   }
   Call call = {0};
