@@ -75,7 +75,7 @@ static double slowdown(const EmInquiry *inquiry) {
 }
 
 static gint64 score_cheap(const EmInquiry *inquiry, const EmSyscallTotal *sum) {
-  return sum->calls >= FEWEST_CALLS &&
+  return sum->calls >= FEWEST_CALLS && sum->nanoseconds != EM_UNKNOWN &&
                  (double)sum->nanoseconds <= (double)sum->calls * CHEAP_CALL * slowdown(inquiry)
              ? sum->calls
              : 0;
@@ -129,9 +129,10 @@ void em_rule_failing_syscalls(EmInquiry *inquiry, EmActor *actor) {
                            rate >= (is_usual ? POLLING_ERRORS_A_SECOND : MANY_ERRORS_A_SECOND);
   if (is_usual && share < MUCH_FAILING_SHARE)
     return;
-  EmFinding *finding = em_raise(inquiry, actor, em_warning_if(is_much), call.range,
-                                share * (double)call.sum.nanoseconds, _("%.0f%% of the %s calls of %s fail."),
-                                100 * share, call.name, em_actor_name(inquiry, actor));
+  EmFinding *finding = em_raise(
+      inquiry, actor, em_warning_if(is_much), call.range,
+      call.sum.nanoseconds == EM_UNKNOWN ? NAN : share * (double)call.sum.nanoseconds,
+      _("%.0f%% of the %s calls of %s fail."), 100 * share, call.name, em_actor_name(inquiry, actor));
   em_add_sentence(&finding->evidence, _("There were %s errors in %s calls."), em_format_count(errors).text,
                   em_format_count((double)call.sum.calls).text);
   if (rate > 0)

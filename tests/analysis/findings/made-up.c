@@ -127,6 +127,21 @@ static void test_lost_events(void) {
   }
 }
 
+/* Without -T, strace does not say whether a call was cheap, or what its failures cost. */
+static void test_calls_without_durations(void) {
+  for (int is_timed = FALSE; is_timed <= TRUE; is_timed++) {
+    g_autoptr(GString) log = g_string_new(NULL);
+    for (int i = 0; i < 20000; i++)
+      g_string_append_printf(log, "7 10:00:%02d.%06d close(9) = -1 EBADF (Bad file descriptor)%s\n",
+                             i / 10000, i % 10000 * 100, is_timed ? " <0.000002>" : "");
+    g_autofree char *path = em_test_write(em_label("%d.log", is_timed).text, log->str, -1);
+    g_auto(EmTestRun) json = em_test_run("report", path, "--table=findings", "--json");
+    em_assert_contains(json.out, "failing-syscalls");
+    em_assert_contains(json.out, is_timed ? "\"at_stake_ns\": 40000000," : "\"at_stake_ns\": null,");
+    g_assert_cmpint(strstr(json.out, "syscall-heavy") != NULL, ==, is_timed);
+  }
+}
+
 /* Two processes spend random stretches in the kernel. */
 static void test_range_rank_and_selection(void) {
   for (int round = 0; round < 10; round++) {
@@ -180,6 +195,7 @@ void add_made_up_tests(void) {
   g_test_add_func("/findings/spike-is-no-alarm", test_spike_is_no_alarm);
   g_test_add_func("/findings/burst-of-cycles", test_burst_of_cycles);
   g_test_add_func("/findings/lost-events", test_lost_events);
+  g_test_add_func("/findings/calls-without-durations", test_calls_without_durations);
   g_test_add_func("/findings/range-rank-and-selection", test_range_rank_and_selection);
   g_test_add_func("/findings/command-line", test_command_line);
 }
