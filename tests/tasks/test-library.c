@@ -34,6 +34,10 @@ static void test_run_and_restart(void) {
   g_assert_false(em_library_delete(task->id, NULL));
   g_assert_true(em_library_run(task, NULL, NULL));
   g_assert_cmpint(task->state, ==, EM_TASK_FINISHED);
+  g_autofree char *database = g_build_filename(g_get_user_data_dir(), "emberline", "library.db", NULL);
+  struct stat status;
+  g_assert_no_errno(stat(database, &status));
+  g_assert_cmpint(status.st_mode & 0777, ==, 0600);
 
   g_autoptr(EmTask) after = newest();
   g_assert_cmpstrv(after->settings->command, settings->command);
