@@ -5,7 +5,7 @@
 
 #define INDENT 12
 #define DOT_WIDTH 14
-#define WORD_CHARACTERS 11
+#define LEAST_CHARACTERS 8
 #define TEXT_CHARACTERS 17
 #define DEEPEST_INDENT 40
 
@@ -63,26 +63,34 @@ void em_name_cell_show(GtkWidget *cell, const EmDigest *digest, const EmRowItem 
     gtk_label_set_markup(
         GTK_LABEL(dot),
         em_label("<span color='#%06x'>●</span>", em_color_of_owner(em_current_theme(), digest, owner)).text);
+  /* Paths and Go's names differ at their ends. */
+  gtk_inscription_set_text_overflow(GTK_INSCRIPTION(name), strchr(text, '/')
+                                                               ? GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_MIDDLE
+                                                               : GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_END);
   gtk_inscription_set_text(GTK_INSCRIPTION(name), text);
 }
 
+/* Text gives way in a narrow window, so that figures are not cut. */
 static void set_up_value(GtkListItemFactory *factory, GtkListItem *item, gpointer data) {
   const EmColumn *column = data;
-  const gboolean is_text = em_column_aligns_left(column);
-  const guint characters = column->type == EM_COLUMN_WORD ? WORD_CHARACTERS
-                           : is_text                      ? TEXT_CHARACTERS
-                           : column->type == EM_COLUMN_ID ? 4
-                                                          : 6;
-  GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "xalign", is_text ? 0.0 : 1.0, "width-chars", characters,
-                                  "max-width-chars", is_text ? TEXT_CHARACTERS : -1, "ellipsize",
-                                  is_text ? PANGO_ELLIPSIZE_END : PANGO_ELLIPSIZE_NONE, NULL);
-  gtk_widget_add_css_class(label, "numeric");
-  gtk_list_item_set_child(item, label);
+  GtkWidget *cell = NULL;
+  if (em_column_aligns_left(column)) {
+    cell = em_text_cell_new(LEAST_CHARACTERS);
+    gtk_inscription_set_nat_chars(GTK_INSCRIPTION(cell), TEXT_CHARACTERS);
+  } else {
+    cell = g_object_new(GTK_TYPE_LABEL, "xalign", 1.0, "width-chars", column->type == EM_COLUMN_ID ? 4 : 6,
+                        NULL);
+  }
+  gtk_widget_add_css_class(cell, "numeric");
+  gtk_list_item_set_child(item, cell);
 }
 
 static void show_value(GtkWidget *cell, const EmRowItem *item, gpointer column) {
   g_autofree char *text = em_table_format(item->table, item->shown.row, GPOINTER_TO_UINT(column));
-  gtk_label_set_text(GTK_LABEL(cell), text);
+  if (GTK_IS_LABEL(cell))
+    gtk_label_set_text(GTK_LABEL(cell), text);
+  else
+    gtk_inscription_set_text(GTK_INSCRIPTION(cell), text);
 }
 
 gboolean em_cell_is_name(const EmTableSpec *spec, guint column) {

@@ -1,6 +1,7 @@
 #include "analysis/digest.h"
 
 #include "analysis/events.h"
+#include "store/listing.h"
 #include "store/query.h"
 
 #include <math.h>
@@ -84,6 +85,34 @@ static void measure(EmDigest *digest, double *scores) {
   }
 }
 
+/* A task and a report say what they hold, but a trace does not. */
+static guint32 find_absent_metrics(EmRecording *recording) {
+  const EmCatalog *catalog = em_recording_catalog(recording);
+  if (em_catalog_get(catalog, EM_KEY_COLLECT) || em_catalog_get(catalog, EM_KEY_REPORTED))
+    return 0;
+  guint32 absent = (1U << EM_N_METRICS) - 1;
+  for (EmTrackId id = 1; id < em_catalog_count(catalog, EM_TRACKS); id++) {
+    if (em_catalog_track(catalog, id)->kind != EM_TRACK_METRIC)
+      continue;
+    EmRollup rollup;
+    em_query_rollup(recording, id, EM_ALL_TIME, &rollup);
+    for (EmMetric metric = 0; metric < EM_N_METRICS; metric++)
+      if (rollup.known.values[metric] > 0)
+        absent &= ~(1U << metric);
+  }
+  return absent;
+}
+
+gboolean em_digest_offers(const EmDigest *digest, const EmTableSpec *spec) {
+  guint32 metrics = 0;
+  for (EmMetric metric = 0; spec->kinds == 1U << EM_TRACK_METRIC && metric < EM_N_METRICS; metric++)
+    for (guint column = 0; column < spec->column_count; column++)
+      if (g_str_equal(spec->columns[column].key, em_metric_name(metric)))
+        metrics |= 1U << metric;
+  return em_table_spec_is_available(spec, digest->recording) &&
+         (!metrics || metrics & ~digest->absent_metrics);
+}
+
 static gint compare_scores(gconstpointer a, gconstpointer b, gpointer data) {
   const double *scores = data, first = scores[*(const guint32 *)a], second = scores[*(const guint32 *)b];
   return (first < second) - (first > second);
@@ -97,6 +126,7 @@ EmDigest *em_digest_new(EmRecording *recording) {
   digest->recording = em_recording_ref(recording);
   digest->catalog = catalog;
   digest->is_growing = em_catalog_get(catalog, EM_KEY_COLLECT) && !em_catalog_get(catalog, EM_KEY_END_REASON);
+  digest->absent_metrics = find_absent_metrics(recording);
   digest->activity = g_new0(double, threads);
   digest->process_rank = g_new0(guint32, processes + threads);
   digest->thread_rank = digest->process_rank + processes;

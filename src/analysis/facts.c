@@ -104,7 +104,8 @@ void em_facts_add_outcome(GArray *facts, const EmRecording *recording) {
   if (em_recording_has_time(recording)) {
     add_wall_time(facts, _("Started"), catalog, span.from);
     add_wall_time(facts, _("Ended"), catalog, span.to);
-    em_facts_add(facts, _("Duration"), em_format_duration((double)(span.to - span.from)).text);
+    if (span.to - span.from > 1) /* A single moment has a span too. */
+      em_facts_add(facts, _("Duration"), em_format_duration((double)(span.to - span.from)).text);
     em_facts_add(facts, _("Clock"), em_catalog_get(catalog, EM_KEY_CLOCK));
   }
   if (em_catalog_get(catalog, EM_KEY_COLLECT))

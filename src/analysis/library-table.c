@@ -7,9 +7,7 @@
 #include "store/snapshot.h"
 #include "store/stacks.h"
 
-enum { LIBRARY, OWN, TOTAL, OWN_SAMPLES, SAMPLES, UNNAMED, SYMBOLS, REASON, FIX, BUILD_ID, PATH, N_COLUMNS };
-
-static const EmColumn columns[N_COLUMNS] = {
+static const EmColumn columns[EM_N_LIBRARY_COLUMNS] = {
     {"library", EM_COLUMN_TEXT, N_("Library"), N_("The name of the program or library")},
     {"self_pct", EM_COLUMN_PERCENT, N_("Local"),
      N_("Its share of the selection, counting its own code only")},
@@ -139,20 +137,20 @@ static void add_row(EmTable *table, const Library *library, double all) {
   const EmModule *module = em_catalog_module(table->catalog, library->module);
   const char *path = em_catalog_text(table->catalog, library->path);
   const EmSymbolState state = state_of(library, module);
-  const EmCell cells[N_COLUMNS] = {
-      [LIBRARY] = {.text = em_text_basename(path)},
-      [OWN] = {all > 0 ? library->own.weight * 100 / all : NAN},
-      [TOTAL] = {all > 0 ? library->total.weight * 100 / all : NAN},
-      [OWN_SAMPLES] = {(double)library->own.samples},
-      [SAMPLES] = {(double)library->total.samples},
-      [UNNAMED] = {(double)library->unnamed.samples},
-      [SYMBOLS] = {.text = library->has_lines   ? N_("names and lines")
-                           : library->has_names ? N_("names")
-                                                : N_("none")},
-      [REASON] = {.text = advice[state].reason},
-      [FIX] = {.text = fix_for(state, module, path)},
-      [BUILD_ID] = {.text = em_catalog_text(table->catalog, module->build_id)},
-      [PATH] = {.text = path},
+  const EmCell cells[EM_N_LIBRARY_COLUMNS] = {
+      [EM_LIBRARY_NAME] = {.text = em_text_basename(path)},
+      [EM_LIBRARY_OWN] = {all > 0 ? library->own.weight * 100 / all : NAN},
+      [EM_LIBRARY_TOTAL] = {all > 0 ? library->total.weight * 100 / all : NAN},
+      [EM_LIBRARY_OWN_SAMPLES] = {(double)library->own.samples},
+      [EM_LIBRARY_SAMPLES] = {(double)library->total.samples},
+      [EM_LIBRARY_UNNAMED] = {(double)library->unnamed.samples},
+      [EM_LIBRARY_SYMBOLS] = {.text = library->has_lines   ? N_("names and lines")
+                                      : library->has_names ? N_("names")
+                                                           : N_("none")},
+      [EM_LIBRARY_REASON] = {.text = advice[state].reason},
+      [EM_LIBRARY_FIX] = {.text = fix_for(state, module, path)},
+      [EM_LIBRARY_BUILD_ID] = {.text = em_catalog_text(table->catalog, module->build_id)},
+      [EM_LIBRARY_PATH] = {.text = path},
   };
   em_table_add(table, (EmRowLink){EM_NO_ROW}, cells);
 }
@@ -175,5 +173,5 @@ static void fill(EmTable *table, const EmSelection *selection) {
     add_row(table, &g_array_index(libraries, Library, i), all);
 }
 
-const EmTableSpec em_table_libraries = {"libraries", N_("Libraries"),      columns,   N_COLUMNS,
-                                        OWN,         1 << EM_TRACK_SAMPLE, "samples", fill};
+const EmTableSpec em_table_libraries = {"libraries",    N_("Libraries"),      columns,   EM_N_LIBRARY_COLUMNS,
+                                        EM_LIBRARY_OWN, 1 << EM_TRACK_SAMPLE, "samples", fill};

@@ -137,5 +137,7 @@ char *em_chart_explain_gap(const EmChart *chart, EmMetric metric) {
     for (guint32 id = 1; kinds[i] && id < em_catalog_count(catalog, EM_WARNINGS); id++)
       if (g_strcmp0(em_catalog_text(catalog, em_catalog_warning(catalog, id)->kind), kinds[i]) == 0)
         return em_catalog_describe_warning(catalog, em_catalog_warning(catalog, id), TRUE);
-  return g_strdup(_("The kernel did not report it for these processes and threads"));
+  return g_strdup(em_catalog_get(catalog, EM_KEY_COLLECT)
+                      ? _("The kernel did not report it for these processes and threads")
+                      : _("The file does not have it for these processes and threads"));
 }

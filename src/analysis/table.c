@@ -128,6 +128,15 @@ EmCell em_table_cell(const EmTable *table, guint32 row, guint column) {
                      : g_array_index(table->cells, EmCell, (gsize)row * table->spec->column_count + column);
 }
 
+gboolean em_table_is_blank(const EmTable *table, guint column) {
+  for (guint32 row = 0; row < table->links->len; row++) {
+    const EmCell cell = em_table_cell(table, row, column);
+    if (em_column_is_text(&table->spec->columns[column]) ? cell.text != NULL : !isnan(cell.number))
+      return FALSE;
+  }
+  return table->links->len > 0;
+}
+
 const guint32 *em_table_children(const EmTable *table, guint32 row, guint *count) {
   const guint32 slot = MIN(row, table->links->len);
   *count = table->first_child[slot + 1] - table->first_child[slot];

@@ -111,6 +111,8 @@ static inline const EmRowLink *em_table_link(const EmTable *table, guint32 row) 
 }
 
 EmCell em_table_cell(const EmTable *table, guint32 row, guint column);
+/* Whether there are rows, and none knows that column. */
+gboolean em_table_is_blank(const EmTable *table, guint column);
 /* The rows directly under `row`, or at the top for EM_NO_ROW. */
 const guint32 *em_table_children(const EmTable *table, guint32 row, guint *count);
 /* A cell as people read it, printable; to be freed. */

@@ -307,7 +307,7 @@ static void offer_new_pages(EmDocumentView *self) {
   if (!page_named(self, "overview") && has_tables)
     offer(self, "overview", em_overview_page_new(self->document, GTK_WIDGET(self->nodes)));
   for (const EmChartSpec *spec = em_chart_specs; spec < em_chart_specs + EM_N_CHARTS; spec++)
-    if (!page_named(self, spec->table->name) && em_table_spec_is_available(spec->table, digest->recording))
+    if (!page_named(self, spec->table->name) && em_digest_offers(digest, spec->table))
       offer(self, spec->table->name, em_chart_page_new(self->document, spec, make_drawer_button()));
   if (!page_named(self, "threads") && em_catalog_is_snapshot(digest->catalog))
     offer(self, "threads", em_threads_page_new(self->document));

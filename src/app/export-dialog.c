@@ -3,6 +3,7 @@
 #include "app/document-view.h"
 #include "base/error.h"
 #include "base/paths.h"
+#include "base/sandbox.h"
 #include "base/text.h"
 #include "widgets/canvas.h"
 #include "widgets/table-view.h"
@@ -94,6 +95,15 @@ static void export(GtkWidget *subject, const char *path, const char *extension, 
   g_task_run_in_thread(task, write_file);
 }
 
+/* The dialog has asked about replacing only the name as it was typed, and a portal grants only that name. */
+static char *complete_name(const char *typed, const char *extension) {
+  g_autofree char *completed = g_strconcat(typed, ".", extension, NULL);
+  return strchr(em_text_basename(typed), '.') || em_path_is_lent(typed) ||
+                 g_file_test(completed, G_FILE_TEST_EXISTS)
+             ? g_strdup(typed)
+             : g_steal_pointer(&completed);
+}
+
 static void on_response(GtkFileChooserNative *chooser, int response, gpointer data) {
   g_autofree Request *request = data;
   g_autoptr(GtkWidget) subject = request->subject;
@@ -106,12 +116,7 @@ static void on_response(GtkFileChooserNative *chooser, int response, gpointer da
   g_object_unref(chooser);
   if (!file || !g_file_peek_path(file) || !gtk_widget_get_root(subject))
     return;
-  /* The dialog has asked about replacing only the name as it was typed. */
-  g_autofree char *completed = g_strconcat(g_file_peek_path(file), ".", extension, NULL);
-  const char *path =
-      strchr(em_text_basename(g_file_peek_path(file)), '.') || g_file_test(completed, G_FILE_TEST_EXISTS)
-          ? g_file_peek_path(file)
-          : completed;
+  g_autofree char *path = complete_name(g_file_peek_path(file), extension);
   export(subject, path, extension, is_anonymous);
 }
 

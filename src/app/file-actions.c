@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "base/paths.h"
+#include "base/sandbox.h"
 
 #define RECENT_KEY "recent-files"
 #define RECENT_FILES 10
@@ -121,10 +122,13 @@ static void ask_for_folder(GtkWidget *widget, const char *action, GVariant *unus
 
 static gboolean on_drop(EmWindow *self, const GValue *value) {
   for (const GSList *files = g_value_get_boxed(value); files; files = files->next) {
-    if (g_file_peek_path(files->data))
-      em_window_open_file(self, g_file_peek_path(files->data));
-    else
+    const char *path = g_file_peek_path(files->data);
+    if (!path)
       em_say(GTK_WIDGET(self), _("Only files on this machine can be opened."));
+    else if (em_is_sandboxed() && !g_file_test(path, G_FILE_TEST_EXISTS))
+      em_say(GTK_WIDGET(self), _("The sandbox hides that file’s folder. Choose the file with Open instead."));
+    else
+      em_window_open_file(self, path);
   }
   return TRUE;
 }

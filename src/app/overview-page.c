@@ -13,10 +13,10 @@
 #define WIDEST_PAGE 1400
 
 /* A table that has the page to itself shows all its rows from the start. */
-static guint count_tables(const EmRecording *recording) {
+static guint count_tables(const EmDigest *digest) {
   guint count = 0;
   for (const EmTableSpec *const *spec = em_table_specs; *spec; spec++)
-    count += em_table_spec_is_available(*spec, recording);
+    count += em_digest_offers(digest, *spec);
   return count;
 }
 
@@ -40,6 +40,7 @@ static void on_table_changed(GtkWidget *box) {
   g_autofree char *label = g_strdup_printf(_("Show All %s"), em_format_count(count).text),
                   *description = table->spec->describe ? table->spec->describe(table->recording) : NULL,
                   *printable = em_text_printable(description ? description : "");
+  em_table_view_hide_blank_columns(EM_TABLE_VIEW(section->view));
   const gboolean shows_table = count > 0 || !description;
   gtk_button_set_label(GTK_BUTTON(section->all), label);
   gtk_widget_set_visible(section->all, count > TOP_ROWS);
@@ -86,7 +87,7 @@ static void fill_section(GtkBox *box, Section *section) {
   g_signal_connect_object(section->filter, "search-changed", G_CALLBACK(on_filter_changed), view, 0);
   const EmDigest *digest = em_document_digest(section->document);
   gtk_toggle_button_set_active(GTK_TOGGLE_BUTTON(section->all),
-                               !digest->is_growing && count_tables(digest->recording) == 1);
+                               !digest->is_growing && count_tables(digest) == 1);
   gtk_box_append(GTK_BOX(section->head), title);
   gtk_box_append(GTK_BOX(section->head), section->all);
   gtk_box_append(GTK_BOX(section->head), section->export);
@@ -103,8 +104,7 @@ static void follow_digest(GtkWidget *sections) {
     Section *section = section_of(box);
     gtk_widget_set_visible(section->findings,
                            !em_catalog_is_snapshot(em_document_digest(section->document)->catalog));
-    if (!section->view &&
-        em_table_spec_is_available(section->spec, em_document_digest(section->document)->recording))
+    if (!section->view && em_digest_offers(em_document_digest(section->document), section->spec))
       fill_section(GTK_BOX(box), section);
     GtkWidget *holder = gtk_widget_get_parent(section->filter);
     if (section->view && is_first && holder != section->head) {

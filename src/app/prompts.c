@@ -115,7 +115,8 @@ static void show_toast(GtkWidget *widget, AdwToast *toast, const char *text) {
   /* A toast's own title would cut a long message off. */
   adw_toast_set_custom_title(toast,
                              g_object_new(GTK_TYPE_LABEL, "label", printable, "wrap", TRUE, "wrap-mode",
-                                          PANGO_WRAP_WORD_CHAR, "xalign", 0.0, "max-width-chars", 70, NULL));
+                                          PANGO_WRAP_WORD_CHAR, "natural-wrap-mode", GTK_NATURAL_WRAP_NONE,
+                                          "xalign", 0.0, "max-width-chars", 70, NULL));
   adw_toast_overlay_add_toast(overlay, toast);
 }
 

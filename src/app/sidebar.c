@@ -26,8 +26,9 @@ static gboolean matches_search(gpointer item, gpointer search) {
 }
 
 static void on_search_changed(EmSidebar *self) {
-  gtk_label_set_text(self->placeholder,
-                     *gtk_editable_get_text(self->search) ? _("No task matches") : _("No tasks yet"));
+  gtk_label_set_text(self->placeholder, *gtk_editable_get_text(self->search)
+                                            ? _("No task matches")
+                                            : _("No tasks yet. Choose New to record one."));
   gtk_filter_changed(self->filter, GTK_FILTER_CHANGE_DIFFERENT);
 }
 
@@ -35,9 +36,11 @@ static GListModel *get_runs(gpointer item, gpointer unused) {
   return EM_IS_TASK_ITEM(item) ? G_LIST_MODEL(g_object_ref(EM_TASK_ITEM(item)->sources)) : NULL;
 }
 
-static void on_files_changed(GListModel *files, guint position, guint removed, guint added,
-                             GtkWidget *section) {
-  gtk_widget_set_visible(section, g_list_model_get_n_items(files) > 0);
+static void on_files_changed(GListModel *files, guint position, guint removed, guint added, EmSidebar *self) {
+  GtkWidget *scrolled = gtk_widget_get_ancestor(GTK_WIDGET(self->files), GTK_TYPE_SCROLLED_WINDOW);
+  gtk_widget_set_visible(self->file_section, g_list_model_get_n_items(files) > 0);
+  if (added && position == 0)
+    gtk_adjustment_set_value(gtk_scrolled_window_get_vadjustment(GTK_SCROLLED_WINDOW(scrolled)), 0);
 }
 
 void em_sidebar_set_models(EmSidebar *self, GListModel *files, GListModel *tasks, GListModel *nodes) {
@@ -48,7 +51,7 @@ void em_sidebar_set_models(EmSidebar *self, GListModel *files, GListModel *tasks
   gtk_list_box_bind_model(self->files, files, em_sidebar_row_new, NULL, NULL);
   gtk_list_box_bind_model(self->tasks, G_LIST_MODEL(tree), em_sidebar_row_new, NULL, NULL);
   gtk_list_box_bind_model(self->nodes, nodes, em_sidebar_row_new, NULL, NULL);
-  g_signal_connect_object(files, "items-changed", G_CALLBACK(on_files_changed), self->file_section, 0);
+  g_signal_connect_object(files, "items-changed", G_CALLBACK(on_files_changed), self, 0);
 }
 
 static GtkListBoxRow *find_row(GtkListBox *list, const GObject *item) {

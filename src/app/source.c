@@ -103,7 +103,7 @@ const char *em_task_state_title(EmTaskState state) {
 
 typedef struct {
   EmSource *source;
-  gboolean is_live;
+  gboolean is_live, is_unwritten;
   EmDigest *digest;
   GError *error;
 } Loading;
@@ -119,7 +119,7 @@ static void load(gpointer job) {
   Loading *loading = job;
   EmSource *self = loading->source;
   if (self->maker.job) {
-    self->maker.make(self->maker.job, self->path, &self->progress, &loading->error);
+    loading->is_unwritten = !self->maker.make(self->maker.job, self->path, &self->progress, &loading->error);
     self->maker.free_job(g_steal_pointer(&self->maker.job));
   }
   if (loading->error)
@@ -144,6 +144,7 @@ static void on_loaded(gpointer job) {
   g_autoptr(EmDigest) digest = loading->digest;
   g_autoptr(GError) error = loading->error;
   self->is_reading = FALSE;
+  self->is_unwritten = loading->is_unwritten;
   if (self->state == EM_SOURCE_FAILED)
     return;
   if (digest && self->document)

@@ -23,7 +23,8 @@ struct _EmSource {
   GObject parent_instance;
   EmSourceState state;
   char *title, *path;
-  char *failure; /* Why it does not open. */
+  char *failure;         /* Why it does not open. */
+  gboolean is_unwritten; /* Its maker has failed. */
   EmDocument *document;
   EmProgress progress;
   gint64 started; /* The monotonic time, in microseconds, at which loading began. */

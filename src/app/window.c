@@ -129,6 +129,8 @@ static void show_chosen(EmWindow *self) {
   if (!source)
     return;
   describe(self->busy_page, is_running ? _("The charts appear with the first reading.") : source->title);
+  adw_status_page_set_title(self->failure_page,
+                            source->is_unwritten ? _("Cannot Save the File") : _("Cannot Open the File"));
   describe(self->failure_page, source->failure);
   if (source->state == EM_SOURCE_OPEN)
     em_download_symbols(GTK_WIDGET(self), em_window_source(self));

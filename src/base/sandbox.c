@@ -32,6 +32,12 @@ char *em_path_from_host(const char *path) {
   return g_strdup(path);
 }
 
+gboolean em_path_is_lent(const char *path) {
+  g_autofree char *folder = g_build_filename(g_get_user_runtime_dir(), "doc/", NULL);
+  return g_str_has_prefix(path, folder) ||
+         g_str_has_prefix(path, "/run/flatpak/doc/"); /* A link leads there. */
+}
+
 char *em_path_for_host(const char *path) {
   g_autoptr(GKeyFile) info = g_key_file_new();
   g_autofree char *folder =

@@ -104,6 +104,19 @@ char *em_flame_figures(const EmCallTree *tree, guint32 id) {
                          _(em_verdict_name(MAX(change->verdict, EM_VERDICT_NOISE))));
 }
 
+/* Go puts a package's whole path first, so a cut name would show nothing else. */
+static const char *without_path(const char *name) {
+  const char *slash = g_strrstr_len(name, (gssize)strcspn(name, " (<["), "/");
+  return slash && strchr(slash, '.') ? slash + 1 : name;
+}
+
+static void paint_name(EmPainter *painter, EmBox box, const EmFunction *function, EmColor color) {
+  const char *brief = function->is_code ? without_path(function->name) : function->name;
+  const gboolean is_whole =
+      brief == function->name || em_text_measure(painter, function->name, EM_TEXT_SMALL) <= box.width;
+  em_paint_text(painter, box, is_whole ? function->name : brief, EM_TEXT_SMALL, color);
+}
+
 void em_flame_paint(EmPainter *painter, const EmFlamePicture *picture) {
   const EmTheme *theme = painter->theme;
   g_autoptr(GArray) visible = em_flame_visible(picture, LEAST_WIDTH);
@@ -126,8 +139,8 @@ void em_flame_paint(EmPainter *painter, const EmFlamePicture *picture) {
         MAX(right - box.x - (right - box.x > 2), 1); /* Whole pixels, with a gap where there is room. */
     em_paint_box(painter, box, color, 1);
     if (box.width > 30)
-      em_paint_text(painter, (EmBox){box.x + 4, box.y, box.width - 6, box.height}, function->name,
-                    EM_TEXT_SMALL, em_color_ink(color));
+      paint_name(painter, (EmBox){box.x + 4, box.y, box.width - 6, box.height}, function,
+                 em_color_ink(color));
   }
 }
 

@@ -1,11 +1,13 @@
 #include "store/database.h"
 
 #include "store/codec.h"
+#include "store/portal.h"
 
 #define BUSY_TIMEOUT_MS 10000
 
 static sqlite3 *open_named(const char *name, int flags, GError **error) {
   g_autoptr(sqlite3) db = NULL;
+  em_portal_adapt_sqlite();
   if (sqlite3_open_v2(name, &db, flags, NULL) != SQLITE_OK) {
     em_database_fail(db, error);
     return NULL;

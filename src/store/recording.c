@@ -1,5 +1,6 @@
 /* Opening and closing a recording. */
 #include "store/log.h"
+#include "store/portal.h"
 #include "store/recording-private.h"
 #include "store/schema.h"
 
@@ -89,7 +90,8 @@ EmRecording *em_recording_open(const char *path, GError **error) {
   recording->cache = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)em_block_unref);
   /* The recorder may begin or end meanwhile. */
   const gboolean was_written = em_log_is_locked(path);
-  if (!(recording->db = connect_to(path, error)) || !load(recording, error))
+  if (!em_portal_check_whole(path, error) || !(recording->db = connect_to(path, error)) ||
+      !load(recording, error))
     return NULL;
 
   EmCatalog *catalog = recording->catalog;

@@ -1,5 +1,7 @@
 /* Visits every page, tab, menu and dialog in a window of 1024×640. Each has to fit, and Tab has to reach its
- * controls. tests/app/tour sets EM_AT_EACH_STOP to a command, which is given the name of each. */
+ * controls. tests/app/tour sets EM_AT_EACH_STOP to a command, which is given the name of each, and
+ * EM_TOUR_FILES to more files to visit, between colons. */
+#include "app/ask-dialog.h"
 #include "app/live/live-page.h"
 #include "app/task-dialog.h"
 #include "base/error.h"
@@ -10,7 +12,7 @@
 #include "widgets/parts.h"
 #include "widgets/timeline.h"
 
-enum { WIDTH = 1024, HEIGHT = 640, TABS_MAX = 300 };
+enum { WIDTH = 1024, HEIGHT = 640, TABS_MAX = 300, SCREENS_MAX = 3 };
 
 /* The widgets of that type on the screen, outer ones first. */
 static GPtrArray *find_all(GtkWidget *root, GType type) {
@@ -69,7 +71,7 @@ static void look(GtkWindow *window, const char *name) {
   await_rest(window);
   const char *command = g_getenv("EM_AT_EACH_STOP");
   g_autoptr(GSubprocess) process = command ? g_subprocess_new(G_SUBPROCESS_FLAGS_NONE, NULL, command,
-                                                              em_label("%02d-%s", ++count, name).text, NULL)
+                                                              em_label("%03d-%s", ++count, name).text, NULL)
                                            : NULL;
   while (process && g_subprocess_get_identifier(process))
     if (!g_main_context_iteration(NULL, FALSE))
@@ -84,6 +86,20 @@ static void look(GtkWindow *window, const char *name) {
 static void stop(GtkWindow *window, const char *name) {
   look(window, name);
   check_tabbing(window, GTK_WIDGET(window), name);
+}
+
+/* Shows the rest of a page that scrolls as a whole. */
+static void scroll_through(GtkWindow *window, GtkWidget *page, const char *name) {
+  GtkWidget *scrolled = em_find_mapped(page, GTK_TYPE_SCROLLED_WINDOW);
+  if (!scrolled || !GTK_IS_VIEWPORT(gtk_scrolled_window_get_child(GTK_SCROLLED_WINDOW(scrolled))))
+    return;
+  GtkAdjustment *place = gtk_scrolled_window_get_vadjustment(GTK_SCROLLED_WINDOW(scrolled));
+  for (int screen = 1; screen < SCREENS_MAX && screen * gtk_adjustment_get_page_size(place) <
+                                                   gtk_adjustment_get_upper(place) - HEIGHT / 10.0;
+       screen++) {
+    gtk_adjustment_set_value(place, screen * gtk_adjustment_get_page_size(place));
+    look(window, name);
+  }
 }
 
 static void open_menus(GtkWindow *window, GtkWidget *root, const char *name) {
@@ -128,12 +144,23 @@ static void visit_page(GtkWindow *window, GtkWidget *page, const char *name) {
   else
     stop(window, name);
   await_rest(window);
+  scroll_through(window, page, name);
   open_menus(window, page, name);
 }
 
 static void visit_pages(GtkWindow *window, const char *name) {
   GtkWidget *switcher = em_driver_find(EM_WINDOW(window), GTK_TYPE_STACK_SWITCHER);
   turn_pages(window, gtk_stack_switcher_get_stack(GTK_STACK_SWITCHER(switcher)), name, visit_page);
+}
+
+/* Those under the timeline. */
+static void visit_tabs(GtkWindow *window, const char *name) {
+  GtkNotebook *tabs = GTK_NOTEBOOK(em_find_mapped(GTK_WIDGET(window), GTK_TYPE_NOTEBOOK));
+  for (int i = 0; tabs && i < gtk_notebook_get_n_pages(tabs); i++) {
+    gtk_notebook_set_current_page(tabs, i);
+    if (gtk_notebook_get_current_page(tabs) == i)
+      stop(window, name);
+  }
 }
 
 static void visit_dialog(GType type, const char *name) {
@@ -149,13 +176,10 @@ static void visit_dialog(GType type, const char *name) {
       em_xdotool("sleep 0.2");
       stop(dialog, name);
     }
-  GtkWidget *scrolled = em_find_mapped(GTK_WIDGET(dialog), GTK_TYPE_SCROLLED_WINDOW);
-  GtkAdjustment *place = scrolled ? gtk_scrolled_window_get_vadjustment(GTK_SCROLLED_WINDOW(scrolled)) : NULL;
-  for (double top = 0; place && (top += gtk_adjustment_get_page_size(place)) <
-                                    gtk_adjustment_get_upper(place) - HEIGHT / 10.0;) {
-    gtk_adjustment_set_value(place, top);
-    look(dialog, name);
-  }
+  GtkWidget *switcher = em_find_mapped(GTK_WIDGET(dialog), GTK_TYPE_STACK_SWITCHER);
+  if (switcher)
+    turn_pages(dialog, gtk_stack_switcher_get_stack(GTK_STACK_SWITCHER(switcher)), name, visit_part);
+  scroll_through(dialog, GTK_WIDGET(dialog), name);
   em_xdotool("key Escape");
   em_wait_for(!em_driver_find_window(type));
   em_driver_focus(EM_TYPE_WINDOW);
@@ -183,6 +207,10 @@ static void record(const char *name) {
   g_assert_cmpint(run.status, ==, 0);
 }
 
+static gpointer ask_password(gpointer unused) {
+  return em_ask_in_dialog("board", EM_ASK_SECRET, "me@board's password: ", &(EmProgress){0});
+}
+
 static void test_empty(void) {
   if (!em_driver_is_possible())
     return;
@@ -205,6 +233,9 @@ static void test_empty(void) {
   gtk_widget_activate_action(GTK_WIDGET(dialog), "dialog.show-command", NULL);
   visit_dialog(g_type_from_name("EmCommandDialog"), "command");
   gtk_window_close(dialog);
+  GThread *asking = g_thread_new("asking", ask_password, NULL);
+  visit_dialog(ADW_TYPE_MESSAGE_DIALOG, "password");
+  g_assert_null(g_thread_join(asking));
   gtk_widget_activate_action(root, "node.ask-removal", "s", "board");
   visit_dialog(ADW_TYPE_MESSAGE_DIALOG, "remove-node");
   em_window_open_file(EM_WINDOW(window), "/nonexistent/perf.data");
@@ -224,6 +255,12 @@ static void test_task(void) {
   em_xdotool("mousemove 100 500");
   em_driver_find(EM_WINDOW(window), EM_TYPE_DOCUMENT_VIEW);
   visit_pages(window, "task");
+  open_menus(window,
+             gtk_widget_get_ancestor(em_find_mapped(root, GTK_TYPE_STACK_SWITCHER), ADW_TYPE_HEADER_BAR),
+             "export");
+  show_page(window, "cpu");
+  em_driver_click_label(root, _("Filter"), 1);
+  stop(window, "drawer");
   show_page(window, "compare");
   em_driver_click_label(root, _("Compare With"), 1);
   em_driver_click(em_driver_wait_for_text(root, "before · "), 1);
@@ -272,11 +309,29 @@ static void test_keys(void) {
   g_assert_cmpfloat_with_epsilon((double)(range.to - range.from) / EM_SECOND,
                                  200.0 / (gtk_widget_get_width(lanes) - EM_TIMELINE_NAMES), 0.01);
   await_rest(window);
-  GtkNotebook *tabs = GTK_NOTEBOOK(em_find_mapped(GTK_WIDGET(window), GTK_TYPE_NOTEBOOK));
-  for (int i = 0; i < gtk_notebook_get_n_pages(tabs); i++) {
-    gtk_notebook_set_current_page(tabs, i);
-    if (gtk_notebook_get_current_page(tabs) == i)
-      stop(window, "keys-box");
+  visit_tabs(window, "keys-box");
+  em_driver_close_window(EM_WINDOW(window));
+}
+
+/* What every recording has is left to test_task(). */
+static void visit_own_page(GtkWindow *window, GtkWidget *page, const char *name) {
+  if (g_str_has_suffix(name, "-compare") || g_str_has_suffix(name, "-query"))
+    return;
+  if (!g_str_has_suffix(name, "-timeline"))
+    stop(window, name);
+  if (g_str_has_suffix(name, "-overview"))
+    scroll_through(window, page, name);
+  visit_tabs(window, name);
+}
+
+static void test_files(void) {
+  g_auto(GStrv) paths = g_strsplit(g_getenv("EM_TOUR_FILES"), ":", -1);
+  GtkWindow *window = open_window();
+  for (char **path = paths; *path; path++) {
+    g_autofree char *name = g_path_get_basename(*path);
+    em_window_open_file(EM_WINDOW(window), *path);
+    GtkWidget *view = em_driver_find(EM_WINDOW(window), EM_TYPE_DOCUMENT_VIEW);
+    turn_pages(window, em_document_view_pages(EM_DOCUMENT_VIEW(view)), name, visit_own_page);
   }
   em_driver_close_window(EM_WINDOW(window));
 }
@@ -289,5 +344,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/tour/empty", test_empty);
   g_test_add_func("/tour/task", test_task);
   g_test_add_func("/tour/keys", test_keys);
+  if (g_getenv("EM_TOUR_FILES"))
+    g_test_add_func("/tour/files", test_files);
   return g_test_run();
 }

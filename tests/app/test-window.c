@@ -70,6 +70,29 @@ static void test_open_select_export(void) {
   em_driver_close_window(window);
 }
 
+/* A portal grants the typed name alone, and would throw a file of another name away. */
+static void test_export_without_extension(void) {
+  if (!em_driver_is_possible())
+    return;
+  g_autofree char *path = write_profile(), *plain = em_test_path("plain"),
+                  *folder = g_build_filename(g_get_user_runtime_dir(), "doc/5eed", NULL),
+                  *lent = g_build_filename(folder, "lent", NULL);
+  g_assert_no_errno(g_mkdir_with_parents(folder, 0700));
+  EmWindow *window = em_driver_open_window();
+  em_window_open_file(window, path);
+  em_driver_find(window, EM_TYPE_FLAME_GRAPH);
+  em_xdotool("key ctrl+e");
+  em_driver_choose_file(plain);
+  em_wait_for(em_driver_find_label(GTK_WIDGET(window), "Exported “plain.svg”"));
+  em_xdotool("key ctrl+e");
+  em_driver_choose_file(lent);
+  em_driver_wait_for_text(GTK_WIDGET(window), "lent” has to end in .svg");
+
+  gtk_widget_activate_action(GTK_WIDGET(window), "win.save-file", "(x^ay)", (gint64)0, "/nonexistent/copy");
+  em_wait_for(em_driver_find_label(GTK_WIDGET(window), "Cannot Save the File"));
+  em_driver_close_window(window);
+}
+
 static void test_export_trace(void) {
   if (!em_driver_is_possible())
     return;
@@ -264,6 +287,7 @@ static void test_drop(void) {
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/window/open-select-export", test_open_select_export);
+  g_test_add_func("/window/export-without-extension", test_export_without_extension);
   g_test_add_func("/window/export-trace", test_export_trace);
   g_test_add_func("/window/search-and-prune", test_search_and_prune);
   g_test_add_func("/window/timeline", test_timeline);

@@ -138,11 +138,40 @@ static void test_flame_hits_what_it_paints(void) {
   cairo_destroy(painter->cr);
 }
 
+/* The pixels of a frame of that width, all in one colour. */
+static GBytes *paint_frame(const char *folded, int width) {
+  g_autoptr(EmRecording) recording = em_test_open_text(folded);
+  g_autoptr(EmSelection) selection = em_selection_new();
+  g_autoptr(EmStackOptions) options = em_stack_options_new();
+  g_autoptr(EmCallTree) tree = em_call_tree_build(recording, selection, options);
+  g_autoptr(EmPainter) painter = begin();
+  EmFlamePicture picture = em_flame_picture(tree, (EmBox){0, 0, width, HEIGHT});
+  double weight = 0;
+  g_autofree guint8 *matches = em_call_tree_search(tree, "Run", &weight);
+  picture.matches = matches;
+  em_flame_paint(painter, &picture);
+  cairo_surface_t *surface = cairo_get_target(painter->cr);
+  cairo_surface_flush(surface);
+  GBytes *pixels = g_bytes_new(cairo_image_surface_get_data(surface),
+                               (gsize)cairo_image_surface_get_stride(surface) * HEIGHT);
+  cairo_destroy(painter->cr);
+  return pixels;
+}
+
+static void test_narrow_frames_drop_the_path(void) {
+  for (int width = 100; width <= 400; width += 300) {
+    g_autoptr(GBytes) whole = paint_frame("example.org/shop/cart.Run 1\n", width),
+                      brief = paint_frame("cart.Run 1\n", width);
+    g_assert_cmpint(g_bytes_equal(whole, brief), ==, width == 100);
+  }
+}
+
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/pictures/no-spike-disappears", test_no_spike_disappears);
   g_test_add_func("/pictures/ticks", test_ticks);
   g_test_add_func("/pictures/flame-hits-what-it-paints", test_flame_hits_what_it_paints);
   g_test_add_func("/pictures/lanes-keep-their-place", test_lanes_keep_their_place);
+  g_test_add_func("/pictures/narrow-frames-drop-the-path", test_narrow_frames_drop_the_path);
   return g_test_run();
 }

@@ -179,6 +179,25 @@ static void test_recovery(void) {
   em_assert_rows(recording, "SELECT count(*) FROM counter", "5000\n");
 }
 
+/* The portal's folder shows no file but the one that was chosen. */
+static void test_lent_without_log(void) {
+  g_autofree char *path = em_test_path("live"),
+                  *folder = g_build_filename(g_get_user_runtime_dir(), "doc/5eed", NULL),
+                  *lent = g_build_filename(folder, "live", NULL);
+  g_assert_no_errno(g_mkdir_with_parents(folder, 0700));
+  g_autoptr(EmWriter) writer = em_writer_new(path, EM_WRITE_LIVE, NULL);
+  append_counters(writer, 0, 5000);
+  g_assert_true(em_writer_commit(writer, NULL));
+  g_assert_no_errno(link(path, lent));
+  g_autoptr(GError) error = NULL;
+  g_assert_null(em_recording_open(lent, &error));
+  em_assert_contains(error->message, "“-wal” file beside it");
+
+  g_assert_true(em_writer_finish(writer, NULL));
+  g_autoptr(EmRecording) recording = em_test_open(lent);
+  em_assert_rows(recording, "SELECT count(*) FROM counter", "5000\n");
+}
+
 /* The disk fills up after each number of pages in turn, until there is room. */
 static void test_failing_writes(void) {
   struct rlimit unlimited;
@@ -215,6 +234,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/file/damage-is-reported", test_damage_is_reported);
   g_test_add_func("/file/reading-along", test_reading_along);
   g_test_add_func("/file/recovery", test_recovery);
+  g_test_add_func("/file/lent-without-log", test_lent_without_log);
   g_test_add_func("/file/failing-writes", test_failing_writes);
   return g_test_run();
 }

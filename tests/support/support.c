@@ -27,8 +27,8 @@ static void remove_root(void) {
 }
 
 void em_test_init(int *argc, char ***argv) {
-  static const char *const variables[] = {"HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME",
-                                          "XDG_STATE_HOME"};
+  static const char *const variables[] = {"HOME",          "XDG_CACHE_HOME", "XDG_CONFIG_HOME",
+                                          "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR"};
   root = g_dir_make_tmp("emberline-test-XXXXXX", NULL);
   g_assert_nonnull(root);
   owner = getpid();

@@ -204,7 +204,8 @@ static void fill_counters(EmTable *table, const EmSelection *selection) {
                             {high},
                             {last},
                             em_id_cell(em_catalog_process(table->catalog, track->upid)->pid),
-                            {.text = em_process_name(table->catalog, track->upid)}};
+                            {.text = em_process_name(table->catalog, track->upid)},
+                            {track->cpu >= 0 ? (double)track->cpu : NAN}};
     em_table_add(table, (EmRowLink){.parent = EM_NO_ROW}, cells);
   }
 }
@@ -239,7 +240,8 @@ static const EmColumn counter_columns[] = {
     {"max", EM_COLUMN_COUNT, N_("Highest"), N_("The highest value in the selection")},
     {"last", EM_COLUMN_COUNT, N_("Last"), N_("The value at the end of the selection")},
     EM_PID_COLUMN,
-    EM_PROCESS_COLUMN};
+    EM_PROCESS_COLUMN,
+    EM_CPU_COLUMN};
 
 const EmTableSpec em_table_cpu_usage = {
     "cpu-usage", N_("CPU Usage"), EM_SPEC_COLUMNS(usage_columns), 9, 1 << EM_TRACK_SCHED, NULL, fill_usage};

@@ -12,6 +12,7 @@ struct _EmComparePage {
   GtkLabel *role, *hint, *headline, *notes;
   GtkToggleButton *swap, *invert;
   GtkDropDown *basis;
+  GtkWidget *search;
   GtkStack *states;
   GtkStackSwitcher *switcher;
   AdwStatusPage *message;
@@ -103,7 +104,6 @@ static void show(GtkWidget *widget, gpointer result) {
                   *notes = em_comparison_describe(answer->comparison);
   gtk_label_set_text(self->headline, headline ? headline : "");
   gtk_widget_set_visible(GTK_WIDGET(self->headline), headline != NULL);
-  gtk_widget_set_visible(GTK_WIDGET(self->invert), headline != NULL);
   gtk_widget_set_tooltip_text(GTK_WIDGET(self->notes), notes);
   gtk_label_set_text(self->notes, g_strdelimit(notes, "\n", ' '));
   em_compare_results_show(EM_COMPARE_RESULTS(em_compare_page_results(self)), answer->comparison,
@@ -183,6 +183,12 @@ static void on_search_changed(EmComparePage *self, GtkEditable *entry) {
   em_compare_results_search(EM_COMPARE_RESULTS(em_compare_page_results(self)), gtk_editable_get_text(entry));
 }
 
+static void offer_tools(EmComparePage *self) {
+  const char *view = gtk_stack_get_visible_child_name(gtk_stack_switcher_get_stack(self->switcher));
+  gtk_widget_set_visible(GTK_WIDGET(self->invert), g_strcmp0(view, "functions") == 0);
+  gtk_widget_set_visible(self->search, g_strcmp0(view, "charts") != 0);
+}
+
 GtkWidget *em_compare_page_results(EmComparePage *self) {
   return adw_bin_get_child(self->results);
 }
@@ -195,6 +201,8 @@ GtkWidget *em_compare_page_new(EmDocument *document) {
   self->updater = em_updater_attach(GTK_WIDGET(self), document, &updates, NULL, NULL);
   adw_bin_set_child(self->results, results);
   gtk_stack_switcher_set_stack(self->switcher, em_compare_results_views(EM_COMPARE_RESULTS(results)));
+  g_signal_connect_object(gtk_stack_switcher_get_stack(self->switcher), "notify::visible-child",
+                          G_CALLBACK(offer_tools), self, G_CONNECT_SWAPPED);
   return GTK_WIDGET(self);
 }
 
@@ -219,6 +227,7 @@ static void em_compare_page_class_init(EmComparePageClass *class) {
   gtk_widget_class_bind_template_child(widget_class, EmComparePage, swap);
   gtk_widget_class_bind_template_child(widget_class, EmComparePage, invert);
   gtk_widget_class_bind_template_child(widget_class, EmComparePage, basis);
+  gtk_widget_class_bind_template_child(widget_class, EmComparePage, search);
   gtk_widget_class_bind_template_child(widget_class, EmComparePage, states);
   gtk_widget_class_bind_template_child(widget_class, EmComparePage, switcher);
   gtk_widget_class_bind_template_child(widget_class, EmComparePage, message);

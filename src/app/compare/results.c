@@ -46,11 +46,17 @@ static void offer(EmCompareResults *self, const char *name, gboolean has_data) {
                              has_data);
 }
 
+static void show_table(EmTableView *view, EmTable *table) {
+  gtk_column_view_column_set_visible(em_table_view_column(view, EM_DIFF_VERDICT),
+                                     !em_table_is_blank(table, EM_DIFF_VERDICT));
+  em_table_view_set_table(view, table);
+}
+
 void em_compare_results_show(EmCompareResults *self, const EmComparison *comparison, EmDigest *digest) {
   gboolean has_processes = FALSE;
   for (int i = 0; i < EM_DIFF_SUMMARY; i++) {
     if (comparison->tables[i])
-      em_table_view_set_table(self->tables[i], comparison->tables[i]);
+      show_table(self->tables[i], comparison->tables[i]);
     if (self->sections[i])
       gtk_widget_set_visible(self->sections[i], comparison->tables[i] != NULL);
     has_processes |= self->sections[i] && comparison->tables[i];

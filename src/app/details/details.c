@@ -116,8 +116,7 @@ static void fit_tabs(GtkNotebook *notebook) {
   gboolean fits[G_N_ELEMENTS(tabs)];
   int first = ITEM;
   for (int i = G_N_ELEMENTS(tabs) - 1; i >= FIRST_TABLE; i--) {
-    fits[i] = tabs[i].lanes & lanes &&
-              (!tabs[i].spec || em_table_spec_is_available(tabs[i].spec, digest->recording));
+    fits[i] = tabs[i].lanes & lanes && (!tabs[i].spec || em_digest_offers(digest, tabs[i].spec));
     first = fits[i] ? i : first;
     if (fits[i])
       set_tab_visible(details, i, TRUE);

@@ -22,15 +22,12 @@ static guint count_repeats(const EmTableSpec *spec) {
 }
 
 static gboolean is_empty(const EmTable *table, guint column) {
-  const EmColumn *described = &table->spec->columns[column];
-  const gboolean is_rare =
-      g_str_equal(described->key, "unfinished_ns") || g_str_equal(described->key, "unknown_ns");
-  for (guint32 row = 0; row < table->links->len; row++) {
-    const EmCell cell = em_table_cell(table, row, column);
-    if (em_column_is_text(described) ? cell.text != NULL
-                                     : !isnan(cell.number) && (!is_rare || cell.number != 0))
+  const char *key = table->spec->columns[column].key;
+  if (!g_str_equal(key, "unfinished_ns") && !g_str_equal(key, "unknown_ns"))
+    return em_table_is_blank(table, column);
+  for (guint32 row = 0; row < table->links->len; row++)
+    if (em_table_cell(table, row, column).number > 0)
       return FALSE;
-  }
   return table->links->len > 0;
 }
 

@@ -2,9 +2,9 @@
 
 #include "analysis/library-table.h"
 #include "base/error.h"
-#include "widgets/table-view.h"
+#include "widgets/views/view-parts.h"
 
-/* The table cuts long texts and is wider than most windows, so these of the selected row are spelled out. */
+/* These are too long for cells, so those of the selected row are spelled out. */
 static const char *const advice_keys[] = {"reason", "fix", "build_id", "path", NULL};
 
 static void show_advice(EmTableView *view, guint row, GtkLabel *label) {
@@ -28,12 +28,18 @@ static void on_table_changed(EmTableView *view, GtkLabel *label) {
 }
 
 GtkWidget *em_libraries_view_new(EmDocument *document) {
+  static const EmColumnLook looks[] = {{EM_LIBRARY_SYMBOLS, 14},
+                                       {EM_LIBRARY_REASON, 10, TRUE},
+                                       {EM_LIBRARY_FIX},
+                                       {EM_LIBRARY_BUILD_ID},
+                                       {EM_LIBRARY_PATH}};
   GtkWidget *view = gtk_box_new(GTK_ORIENTATION_VERTICAL, 0),
             *bar = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6),
             *table = em_table_view_new(document, &em_table_libraries),
             *advice =
                 g_object_new(GTK_TYPE_LABEL, "xalign", 0.0, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR,
                              "selectable", TRUE, "hexpand", TRUE, "margin-start", 6, NULL);
+  em_view_set_looks(EM_TABLE_VIEW(table), looks, G_N_ELEMENTS(looks));
   gtk_widget_add_css_class(bar, "bar");
   gtk_widget_set_vexpand(table, TRUE);
   gtk_box_append(GTK_BOX(bar), advice);

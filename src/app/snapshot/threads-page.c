@@ -10,7 +10,7 @@
 #include "widgets/updater.h"
 
 #define KEY "em-threads-page"
-#define DETAILS_WIDTH 420
+#define DETAILS_WIDTH 360
 /* Of a deeper stack the middle is left out, since each frame costs widgets. */
 #define STEPS_SHOWN 200
 

@@ -1,5 +1,6 @@
 /* htrace's sections, and its plugins but the native hook. */
 #include "../queries.h"
+#include "analysis/digest.h"
 #include "base/units.h"
 #include "support/htrace-file.h"
 #include "traces.h"
@@ -136,6 +137,12 @@ static void test_polls(void) {
                  "10000000000|mem.swap|8192|NULL|10\n11000000000|mem.swap|0|NULL|10\n"
                  "10000000000|recorded_cpu_pct|150|NULL|NULL\n");
   em_assert_rows(recording, WARNINGS, "ignored_event|1\n");
+
+  g_autoptr(EmDigest) digest = em_digest_new(recording);
+  g_assert_true(em_digest_offers(digest, em_table_spec_find("cpu")));
+  g_assert_true(em_digest_offers(digest, em_table_spec_find("io")));
+  g_assert_false(em_digest_offers(digest, em_table_spec_find("switches")));
+  g_assert_false(em_digest_offers(digest, em_table_spec_find("gpu")));
 }
 
 static void test_ffrt(void) {

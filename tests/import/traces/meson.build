@@ -9,4 +9,4 @@ trace_tests = files(
   'trace-dat.c',
   'track-events.c',
 )
-test('import/traces', executable('test-traces', trace_tests, dependencies: support_dep), kwargs: test_options)
+test('import/traces', executable('test-traces', trace_tests, dependencies: [support_dep, analysis_dep]), kwargs: test_options)

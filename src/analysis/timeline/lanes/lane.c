@@ -3,6 +3,7 @@
 #include "analysis/metric-tables.h"
 #include "analysis/names.h"
 #include "base/error.h"
+#include "store/listing.h"
 #include "store/query.h"
 #include "store/system-counters.h"
 
@@ -59,6 +60,8 @@ static const char *title_of_counter(const char *name) {
   static const char *const titles[][2] = {
       {EM_COUNTER_LOAD, N_("Recorded CPU, %")},
       {EM_COUNTER_BUSY, N_("All CPUs Busy, %")},
+      {EM_COUNTER_CORE_LOAD, N_("Load, %")},
+      {EM_COUNTER_FREE_MEMORY, N_("Free Memory, kB")},
       {EM_COUNTER_KERNEL, N_("In the Kernel, %")},
       {EM_COUNTER_STEAL, N_("Stolen Time, %")},
       {EM_COUNTER_CPU_PRESSURE, N_("CPU Pressure, %")},
@@ -80,7 +83,7 @@ char *em_lane_label(const EmCatalog *catalog, const EmLane *lane) {
   const EmTrack *track = em_catalog_track(catalog, lane->track);
   const char *name = em_catalog_text(catalog, track->name);
   if (lane->key.kind == EM_LANE_COUNTER && lane->track)
-    return track->cpu >= 0 ? g_strdup_printf(_("%s, CPU %d"), name ? name : "", (int)track->cpu)
+    return track->cpu >= 0 ? g_strdup_printf(_("%s, CPU %d"), title_of_counter(name), (int)track->cpu)
                            : g_strdup(title_of_counter(name));
   if (track->kind == EM_TRACK_ASYNC)
     return g_strdup(name ? name : _("Asynchronous"));
