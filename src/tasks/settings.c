@@ -242,7 +242,8 @@ char *em_collect_titles(EmCollect collect) {
   GString *text = g_string_new(NULL);
   for (guint i = 0; i < EM_N_PARTS; i++)
     if (collect >> i & 1)
-      g_string_append_printf(text, "%s%s", text->len ? ", " : "", em_part_title(i));
+      g_string_append_printf(text, "%s%s", text->len ? C_("between the items of a list", ", ") : "",
+                             em_part_title(i));
   return g_string_free(text, FALSE);
 }
 

@@ -164,7 +164,8 @@ static void test_hiperf(void) {
   g_autoptr(EmTaskSettings) settings = em_task_settings_new();
   g_assert_null(em_task_command(settings, EM_TOOL_HIPERF, NULL));
   assert_caveat(settings, EM_TOOL_HIPERF,
-                "hiperf does not collect: CPU, Memory, Storage IO, Context Switches.");
+                "hiperf does not collect: CPU, Memory, Storage IO, Context Switches."
+                " For a command, collect any of: Stack Samples, Off-CPU Stacks.");
   settings->collect = EM_COLLECT_SAMPLES | EM_COLLECT_OFF_CPU;
   settings->call_graph = EM_CALL_GRAPH_DWARF;
   settings->event = g_strdup("cpu-clock");

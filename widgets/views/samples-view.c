@@ -125,7 +125,7 @@ GtkWidget *em_samples_view_new(EmDocument *document, const EmStackOptions *optio
       {EM_SAMPLE_THREAD, 9, TRUE, format_owner, TRUE},
       {EM_SAMPLE_TID},
       {EM_SAMPLE_STATE, 8, FALSE, format_state},
-      {EM_SAMPLE_SYMBOL, 10, TRUE},
+      {EM_SAMPLE_SYMBOL, 13, TRUE},
       {EM_SAMPLE_LIBRARY},
       {EM_SAMPLE_WEIGHT},
   };

@@ -70,6 +70,8 @@ void em_view_set_cells(EmTableView *table, guint column, GCallback set_up, EmSho
 static void set_up_text(GtkListItemFactory *factory, GtkListItem *item, const EmColumnLook *look) {
   GtkWidget *text = em_view_text_new(look->characters);
   gtk_widget_add_css_class(text, "numeric");
+  if (look->expands)
+    gtk_inscription_set_min_chars(GTK_INSCRIPTION(text), look->characters * 2 / 3);
   if (look->keeps_end)
     gtk_inscription_set_text_overflow(GTK_INSCRIPTION(text), GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_MIDDLE);
   gtk_list_item_set_child(item, text);

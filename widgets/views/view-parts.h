@@ -23,8 +23,8 @@ typedef char *(*EmCellText)(const EmTable *table, guint32 row, guint column);
 
 typedef struct {
   guint column;
-  guint characters; /* Its least width; 0 hides it on the screen, and keeps it in exports. */
-  gboolean expands;
+  guint characters;   /* Its width; 0 hides it on the screen, and keeps it in exports. */
+  gboolean expands;   /* It also gives up a third in a narrow window. */
   EmCellText text;    /* NULL for em_table_format(). */
   gboolean keeps_end; /* It ends in a number, so it is shortened in the middle. */
 } EmColumnLook;
