@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-enum { SYMBOL, SHARE, TOTAL, LOCAL, SAMPLES, EVENTS, LIBRARY = EM_CALL_LIBRARY };
+enum { SYMBOL, SHARE, TOTAL, OWN, SAMPLES, EVENTS, LIBRARY = EM_CALL_LIBRARY };
 
 static const EmColumn tree_columns[] = {
     [SYMBOL] = {"symbol", EM_COLUMN_TEXT, N_("Call Stack"),
@@ -12,7 +12,7 @@ static const EmColumn tree_columns[] = {
     [SHARE] = {"total_pct", EM_COLUMN_PERCENT, N_("Share"),
                N_("The total as a share of all selected samples")},
     [TOTAL] = {"total", EM_COLUMN_WEIGHT, N_("Total"), N_("Weight in it and in all that it calls")},
-    [LOCAL] = {"self", EM_COLUMN_WEIGHT, N_("Local"), N_("Weight in the function itself")},
+    [OWN] = {"self", EM_COLUMN_WEIGHT, N_("Own"), N_("Weight in the function itself")},
     [SAMPLES] = {"samples", EM_COLUMN_COUNT, N_("Samples"),
                  N_("Sample count: the samples in it and in all that it calls")},
     [EVENTS] = {"events", EM_COLUMN_COUNT, N_("Event Count"),
@@ -36,7 +36,7 @@ EmCell em_call_table_cell(const EmCallTree *tree, guint32 row, guint column) {
     return (EmCell){em_call_tree_percent(tree, node->total)};
   case TOTAL:
     return (EmCell){estimates_time(tree) ? tree->period * (double)node->samples : node->total};
-  case LOCAL:
+  case OWN:
     return (EmCell){estimates_time(tree) ? tree->period * (double)node->self_samples : node->self};
   case SAMPLES:
     return (EmCell){(double)node->samples};

@@ -9,10 +9,9 @@
 
 static const EmColumn columns[EM_N_LIBRARY_COLUMNS] = {
     {"library", EM_COLUMN_TEXT, N_("Library"), N_("The name of the program or library")},
-    {"self_pct", EM_COLUMN_PERCENT, N_("Local"),
-     N_("Its share of the selection, counting its own code only")},
+    {"self_pct", EM_COLUMN_PERCENT, N_("Own"), N_("Its share of the selection, counting its own code only")},
     {"total_pct", EM_COLUMN_PERCENT, N_("Total"), N_("Its share of the selection, with all that it calls")},
-    {"self_samples", EM_COLUMN_COUNT, N_("Local Samples"), N_("Samples that were taken in its own code")},
+    {"self_samples", EM_COLUMN_COUNT, N_("Own Samples"), N_("Samples that were taken in its own code")},
     {"samples", EM_COLUMN_COUNT, N_("Samples"), N_("Samples whose stack passes through it")},
     {"unnamed_samples", EM_COLUMN_COUNT, N_("Unnamed"), N_("Samples in which one of its frames has no name")},
     {"symbols", EM_COLUMN_WORD, N_("Symbols"), N_("Whether its frames have names, and source lines too")},

@@ -1,3 +1,4 @@
+#include "analysis/library-table.h"
 #include "app/export-dialog.h"
 #include "app/findings/view.h"
 #include "app/pages.h"
@@ -41,6 +42,10 @@ static void on_table_changed(GtkWidget *box) {
                   *description = table->spec->describe ? table->spec->describe(table->recording) : NULL,
                   *printable = em_text_printable(description ? description : "");
   em_table_view_hide_blank_columns(EM_TABLE_VIEW(section->view));
+  /* Profile spells these out. */
+  for (guint column = EM_LIBRARY_FIX; table->spec == &em_table_libraries && column < EM_N_LIBRARY_COLUMNS;
+       column++)
+    gtk_column_view_column_set_visible(em_table_view_column(EM_TABLE_VIEW(section->view), column), FALSE);
   const gboolean shows_table = count > 0 || !description;
   gtk_button_set_label(GTK_BUTTON(section->all), label);
   gtk_widget_set_visible(section->all, count > TOP_ROWS);

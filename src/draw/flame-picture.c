@@ -179,7 +179,7 @@ GArray *em_flame_facts(const EmCallTree *tree, guint32 id) {
   if (em_recording_has_time(tree->recording))
     em_facts_add(facts, _("Samples"), em_format_count((double)node->samples).text);
   em_facts_add(facts, _("Total"), em_call_tree_format(tree, node->total).text);
-  em_facts_add(facts, _("Local"), em_call_tree_format(tree, node->self).text);
+  em_facts_add(facts, _("Own"), em_call_tree_format(tree, node->self).text);
   const gboolean is_process = function->upid && !function->utid;
   add_share(facts, _("Of the thread"), node->total,
             id && node->utid && !is_process ? tree->thread_totals[node->utid] : 0);

@@ -209,7 +209,8 @@ void em_paint_card(EmPainter *painter, EmBox area, double x, double y, const cha
   em_paint_rounded(painter, (EmBox){card.x - 2, card.y - 1, card.width + 4, card.height + 5}, 10, 0, 0.08);
   em_paint_rounded(painter, (EmBox){card.x - 1, card.y - 1, card.width + 2, card.height + 2}, 9, theme->text,
                    0.2);
-  em_paint_rounded(painter, card, 8, theme->is_dark ? theme->grid : theme->background, 1);
+  em_paint_rounded(painter, card, 8,
+                   theme->is_dark ? em_color_mix(theme->background, theme->text, 0.1) : theme->background, 1);
 
   EmBox line = {card.x + CARD_PADDING, card.y + 0.7 * CARD_PADDING, inner, CARD_LINE};
   em_paint_text(painter, line, title, EM_TEXT_BOLD, theme->text);

@@ -64,6 +64,8 @@ static void check_tabbing(GtkWindow *window, GtkWidget *root, const char *name) 
 static void await_rest(GtkWindow *window) {
   if (EM_IS_WINDOW(window))
     em_driver_find(EM_WINDOW(window), EM_TYPE_WINDOW);
+  else
+    em_xdotool("sleep 0.1");
 }
 
 static void look(GtkWindow *window, const char *name) {
