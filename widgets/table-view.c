@@ -110,6 +110,10 @@ void em_table_view_fit_height(EmTableView *self, int most) {
   gtk_scrolled_window_set_max_content_height(scroller, most);
 }
 
+void em_table_view_keep_widths(EmTableView *self) {
+  gtk_scrollable_set_hscroll_policy(GTK_SCROLLABLE(self->view), GTK_SCROLL_NATURAL);
+}
+
 void em_table_view_reveal(EmTableView *self, guint32 row, gboolean select) {
   if (!self->table || row >= self->table->links->len)
     return;

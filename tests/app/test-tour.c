@@ -3,6 +3,8 @@
  * EM_TOUR_FILES to more files to visit, between colons. */
 #include "app/ask-dialog.h"
 #include "app/live/live-page.h"
+#include "app/live/process-pane.h"
+#include "app/query/query-page.h"
 #include "app/task-dialog.h"
 #include "base/error.h"
 #include "base/paths.h"
@@ -10,6 +12,7 @@
 #include "support/support.h"
 #include "tests/app/driver.h"
 #include "widgets/parts.h"
+#include "widgets/table-view.h"
 #include "widgets/timeline.h"
 
 enum { WIDTH = 1024, HEIGHT = 640, TABS_MAX = 300, SCREENS_MAX = 3 };
@@ -263,6 +266,11 @@ static void test_task(void) {
   show_page(window, "cpu");
   em_driver_click_label(root, _("Filter"), 1);
   stop(window, "drawer");
+  show_page(window, "query");
+  gtk_widget_activate_action(em_driver_find(EM_WINDOW(window), EM_TYPE_QUERY_PAGE), "query.use", "s",
+                             "SELECT * FROM frame");
+  em_driver_find(EM_WINDOW(window), EM_TYPE_TABLE_VIEW);
+  stop(window, "query-result");
   show_page(window, "compare");
   em_driver_click_label(root, _("Compare With"), 1);
   em_driver_click(em_driver_wait_for_text(root, "before · "), 1);
@@ -281,6 +289,17 @@ static void test_task(void) {
   em_driver_find(EM_WINDOW(window), EM_TYPE_LIVE_PAGE);
   em_xdotool("sleep 1.5");
   visit_pages(window, "node");
+  em_xdotool("key ctrl+f type test-tour");
+  em_xdotool("sleep 0.5");
+  em_driver_click_label(root, "test-tour", 1);
+  visit_page(window, em_driver_find(EM_WINDOW(window), EM_TYPE_PROCESS_PANE), "process");
+
+  gtk_widget_activate_action(root, "task.quick-look", NULL);
+  em_driver_find(EM_WINDOW(window), EM_TYPE_DOCUMENT_VIEW);
+  look(window, "recording");
+  const EmSource *run = em_window_source(EM_WINDOW(window));
+  gtk_widget_activate_action(root, "task.stop", "x", run->task_id);
+  em_wait_for(!em_source_is_running(run));
   em_driver_close_window(EM_WINDOW(window));
 }
 

@@ -9,6 +9,7 @@
   (1 << EM_TOP_TID | 1 << EM_TOP_CPU | 1 << EM_TOP_HISTORY | 1 << EM_TOP_CPU_TIME | 1 << EM_TOP_PRIORITY |   \
    1 << EM_TOP_STATE | 1 << EM_TOP_BLOCKER)
 #define ADDRESS_WIDTH 160
+#define WORD_WIDTH 100
 
 struct _EmProcessPane {
   GtkBox parent_instance;
@@ -98,7 +99,11 @@ static EmTableView *add_memory_tab(EmProcessPane *self, const EmTableSpec *spec)
   em_table_view_sort(tab, 0, TRUE);
   for (guint i = 0; i < spec->column_count; i++)
     gtk_column_view_column_set_expand(em_table_view_column(tab, i), i + 1 == spec->column_count);
-  gtk_column_view_column_set_fixed_width(em_table_view_column(tab, 0), ADDRESS_WIDTH);
+  for (guint i = 0; i + 1 < spec->column_count; i++)
+    if (em_column_is_text(&spec->columns[i]))
+      gtk_column_view_column_set_fixed_width(
+          em_table_view_column(tab, i),
+          i == 0 || g_str_equal(spec->columns[i].key, "address") ? ADDRESS_WIDTH : WORD_WIDTH);
   return tab;
 }
 

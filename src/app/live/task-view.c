@@ -53,8 +53,10 @@ static void show_history(GtkWidget *cell, const EmRowItem *item, gpointer self) 
 
 /* Unlike a label, an inscription does not have the list measured again when its text changes. */
 static void set_up_value(GtkListItemFactory *factory, GtkListItem *item, gpointer column) {
-  GtkWidget *cell =
-      em_text_cell_new(column == &em_table_live.columns[EM_TOP_COMMAND] ? FILLER_CHARACTERS : 1);
+  GtkWidget *cell = em_text_cell_new(column == &em_table_live.columns[EM_TOP_COMMAND] ||
+                                             column == &em_table_live.columns[EM_TOP_BLOCKER]
+                                         ? FILLER_CHARACTERS
+                                         : 1);
   g_object_set(cell, "xalign", em_column_is_text(column) ? 0.0 : 1.0, "wrap-mode", PANGO_WRAP_CHAR,
                "has-tooltip", em_column_is_text(column), NULL);
   gtk_widget_add_css_class(cell, "numeric");

@@ -112,6 +112,7 @@ static void on_row_activated(EmQueryPage *self, guint row, EmTableView *view) {
 static void show_result(EmQueryPage *self, const Job *job) {
   const guint rows = job->result->links->len;
   GtkWidget *view = em_table_view_new(self->document, job->result->spec);
+  em_table_view_keep_widths(EM_TABLE_VIEW(view));
   em_table_view_set_table(EM_TABLE_VIEW(view), job->result);
   g_signal_connect_swapped(view, "row-activated", G_CALLBACK(on_row_activated), self);
   adw_bin_set_child(self->results, view);

@@ -1,6 +1,7 @@
 /* htrace's sections, and its plugins but the native hook. */
 #include "../queries.h"
 #include "analysis/digest.h"
+#include "analysis/timeline/cpu-tables.h"
 #include "base/units.h"
 #include "support/htrace-file.h"
 #include "traces.h"
@@ -143,6 +144,17 @@ static void test_polls(void) {
   g_assert_true(em_digest_offers(digest, em_table_spec_find("io")));
   g_assert_false(em_digest_offers(digest, em_table_spec_find("switches")));
   g_assert_false(em_digest_offers(digest, em_table_spec_find("gpu")));
+
+  g_autoptr(EmSelection) all = em_selection_new();
+  g_autoptr(EmTable) counters = em_table_build(&em_table_counters, recording, all);
+  guint of_a_cpu = 0;
+  for (guint32 row = 0; row < counters->links->len; row++) {
+    if (em_table_cell(counters, row, counters->spec->column_count - 1).number != 0)
+      continue;
+    g_assert_cmpfloat(em_table_cell(counters, row, 1).number, ==, 50);
+    of_a_cpu++;
+  }
+  g_assert_cmpuint(of_a_cpu, ==, 1);
 }
 
 static void test_ffrt(void) {
