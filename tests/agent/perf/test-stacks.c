@@ -95,9 +95,16 @@ static void test_scheduling(void) {
   g_autoptr(EmRecording) recording =
       record_under(NO_WORDS, WORDS("--collect=cpu,samples,sched", "--", workload, "wake"), &output);
   const double running = em_test_sql_number(
-      recording, "SELECT sum(dur) FROM sched JOIN thread USING (utid) WHERE name = 'waker' AND dur > 0");
-  g_test_message("ran %.0f ns; %s", running, output);
-  assert_near(running, reported(output, "cpu "), 0.3);
+      recording, "SELECT total(dur) FROM sched JOIN thread USING (utid) WHERE name = 'waker' AND dur > 0");
+  /* Some kernels omit a switch, which leaves the whole run before it unknown. */
+  const double unknown =
+      em_test_sql_number(recording, "SELECT total(dur) FROM thread_state JOIN thread USING (utid)"
+                                    " WHERE name = 'waker' AND state IS NULL AND dur > 0");
+  g_test_message("ran %.0f ns, and %.0f ns are unknown; %s", running, unknown, output);
+  g_assert_cmpfloat(running, <, 1.3 * reported(output, "cpu "));
+  g_assert_cmpfloat(running + unknown, >, 0.7 * reported(output, "cpu "));
+  if (unknown > 0)
+    em_assert_rows(recording, "SELECT kind FROM warning WHERE kind = 'missing_switch'", "missing_switch\n");
   /* Twenty bytes and the end of the pipe. A sleeper that was kept from its CPU takes several at once. */
   const double wakeups = em_test_sql_number(
       recording,
