@@ -208,12 +208,13 @@ char *em_task_command(const EmTaskSettings *settings, EmTool tool, char **caveat
   g_autofree char *missing = em_collect_titles(settings->collect & ~tools[tool].collects);
   if (*missing)
     g_string_printf(draft.caveats, _("%s does not collect: %s."), tools[tool].name, missing);
-  g_autofree char *offered = em_collect_titles(tools[tool].collects),
-                  *advice = g_strdup_printf(_("For a command, collect any of: %s."), offered);
-  if (is_possible)
+  if (is_possible) {
     tools[tool].write(&draft);
-  else
+  } else {
+    g_autofree char *offered = em_collect_titles(tools[tool].collects),
+                    *advice = g_strdup_printf(_("For a command, collect any of: %s."), offered);
     em_draft_warn(&draft, advice);
+  }
   if (is_possible && is_for_first && nodes[1])
     em_draft_warn(&draft, _("The processes are those of the first node."));
   char *caveats = g_string_free(draft.caveats, !caveat || draft.caveats->len == 0);

@@ -97,13 +97,14 @@ static EmTableView *add_memory_tab(EmProcessPane *self, const EmTableSpec *spec)
   EmTableView *tab = EM_TABLE_VIEW(em_table_view_new(NULL, spec));
   gtk_stack_add_titled(self->tabs, GTK_WIDGET(tab), spec->name, _(spec->title));
   em_table_view_sort(tab, 0, TRUE);
-  for (guint i = 0; i < spec->column_count; i++)
-    gtk_column_view_column_set_expand(em_table_view_column(tab, i), i + 1 == spec->column_count);
-  for (guint i = 0; i + 1 < spec->column_count; i++)
-    if (em_column_is_text(&spec->columns[i]))
-      gtk_column_view_column_set_fixed_width(
-          em_table_view_column(tab, i),
-          i == 0 || g_str_equal(spec->columns[i].key, "address") ? ADDRESS_WIDTH : WORD_WIDTH);
+  for (guint i = 0; i < spec->column_count; i++) {
+    GtkColumnViewColumn *column = em_table_view_column(tab, i);
+    const gboolean is_last = i + 1 == spec->column_count,
+                   is_long = i == 0 || g_str_equal(spec->columns[i].key, "address");
+    gtk_column_view_column_set_expand(column, is_last);
+    if (!is_last && em_column_is_text(&spec->columns[i]))
+      gtk_column_view_column_set_fixed_width(column, is_long ? ADDRESS_WIDTH : WORD_WIDTH);
+  }
   return tab;
 }
 

@@ -4,15 +4,12 @@
 #include "base/error.h"
 #include "widgets/views/view-parts.h"
 
-/* These are too long for cells, so those of the selected row are spelled out. */
-static const char *const advice_keys[] = {"reason", "fix", "build_id", "path", NULL};
-
+/* The last columns are too long for cells, so those of the selected row are spelled out. */
 static void show_advice(EmTableView *view, guint row, GtkLabel *label) {
   const EmTable *table = em_table_view_table(view);
   g_autoptr(GString) advice = g_string_new(NULL);
-  for (guint column = 0; column < table->spec->column_count; column++) {
-    if (!g_strv_contains(advice_keys, table->spec->columns[column].key) ||
-        !em_table_cell(table, row, column).text)
+  for (guint column = EM_LIBRARY_REASON; column < EM_N_LIBRARY_COLUMNS; column++) {
+    if (!em_table_cell(table, row, column).text)
       continue;
     g_autofree char *text = em_table_format(table, row, column);
     g_string_append_printf(advice, "%s%s", advice->len ? " · " : "", text);
