@@ -73,10 +73,23 @@ static void test_locale(void) {
   em_assert_contains(report, "60,0%");
 }
 
+/* A Chinese character takes two cells of a terminal. */
+static void test_wide_characters(void) {
+  g_autofree char *folded = em_test_write("wide", "主程序;读取配置文件 30\n主程序;write_log 10\n", -1);
+  g_setenv("LC_ALL", "C.UTF-8", TRUE);
+  g_setenv("LANGUAGE", "zh_CN", TRUE);
+  g_autofree char *report = OUTPUT("report", folded);
+  em_assert_contains(report, "函数            占比  总计  自身  采样次数\n"
+                             "读取配置文件   75.0%    30    30         1\n"
+                             "write_log      25.0%    10    10         1\n"
+                             "主程序        100.0%    40     0         2\n");
+}
+
 int main(int argc, char **argv) {
   em_test_init(&argc, &argv);
   g_test_add_func("/translation/potfiles", test_potfiles);
   g_test_add_func("/translation/locale", test_locale);
   g_test_add_func("/translation/complete", test_complete);
+  g_test_add_func("/translation/wide-characters", test_wide_characters);
   return g_test_run();
 }
