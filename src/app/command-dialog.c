@@ -61,6 +61,6 @@ static void em_command_dialog_init(EmCommandDialog *self) {
 GtkWindow *em_command_dialog_new(GtkWindow *parent, const EmTaskSettings *settings) {
   EmCommandDialog *self = g_object_new(EM_TYPE_COMMAND_DIALOG, "transient-for", parent, NULL);
   for (EmTool tool = 0; tool < EM_N_TOOLS; tool++)
-    gtk_stack_add_titled(self->pages, make_page(settings, tool), NULL, em_tool_name(tool));
+    gtk_stack_add_titled(self->pages, make_page(settings, tool), em_tool_name(tool), em_tool_name(tool));
   return GTK_WINDOW(self);
 }
