@@ -159,13 +159,6 @@ GtkColumnViewColumn *em_table_view_column(EmTableView *self, guint column) {
   return held_by_view;
 }
 
-void em_table_view_hide_blank_columns(EmTableView *self) {
-  for (guint column = 1; column < self->spec->column_count; column++)
-    if (self->spec->columns[column].type <= EM_COLUMN_ID)
-      gtk_column_view_column_set_visible(em_table_view_column(self, column),
-                                         !em_table_is_blank(self->table, column));
-}
-
 void em_table_view_sort(EmTableView *self, guint column, gboolean ascending) {
   /* Otherwise GTK 4.8 leaves the arrow on the column that was sorted before. */
   if (self->order.column != column)

@@ -45,7 +45,5 @@ void em_table_view_sort(EmTableView *self, guint column, gboolean ascending);
 const EmTableOrder *em_table_view_order(EmTableView *self);
 /* NULL while there is no table. */
 EmExportJob *em_table_view_export(EmTableView *self);
-/* Hides the columns of text and ids that no row fills. Unknown figures stay, as dashes. */
-void em_table_view_hide_blank_columns(EmTableView *self);
 /* Where the columns do not fit, it scrolls rather than shorten their text. */
 void em_table_view_keep_widths(EmTableView *self);

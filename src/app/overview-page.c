@@ -31,6 +31,17 @@ static Section *section_of(gpointer box) {
   return g_object_get_data(box, KEY);
 }
 
+/* Those of text and ids that no row fills, and those that Profile spells out. Unknown figures stay, as
+ * dashes. */
+static void hide_columns(EmTableView *view) {
+  const EmTable *table = em_table_view_table(view);
+  const guint end = table->spec == &em_table_libraries ? EM_LIBRARY_FIX : table->spec->column_count;
+  for (guint column = 1; column < table->spec->column_count; column++)
+    if (table->spec->columns[column].type <= EM_COLUMN_ID)
+      gtk_column_view_column_set_visible(em_table_view_column(view, column),
+                                         column < end && !em_table_is_blank(table, column));
+}
+
 /* An empty table gives way to its description. Only its child is hidden, since it updates while on the
  * screen. */
 static void on_table_changed(GtkWidget *box) {
@@ -41,11 +52,7 @@ static void on_table_changed(GtkWidget *box) {
   g_autofree char *label = g_strdup_printf(_("Show All %s"), em_format_count(count).text),
                   *description = table->spec->describe ? table->spec->describe(table->recording) : NULL,
                   *printable = em_text_printable(description ? description : "");
-  em_table_view_hide_blank_columns(EM_TABLE_VIEW(section->view));
-  /* Profile spells these out. */
-  for (guint column = EM_LIBRARY_FIX; table->spec == &em_table_libraries && column < EM_N_LIBRARY_COLUMNS;
-       column++)
-    gtk_column_view_column_set_visible(em_table_view_column(EM_TABLE_VIEW(section->view), column), FALSE);
+  hide_columns(EM_TABLE_VIEW(section->view));
   const gboolean shows_table = count > 0 || !description;
   gtk_button_set_label(GTK_BUTTON(section->all), label);
   gtk_widget_set_visible(section->all, count > TOP_ROWS);
